@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+GENRE ?= adventure
+OUTPUT ?= film.mp4
+STUBS ?= .
+
+.PHONY: install film test lint stubs
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[sample,dev]"
+	touch $@
+
+# The shell reads these from its environment, so that quotes and spaces in them stay text.
+export FOOTAGE GENRE SCRIPT OUTPUT
+
+film: install
+	$(if $(FOOTAGE),,$(BIN)/plotreel sample sample)
+	$(BIN)/plotreel make --footage "$(if $(FOOTAGE),$$FOOTAGE,sample)" \
+		$(if $(SCRIPT),--script "$$SCRIPT",--genre "$$GENRE") -o "$$OUTPUT"
+
+test: lint
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+stubs:
+	PATH="$(abspath $(BIN)):$$PATH" python -m grpc_tools.protoc -I proto --python_out=$(STUBS) \
+		--grpc_python_out=$(STUBS) --mypy_out=quiet:$(STUBS) --mypy_grpc_out=quiet:$(STUBS) proto/plotreel/v1/*.proto

@@ -1,0 +1,26 @@
+"""Turns a genre or a script into a film cut from your own footage."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .client import Client
+    from .errors import PlotreelError
+    from .timeline import load_timeline, save_timeline
+
+__version__ = "0.1.0"
+__all__ = ["Client", "PlotreelError", "load_timeline", "save_timeline"]
+
+_HOMES = {
+    "Client": "client",
+    "PlotreelError": "errors",
+    "load_timeline": "timeline",
+    "save_timeline": "timeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that `plotreel --help` does not wait for gRPC.
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

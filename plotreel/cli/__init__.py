@@ -1,0 +1,36 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+import signal
+import sys
+
+import click
+
+from .. import __version__
+from ..errors import PlotreelError, explain
+from . import evaluate, film, library, service
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__)
+def plotreel() -> None:
+    """Turn a genre or a script into a film cut from your own footage."""
+
+
+for module in (library, film, evaluate, service):
+    for command in module.COMMANDS:
+        plotreel.add_command(command)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(plotreel.main(prog_name="plotreel", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        click.echo("Cancelled.", err=True)
+        sys.exit(130)
+    except (PlotreelError, OSError) as error:
+        click.echo(f"Error: {explain(error)}", err=True)
+        sys.exit(1)

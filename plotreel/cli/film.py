@@ -1,0 +1,149 @@
+"""Commands for films: plot, make, render, sample."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import options
+from .library import print_report
+from .options import clock, print_json, session
+
+if TYPE_CHECKING:
+    from ..v1.orchestrator_pb2 import JobResult
+    from ..v1.render_pb2 import Film
+
+brief_options = options.together(
+    click.option("--start", metavar="TEXT", help="The plot's opening words."),
+    click.option("--sentences", type=options.COUNT, help="How long the plot is.  [default: 8]"),
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="The same seed gives the same plot."),
+    click.option("--writer", metavar="MODEL", help="The language model, by hub name or folder."),
+)
+
+
+def _size(context: click.Context, parameter: click.Parameter, value: str | None) -> dict[str, int]:
+    if value is None:
+        return {}
+    if not (match := re.fullmatch(r"([1-9]\d{0,5})[xX×]([1-9]\d{0,5})", value)):
+        raise click.BadParameter("write it as WIDTHxHEIGHT, such as 1280x720.")
+    return {"width": int(match[1]), "height": int(match[2])}
+
+
+render_options = options.together(
+    click.option("--size", callback=_size, metavar="WxH", help="The frame size.  [default: 1280x720]"),
+    click.option("--fps", metavar="RATE", help="Such as 25 or 30000/1001.  [default: the footage's]"),
+    click.option("--fit", type=click.Choice(["auto", "crop", "bars", "blur"]), help="How other shapes fill the frame."),
+    click.option("--crossfade", "crossfade_seconds", type=float, metavar="SECONDS", help="Fade between scenes."),
+    click.option("--length", "length_seconds", type=float, metavar="SECONDS", help="The running time to aim for."),
+    click.option("--audio", type=click.Choice(["narration", "original", "both"]), help="[default: narration]"),
+    click.option("--voice", metavar="VOICE", help="A Piper voice, by name or .onnx file."),
+    click.option("--music", type=click.Path(exists=True, resolve_path=True), help="A file, or a folder to pick from."),
+    click.option("--narration-level", type=float, metavar="DB", help="Raise or lower the narration in the mix."),
+    click.option("--original-level", type=float, metavar="DB", help="The same for the footage's own sound."),
+    click.option("--music-level", type=float, metavar="DB", help="The same for the music."),
+    click.option("--captions", type=click.Choice(["burn", "track", "off"]), help="[default: burn]"),
+    click.option(
+        "--font", type=click.Path(exists=True, resolve_path=True), help="A font file for captions and titles."
+    ),
+    click.option("--titles/--no-titles", default=None, help="A title card and credits.  [default: on]"),
+    click.option("--draft", is_flag=True, help="Encode quickly, at lower quality."),
+)
+
+
+def _take(given: dict[str, Any], message: Any) -> Any:
+    """Moves the options that are fields of `message` into one."""
+    return message(**{name: given.pop(name) for name in message.DESCRIPTOR.fields_by_name if name in given})
+
+
+@click.command()
+@click.option("--genre", required=True, help="Any genre, in your own words.")
+@brief_options
+@click.option("--count", type=options.COUNT, default=1, help="How many plots.")
+@options.as_json
+def plot(as_json: bool, **request: Any) -> None:
+    """Write a plot."""
+    with session() as client:
+        plots = client.plot(**request)
+    if as_json:
+        for written in plots:
+            print_json(written)
+    else:
+        click.echo("\n\n".join("\n".join(written.sentences) for written in plots))
+
+
+@click.command()
+@click.option("--genre", help="Write a plot in this genre.")
+@click.option("--script", type=options.FILE, help="Use your own script: plain text or Markdown.")
+@click.option("--footage", type=options.PATH, help="Index what is new in this folder, and use it alone.")
+@options.library
+@brief_options
+@click.option("--title", help="The film's title.")
+@click.option("--rewrite", is_flag=True, help="Let a script's sentences be rewritten to fit the footage.")
+@render_options
+@click.option("--plan-only", is_flag=True, help="Write the timeline, and render nothing.")
+@options.output
+@options.as_json
+def make(script: Path | None, size: dict[str, int], as_json: bool, **given: Any) -> None:
+    """Make a film, its subtitles and its timeline."""
+    from ..files import read_text
+    from ..v1.plotgen_pb2 import Brief
+    from ..v1.timeline_pb2 import RenderSettings
+
+    options.exactly_one(**{"--genre": given["genre"], "--script": script})
+    brief = _take(given, Brief)
+    story = {"script": read_text(script)} if script else {"genre": brief}
+    given |= size
+    with session() as client:
+        result = client.make(**story, settings=_take(given, RenderSettings), **given)
+    (print_json if as_json else _print_result)(result)
+
+
+def _print_result(result: "JobResult") -> None:
+    from ..files import local_path
+
+    if result.HasField("index"):
+        print_report(result.index)
+    scenes = dict(enumerate(result.timeline.scenes, 1))
+    for number, scene in scenes.items():
+        source = (
+            f"{Path(scene.clip.path).name} at {clock(scene.clip.start_seconds)}" if scene.clip.path else "text card"
+        )
+        click.echo(f"{number:3}. {scene.text}  [{source}]")
+    click.echo("Time: " + ", ".join(f"{stage.stage} {stage.seconds:.1f} s" for stage in result.stages))
+    click.echo(f"Timeline: {local_path(result.timeline_uri)}")
+    if result.HasField("film"):
+        _print_film(result.film)
+    if weak := [str(number) for number, scene in scenes.items() if scene.weak]:
+        click.echo(f"Weak scenes, which nothing in the footage fits well: {', '.join(weak)}.")
+
+
+def _print_film(film: "Film") -> None:
+    from ..files import local_path
+
+    click.echo(f"Film: {local_path(film.uri)} ({clock(film.duration_seconds)})")
+
+
+@click.command()
+@click.argument("timeline", type=options.FILE)
+@options.output
+@options.as_json
+def render(timeline: Path, output: Path, as_json: bool) -> None:
+    """Render a saved TIMELINE, such as film.json."""
+    with session() as client:
+        film = client.render(timeline, output)
+    (print_json if as_json else _print_film)(film)
+
+
+@click.command()
+@click.argument("folder", type=options.PATH)
+def sample(folder: Path) -> None:
+    """Build a small library of footage in FOLDER, to try plotreel on."""
+    from ..sample import build_sample
+
+    click.echo("Building the sample footage...", err=True)
+    build_sample(folder.absolute())
+    click.echo(f"Sample footage: {folder}")
+
+
+COMMANDS: list[click.Command] = [plot, make, render, sample]

@@ -1,0 +1,116 @@
+"""Commands for libraries: index, search, library."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import options
+from .options import clock, print_json, session
+
+if TYPE_CHECKING:
+    from ..v1.retrieval_pb2 import IndexReport, Library
+
+
+def print_report(report: "IndexReport") -> None:
+    for skipped in report.skipped:
+        click.echo(f"Skipped {skipped.path}: {skipped.reason}", err=True)
+    kinds = ("added", "updated", "relinked", "removed", "unchanged")
+    counts = [f"{getattr(report, kind)} {kind}" for kind in kinds if getattr(report, kind) or kind == "added"]
+    click.echo(f"Library {report.library}: {', '.join(counts)}.")
+
+
+@click.command()
+@click.argument("folder", type=options.PATH)
+@options.library
+@click.option("--embedder", metavar="MODEL", help="The sentence embedder of a new library.")
+@click.option("--metadata", type=options.FILE, help="A CSV with the columns file, title and description.")
+@click.option("--language", metavar="CODE", help="The caption language to prefer.  [default: en]")
+@click.option(
+    "--transcribe/--no-transcribe",
+    default=None,
+    help="Transcribe speech that has no captions.  [default: on]",
+)
+@options.as_json
+def index(folder: Path, as_json: bool, **request: Any) -> None:
+    """Index the videos, photos and captions under FOLDER."""
+    with session() as client:
+        report = client.index(folder, **request)
+    (print_json if as_json else print_report)(report)
+
+
+@click.command()
+@click.argument("text", required=False)
+@click.option("--queries", type=options.FILE, help="A file with one text a line.")
+@options.library
+@click.option("--limit", type=options.COUNT, default=5, show_default=True, help="Results for each text.")
+@options.as_json
+def search(text: str | None, queries: Path | None, as_json: bool, **request: Any) -> None:
+    """Find the clips that show or say TEXT."""
+    from ..errors import BadInput
+    from ..files import read_text
+
+    options.exactly_one(**{"TEXT": text, "--queries": queries})
+    texts = [line.strip() for line in read_text(queries).split("\n") if line.strip()] if queries else [text or ""]
+    if not texts:
+        raise BadInput(f"{queries} is empty. Write one text a line.")
+    with session() as client:
+        rankings = client.search_many(texts, **request)
+    for ranking in rankings:
+        ranking.ClearField("fingerprints")
+        if as_json:
+            print_json(ranking)
+            continue
+        click.secho(ranking.query + ("  (nothing fits well)" if ranking.weak else ""), bold=True)
+        for clip in ranking.results:
+            click.echo(f"  {clip.score:.2f}  {clock(clip.start_seconds)}-{clock(clip.end_seconds)}  {clip.path}")
+            if clip.text:
+                click.echo(f"        {clip.text}")
+
+
+@click.group()
+def library() -> None:
+    """List, show and remove libraries."""
+
+
+def _summary(found: "Library") -> str:
+    return f"{found.name}: {found.source_count} sources, {found.clip_count} spoken clips, {found.shot_count} pictures"
+
+
+@library.command("list")
+@options.as_json
+def list_libraries(as_json: bool) -> None:
+    """List the libraries."""
+    with session() as client:
+        libraries = client.libraries()
+    if not libraries:
+        click.echo("There are no libraries yet. Make one with `plotreel index FOLDER`.", err=True)
+    for found in libraries:
+        print_json(found) if as_json else click.echo(_summary(found))
+
+
+@library.command()
+@click.argument("name", default="default")
+@options.as_json
+def show(name: str, as_json: bool) -> None:
+    """Show a library's models and sources."""
+    with session() as client:
+        found = client.library(name)
+    if as_json:
+        return print_json(found)
+    click.echo(f"{_summary(found)}\nModels: {found.embedder}, {found.picture_model}")
+    for source in found.sources:
+        click.echo(f"  {source.kind:7} {clock(source.duration_seconds):>8}  {source.path}")
+
+
+@library.command()
+@click.argument("name")
+@click.argument("path", type=options.PATH, required=False)
+def remove(name: str, path: Path | None) -> None:
+    """Forget a library, or only its sources at or under PATH. No footage is touched."""
+    with session() as client:
+        removed = client.remove_library(name, path)
+    click.echo(f"Removed {removed} sources from {name}." if path else f"Removed {name} and its {removed} sources.")
+
+
+COMMANDS: list[click.Command] = [index, search, library]

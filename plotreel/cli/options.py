@@ -1,0 +1,56 @@
+"""Options and output that several commands share."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from google.protobuf.message import Message
+
+    from ..client import Client
+
+Decorator = Callable[[Any], Any]
+
+PATH = click.Path(path_type=Path)
+FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
+COUNT = click.IntRange(1, 2**31 - 1)
+
+library = click.option("--library", default="default", show_default=True, metavar="NAME", help="The library to use.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+output = click.option("-o", "--output", type=PATH, required=True, help="The file to write.")
+
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def exactly_one(**given: object) -> None:
+    if sum(value is not None for value in given.values()) != 1:
+        raise click.UsageError(f"Give one of {' and '.join(given)}.")
+
+
+def session() -> "AbstractContextManager[Client]":
+    from .progress import connected
+
+    return connected()
+
+
+def print_json(value: "Message | dict[str, Any]") -> None:
+    from ..timeline import as_dict
+
+    click.echo(json.dumps(value if isinstance(value, dict) else as_dict(value), ensure_ascii=False))
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"

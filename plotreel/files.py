@@ -1,0 +1,52 @@
+"""Reading users' files, and writing ours so that no one sees them half done."""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import chardet
+
+from .errors import BadInput
+
+MAX_TEXT_BYTES = 64 * 2**20
+
+
+def local_path(uri: str) -> Path:
+    """The file that a request names, by file: URI or absolute path."""
+    path = Path(unquote(urlsplit(uri).path) if uri.startswith("file:") else uri)
+    if not path.is_absolute() or "\0" in str(path):
+        raise BadInput(f"{uri!r} is neither a file: URI nor an absolute path.", "URI")
+    return path
+
+
+def read_text(path: Path) -> str:
+    """The text of a file in any common encoding, with Unix line ends."""
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise BadInput(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB for a text file.", "LIMIT")
+    data = path.read_bytes()
+    encoding = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_TEXT_BYTES)["encoding"]
+    if encoding is None:
+        raise BadInput(f"{path} is not a text file. Save it as plain text in UTF-8.", "NOT_TEXT")
+    return "\n".join(data.decode(encoding, "replace").splitlines())
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """A hidden path beside `target`, which takes its place if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".plotreel-{secrets.token_hex(6)}{target.suffix}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def write_text(target: Path, text: str) -> None:
+    with atomic(target) as draft:
+        draft.write_text(text, encoding="utf-8")

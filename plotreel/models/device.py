@@ -1,0 +1,43 @@
+"""Where each runtime computes, and with how many threads."""
+
+import ctypes
+from functools import cache
+from typing import Any
+
+import ctranslate2
+
+from ..errors import Refused
+from ..settings import settings
+
+
+@cache
+def wants_cuda() -> bool:
+    """Answered without importing torch, which a machine with no GPU never needs for inference."""
+    if settings().device == "cpu":
+        return False
+    found: bool = ctranslate2.get_cuda_device_count() > 0
+    if settings().device == "cuda" and not found:
+        raise Refused("PLOTREEL_DEVICE is cuda, but no GPU was found. Unset it to use the CPU.", "NO_GPU")
+    return found
+
+
+def torch_device() -> str:
+    import torch
+
+    torch.set_num_threads(settings().threads)
+    return "cuda" if wants_cuda() and torch.cuda.is_available() else "cpu"
+
+
+def ctranslate2_device() -> str:
+    if not wants_cuda():
+        return "cpu"
+    try:
+        # Its wheels need CUDA 12, whichever version torch brought.
+        ctypes.CDLL("libcublas.so.12")
+    except OSError:
+        return "cpu"
+    return "cuda"
+
+
+def ctranslate2_options() -> dict[str, Any]:
+    return {"device": ctranslate2_device(), "intra_threads": settings().threads}

@@ -1,0 +1,87 @@
+"""Each kind of encoder as a torch module: run as it is on a GPU, and exported for the CPU."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor
+
+
+class Graph(torch.nn.Module):
+    def __init__(self, model: torch.nn.Module, call: Callable[..., Tensor]) -> None:
+        super().__init__()
+        self.model, self.call = model.float().eval(), call
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return self.call(*inputs)
+
+
+@dataclass
+class Export:
+    graph: Graph
+    example: dict[str, Tensor]
+    tokenizer: Any = None
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def _text(graph: Graph, tokenizer: Any, inputs: int, length: int, fixed: bool = False, **facts: Any) -> Export:
+    """`inputs` is how many of ids, mask and token types the graph takes."""
+    batch = tokenizer(
+        ["a", "a longer one"],
+        padding="max_length" if fixed else True,
+        return_attention_mask=True,
+        return_token_type_ids=True,
+        return_tensors="pt",
+    )
+    example = {name: batch[name] for name in ("input_ids", "attention_mask", "token_type_ids")[:inputs]}
+    backend = tokenizer.backend_tokenizer
+    backend.no_padding()
+    backend.enable_truncation(length)
+    facts |= {"pad_id": tokenizer.pad_token_id, "fixed_length": length if fixed else 0}
+    return Export(graph, example, backend, facts)
+
+
+def sentences(folder: Path) -> Export:
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(str(folder), device="cpu", model_kwargs={"attn_implementation": "eager"})
+    graph = Graph(model, lambda ids, mask: model({"input_ids": ids, "attention_mask": mask})["sentence_embedding"])
+    return _text(graph, model.tokenizer, 2, min(model.max_seq_length or 256, 256))
+
+
+def _classifier(folder: Path, kind: Any) -> Export:
+    model = kind.from_pretrained(folder, attn_implementation="eager")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    names = ("input_ids", "attention_mask", "token_type_ids")[: len(tokenizer.model_input_names)]
+    graph = Graph(model, lambda *inputs: model(**dict(zip(names, inputs, strict=True))).logits)
+    labels = [label for _, label in sorted(model.config.id2label.items())]
+    return _text(graph, tokenizer, len(names), 512, labels=labels)
+
+
+def pairs(folder: Path) -> Export:
+    return _classifier(folder, transformers.AutoModelForSequenceClassification)
+
+
+def tags(folder: Path) -> Export:
+    return _classifier(folder, transformers.AutoModelForTokenClassification)
+
+
+def picture_text(folder: Path) -> Export:
+    model = transformers.AutoModel.from_pretrained(folder).text_model
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(folder)
+    # SigLIP was trained on padded text with no mask, and reads the last position.
+    tokenizer.model_max_length = length = model.config.max_position_embeddings
+    return _text(Graph(model, lambda ids: model(input_ids=ids).pooler_output), tokenizer, 1, length, fixed=True)
+
+
+def picture(folder: Path) -> Export:
+    model = transformers.AutoModel.from_pretrained(folder).vision_model
+    side = model.config.image_size
+    graph = Graph(model, lambda rgb: model(pixel_values=rgb.permute(0, 3, 1, 2) / 127.5 - 1).pooler_output)
+    return Export(graph, {"rgb": torch.zeros(2, side, side, 3, dtype=torch.uint8)}, facts={"side": side})
+
+
+GRAPHS = {graph.__name__: graph for graph in (sentences, pairs, tags, picture_text, picture)}

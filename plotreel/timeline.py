@@ -1,0 +1,64 @@
+"""Timelines on disk: film.json."""
+
+import json
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from google.protobuf import json_format
+from google.protobuf.message import Message
+
+from .errors import BadInput
+from .files import read_text, write_text
+from .v1.timeline_pb2 import Clip, Scene, Timeline
+
+FORMAT_VERSION = 1
+MAX_SCENES = 5000
+
+
+def as_dict(message: Message) -> dict[str, Any]:
+    """Proto JSON with snake_case names, and with default values printed too."""
+    return json_format.MessageToDict(
+        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+    )
+
+
+def clips_of(scene: Scene) -> list[Clip]:
+    """What plays in a scene, in order. Nothing does in a text card."""
+    return [scene.clip, *scene.extra_clips] if scene.HasField("clip") else list(scene.extra_clips)
+
+
+def load_timeline(path: str | Path) -> Timeline:
+    """Relative paths in it are taken from the file's own folder."""
+    path = Path(path).absolute()
+    where = str(path)
+    try:
+        document = json.loads(read_text(path))
+        if not isinstance(document, dict) or not isinstance(document.get("scenes"), list):
+            raise ValueError('it has no list of "scenes"')
+        if (version := document.setdefault("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+            raise ValueError(f"its format_version is {version!r}, and this release reads {FORMAT_VERSION}")
+        timeline = json_format.ParseDict(document | {"scenes": []}, Timeline())
+        for number, scene in enumerate(document["scenes"], 1):
+            where = f"Scene {number} of {path}"
+            timeline.scenes.append(json_format.ParseDict(scene, Scene()))
+    except (ValueError, TypeError, RecursionError, json_format.ParseError) as error:
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise BadInput(f"{where} cannot be read as a timeline: {cause}.", "BAD_TIMELINE") from None
+    for scene in timeline.scenes:
+        for clip in (*clips_of(scene), *scene.alternatives):
+            clip.path = clip.path and str(path.parent / clip.path)
+    for setting in ("music", "font"):
+        if value := getattr(timeline.settings, setting):
+            setattr(timeline.settings, setting, str(path.parent / value))
+    return timeline
+
+
+def save_timeline(timeline: Timeline, path: str | Path) -> None:
+    """A file that would be replaced is kept, as film.json.1.bak, film.json.2.bak and so on."""
+    path = Path(path)
+    text = json.dumps(as_dict(timeline), indent=2, ensure_ascii=False) + "\n"
+    if path.exists() and (old := path.read_bytes()) != text.encode():
+        backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+        next(backup for backup in backups if not backup.exists()).write_bytes(old)
+    write_text(path, text)

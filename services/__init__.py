@@ -1,0 +1,1 @@
+"""The services. Each imports plotreel and itself, never another service."""

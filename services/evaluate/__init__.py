@@ -1,0 +1,1 @@
+"""Measures plotreel on a user's own data, through the API."""

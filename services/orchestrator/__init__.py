@@ -1,0 +1,1 @@
+"""Runs jobs, and plans films by calling the other services."""

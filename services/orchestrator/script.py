@@ -1,0 +1,62 @@
+"""Reading a user's script: plain text or Markdown, as people type it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from plotreel.errors import BadInput, within
+from plotreel.sentences import split_sentences
+
+MAX_CHARACTERS = 500_000
+MAX_SENTENCES = 1000
+MAX_SENTENCE_CHARACTERS = 2000
+# Editors wrap paragraphs at 60 columns or more. A shorter line was ended on purpose.
+WRAPPED_CHARACTERS = 60
+
+# Indentation, backslashes and angle brackets in a script mean just themselves.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["code", "escape", "entity", "reference"])
+_FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w -]*:.*\n(?:[ -].*\n)*?)+---\n")
+_COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
+_BULLET = re.compile(r"^[ \t]*(?:[•◦▪–—]|\d{1,3}[.)])[ \t]+", re.MULTILINE)
+_RULE = re.compile(r"(?<=[.!?])(?=\n[ \t]*---)")
+
+
+class Script(NamedTuple):
+    title: str
+    sentences: list[str]
+
+
+def read_script(text: str) -> Script:
+    """Headings are not scenes, and the first one is the title."""
+    within("A script's length in characters", len(text), 0, MAX_CHARACTERS)
+    text = _COMMENT.sub("", _FRONT_MATTER.sub("", "\n".join(text.lstrip("\ufeff").splitlines()) + "\n"))
+    tokens = _MARKDOWN.parse(_RULE.sub("\n", _BULLET.sub("- ", text)))
+    headings, sentences = [], []
+    for opening, token in zip([None, *tokens], tokens, strict=False):
+        parts = [child for child in token.children or [] if child.type != "image"]
+        block = "".join("\n" if part.type.endswith("break") else part.content for part in parts)
+        if opening and opening.type == "heading_open":
+            headings.append(block)
+        else:
+            lines = _unwrapped(token.content if token.type == "fence" else block)
+            sentences += [s for line in lines for s in split_sentences(line) if any(map(str.isalnum, s))]
+    if not sentences:
+        raise BadInput("The script has no sentences. Write one sentence for each scene.", "EMPTY_SCRIPT")
+    within("The number of sentences in a script", len(sentences), 1, MAX_SENTENCES)
+    within("A sentence's length in characters", max(map(len, sentences)), 1, MAX_SENTENCE_CHARACTERS)
+    return Script(" ".join(headings[0].split()) if headings else "", sentences)
+
+
+def _unwrapped(block: str) -> Iterator[str]:
+    """Joins the lines of a wrapped paragraph, and keeps apart the lines of a shot list with no full stops."""
+    punctuated = bool(re.search(r"[.!?]\W*$", block))
+    held = previous = ""
+    for line in filter(None, map(str.strip, block.split("\n"))):
+        runs_on = len(previous) >= WRAPPED_CHARACTERS or line[0].islower() or re.search(r"\b(Dr|Mrs?|Ms)\.$", previous)
+        if held and not (previous.endswith(",") or (punctuated and runs_on)):
+            yield held
+            held = ""
+        held, previous = f"{held} {line}", line
+    yield held

@@ -1,0 +1,89 @@
+"""Choosing the clips of a whole film together, so that none is used twice."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from plotreel.fit import WEAK_BELOW
+from plotreel.v1.retrieval_pb2 import Ranking
+from plotreel.v1.timeline_pb2 import Clip, Scene
+
+from .loop import Line
+
+ALTERNATIVES = 5
+# Of 256. Unrelated content differs in about a hundred.
+NEAR_DUPLICATE_BITS = 28
+# What a clip loses for looking like one in the film already, and for sharing a source with one.
+LOOKALIKE_COST, SAME_SOURCE_COST = 0.25, 0.03
+
+
+class Take(NamedTuple):
+    clip: Clip
+    fingerprint: int
+
+    def overlaps(self, other: "Take") -> bool:
+        a, b = self.clip, other.clip
+        return a.path == b.path and a.start_seconds < b.end_seconds and b.start_seconds < a.end_seconds
+
+    def resembles(self, other: "Take") -> bool:
+        a, b = self.clip, other.clip
+        same_shot = a.path == b.path and a.shot_end_seconds == b.shot_end_seconds > 0
+        return same_shot or (self.fingerprint ^ other.fingerprint).bit_count() <= NEAR_DUPLICATE_BITS
+
+
+def _takes(ranking: Ranking) -> list[Take]:
+    return [Take(clip, int.from_bytes(bits)) for clip, bits in zip(ranking.results, ranking.fingerprints, strict=True)]
+
+
+def choose(rankings: Sequence[Ranking], floor: float) -> list[Take | None]:
+    """A take for each sentence that has an unused one scoring at least `floor`.
+
+    The sentence that would lose most by missing its first choice picks first.
+    """
+    takes = [[take for take in _takes(ranking) if take.clip.score >= floor] for ranking in rankings]
+    costs: list[dict[int, float]] = [dict.fromkeys(range(len(options)), 0.0) for options in takes]
+    chosen: list[Take | None] = [None] * len(takes)
+
+    def worth(line: int, option: int) -> float:
+        score = takes[line][option].clip.score
+        # Anything that fits, even a lookalike, is better than anything that does not.
+        return score - costs[line][option] + (score >= WEAK_BELOW)
+
+    def regret(line: int) -> tuple[float, float]:
+        first, second, *_ = [*sorted((worth(line, option) for option in costs[line]), reverse=True), 0.0]
+        return (first - second if first >= 1 else 0.0), first
+
+    while waiting := [line for line, options in enumerate(costs) if options]:
+        line = max(waiting, key=regret)
+        chosen[line] = take = takes[line][max(costs[line], key=lambda option: worth(line, option))]
+        costs[line] = {}
+        for other in waiting:
+            for option, cost in list(costs[other].items()):
+                rival = takes[other][option]
+                if rival.overlaps(take):
+                    del costs[other][option]
+                elif rival.resembles(take):
+                    costs[other][option] = LOOKALIKE_COST
+                elif rival.clip.path == take.clip.path:
+                    costs[other][option] = max(cost, SAME_SOURCE_COST)
+    return chosen
+
+
+def scenes_for(lines: Sequence[Line], chosen: Sequence[Take | None]) -> list[Scene]:
+    used: dict[str, list[Take]] = {}
+    for take in filter(None, chosen):
+        used.setdefault(take.clip.path, []).append(take)
+    scenes = []
+    for line, take in zip(lines, chosen, strict=True):
+        free = [o.clip for o in _takes(line.ranking) if not any(map(o.overlaps, used.get(o.clip.path, [])))]
+        scenes.append(
+            Scene(
+                script_text=line.script_text,
+                text=line.text,
+                clip=take.clip if take else None,
+                weak=take is None or take.clip.score < WEAK_BELOW,
+                alternatives=free[:ALTERNATIVES],
+                iterations=line.iterations,
+                stop_reason=line.stop_reason,
+            )
+        )
+    return scenes

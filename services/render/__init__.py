@@ -1,0 +1,1 @@
+"""Turns timelines into films."""

@@ -1,0 +1,83 @@
+"""Making a timeline exact: every clip checked, on the film's frames, and long enough for its line."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from plotreel import tasks
+from plotreel.errors import BadInput, within
+from plotreel.frames import parse_rate
+from plotreel.media import Media
+from plotreel.timeline import FORMAT_VERSION, MAX_SCENES, clips_of
+from plotreel.v1.timeline_pb2 import Scene, Timeline
+
+from .cache import Workbench
+from .editor import Editor
+from .look import MAX_FILM_SECONDS, completed, footage_rate
+from .narration import Line, narrate
+from .sources import is_offline, media_of, naming
+
+MAX_CHARACTERS = 5000
+# Players and editors disagree by this much about where a file ends.
+OVERRUN_SECONDS = 0.25
+
+
+@dataclass
+class Conformed:
+    timeline: Timeline
+    rate: Fraction
+    lines: list[Line | None]
+
+
+def conform(given: Timeline, bench: Workbench, trim: bool = False) -> Conformed:
+    """With `trim`, as when a film is planned, scenes are also cut down, and offline media are let through."""
+    if given.format_version not in (0, FORMAT_VERSION):
+        raise BadInput(
+            f"The timeline has format {given.format_version}. Upgrade plotreel to open it.", "FORMAT_VERSION"
+        )
+    within("The number of scenes", len(given.scenes), 1, MAX_SCENES)
+    timeline = Timeline(format_version=FORMAT_VERSION)
+    timeline.MergeFrom(given)
+    timeline.settings.CopyFrom(completed(given.settings))
+    look, played = timeline.settings, []
+    for number, scene in enumerate(timeline.scenes, 1):
+        tasks.check()
+        with naming(number):
+            played += _checked(scene, offline_allowed=trim)
+    within("The film's length in seconds", round(sum(seconds for _, seconds in played)), 0, MAX_FILM_SECONDS)
+    look.fps = look.fps or str(footage_rate(played))
+    if not look.HasField("titles"):
+        look.titles = trim or timeline.fiction or bool(timeline.title)
+    if Path(look.music).is_absolute() and Path(look.music).is_dir():
+        raise BadInput(f"The music {look.music} is a folder. Name one file in it.", "SETTING")
+    narrated = look.audio != "original"
+    lines = narrate([scene.text * narrated for scene in timeline.scenes], look.voice, bench)
+    rate = parse_rate(look.fps)
+    Editor(timeline, rate).cut(lines, trim)
+    return Conformed(timeline, rate, lines)
+
+
+def _checked(scene: Scene, offline_allowed: bool) -> list[tuple[Media, float]]:
+    within(
+        "its text's length in characters",
+        max(len(part.text) for part in (scene, scene.clip)),
+        0,
+        MAX_CHARACTERS,
+    )
+    within("card_seconds", scene.card_seconds, 0, 3600)
+    clips = clips_of(scene)
+    if not (clips or scene.text.strip() or scene.card_seconds):
+        raise BadInput("it has neither text nor a clip.")
+    played = []
+    for clip in clips:
+        start, end = clip.start_seconds, clip.end_seconds
+        if not 0 <= start < end < 10**7:
+            raise BadInput(f"its clip must start at 0 or later and end after that, not run from {start:g} to {end:g}.")
+        if offline_allowed and is_offline(clip):
+            continue
+        media = media_of(clip)
+        if not media.is_photo and (end > media.duration + OVERRUN_SECONDS or start >= media.duration):
+            raise BadInput(f"its clip ends at {end:g} s, but {media.path} lasts {media.duration:.2f} s.")
+        within("audio_track", clip.audio_track, 0, max(0, media.audio_tracks - 1))
+        played.append((media, end - start))
+    return played

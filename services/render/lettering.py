@@ -1,0 +1,135 @@
+"""Laying out text for captions and cards, and writing it as ASS for libass to draw."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import pysubs2
+
+from plotreel.v1.timeline_pb2 import RenderSettings
+
+from .fonts import Font, Typeface
+
+SAFE_WIDTH = 0.84
+LINE_PITCH = 1.32
+# A word, or one character of a script that is written without spaces, with the punctuation that clings to it.
+_UNBROKEN = re.compile(r"(?:[⺀-鿿豈-﫿][、。，！？：；」』）ー]*|[^\s⺀-鿿豈-﫿]+)\s*")
+
+
+@dataclass(frozen=True)
+class Label:
+    """One centred line. Times are in seconds and lengths in pixels."""
+
+    text: str
+    start: float
+    end: float
+    baseline: float
+    size: float
+    dim: bool = False
+
+
+def plain(text: str) -> str:
+    return " ".join(
+        "".join(" " if unicodedata.category(c) == "Cc" else c for c in unicodedata.normalize("NFC", text)).split()
+    )
+
+
+def _greedy(pieces: Sequence[str], room: float, widths: dict[str, float]) -> list[str]:
+    lines, used = [""], 0.0
+    for piece in pieces:
+        if lines[-1] and used + widths[piece] > room:
+            lines.append("")
+            used = 0
+        lines[-1] += piece
+        used += widths[piece]
+    return lines
+
+
+def wrap(text: str, room: float, width: Callable[[str], float], multiple: int = 1) -> list[str]:
+    """Lines of even length that fit `room`. Several lines come as a multiple of `multiple`, if words allow.
+
+    Each keeps the space that follows it.
+    """
+    pieces = [part for word in _UNBROKEN.findall(plain(text)) for part in (word if width(word) > room else [word])]
+    widths = {piece: width(piece) for piece in pieces}
+    count = len(_greedy(pieces, room, widths))
+    count += -count % multiple if count > 1 else 0
+    narrow, wide = 0.0, room
+    for _ in range(10):
+        middle = (narrow + wide) / 2
+        narrow, wide = (narrow, middle) if len(_greedy(pieces, middle, widths)) <= count else (middle, wide)
+    return _greedy(pieces, wide, widths) if pieces else []
+
+
+class Lettering:
+    def __init__(self, look: RenderSettings) -> None:
+        self.width, self.height, self.typeface = look.width, look.height, Typeface(look.font)
+        self.size = min(self.height * 0.052, self.width * 0.056)
+        # Phone apps cover the foot of an upright film with their own controls.
+        self.floor = self.height * (0.8 if self.height > self.width else 0.91)
+
+    def lines(self, text: str, size: float) -> list[str]:
+        return wrap(text, SAFE_WIDTH * self.width / size, self.typeface.width)
+
+    def pages(self, text: str, drawn: bool) -> list[list[str]]:
+        """Captions of two lines at most. A player draws those that are not `drawn` here, in its own font."""
+        room = min(SAFE_WIDTH * self.width / self.size, 23)
+        lines = wrap(text, room, self.typeface.width if drawn else _rough_width, multiple=2)
+        return [lines[first : first + 2] for first in range(0, len(lines), 2)]
+
+    def caption(self, lines: Sequence[str], start: float, end: float) -> list[Label]:
+        pitch = self.size * LINE_PITCH
+        return [
+            Label(line.strip(), start, end, self.floor - pitch * up, self.size)
+            for up, line in enumerate(reversed(lines))
+        ]
+
+    def card(self, blocks: Sequence[tuple[str, float, bool]], start: float, end: float) -> list[Label]:
+        """Blocks of text, each with its scale and whether it is dim, shrunk until they fit and centred."""
+        scale = 1.0
+        while True:
+            labels, depth = [], 0.0
+            for text, times, dim in blocks:
+                size = self.size * times * scale
+                for line in self.lines(text, size):
+                    depth += size * LINE_PITCH
+                    labels.append(Label(line.strip(), start, end, depth - size * 0.3, size, dim))
+                depth += size * 0.35
+            if depth <= 0.8 * self.height:
+                return [replace(label, baseline=label.baseline + (self.height - depth) / 2) for label in labels]
+            scale *= 0.9
+
+    def script(self, labels: Sequence[Label]) -> tuple[str, list[Font]]:
+        """An ASS script, and the fonts that it names."""
+        script = pysubs2.SSAFile()
+        script.info.update(
+            {
+                "PlayResX": str(self.width),
+                "PlayResY": str(self.height),
+                "WrapStyle": "2",
+                "YCbCr Matrix": "None",
+            }
+        )
+        # Encoding -1 has libass lay out each line as a whole, in the direction of its text.
+        script.styles["Default"] = pysubs2.SSAStyle(encoding=-1, outline=round(self.size / 13, 1), shadow=0)
+        fonts: dict[Font, None] = {}
+        for label in labels:
+            runs = self.typeface.runs(label.text)
+            fonts |= dict.fromkeys(font for font, _ in runs)
+            foot = label.baseline + label.size * max(font.descent for font, _ in runs)
+            text = rf"{{\pos({self.width / 2},{foot:.1f})" + (r"\c&HB4B4B4&}" if label.dim else "}")
+            text += "".join(
+                rf"{{\fn{font.family}\fs{label.size * font.height:.1f}}}{_literal(run)}" for font, run in runs
+            )
+            script.append(pysubs2.SSAEvent(max(0, int(label.start * 100) * 10), int(label.end * 100) * 10, text))
+        return script.to_string("ass"), list(fonts)
+
+
+def _rough_width(text: str) -> float:
+    return sum(1 if unicodedata.east_asian_width(character) in "WF" else 0.52 for character in text)
+
+
+def _literal(text: str) -> str:
+    # ASS cannot escape a backslash, but an invisible word joiner keeps it from starting a code.
+    return text.replace("\\", "\\\u2060").replace("{", r"\{").replace("}", r"\}")

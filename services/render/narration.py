@@ -1,0 +1,47 @@
+"""The narrator's lines, as WAV files."""
+
+import wave
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from plotreel import tasks
+
+from .cache import Workbench
+
+# The pause after a cut before a line starts, and the pause that a line would like after it.
+LEAD_SECONDS, TAIL_SECONDS = 0.25, 0.45
+
+
+class Line(NamedTuple):
+    path: Path
+    seconds: float
+
+
+def _record(text: str, voice: str, path: Path) -> None:
+    from plotreel.models.voice import speak
+
+    samples, rate = speak(text, voice)
+    peak = np.abs(samples).max(initial=1e-3)
+    loud = np.flatnonzero(np.abs(samples) > peak / 100)
+    samples = samples[max(0, loud[0] - rate // 50) : loud[-1] + rate // 20] if len(loud) else samples[:0]
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes((samples / peak * 29000).astype("<i2").tobytes())
+
+
+def narrate(texts: list[str], voice: str, bench: Workbench) -> list[Line | None]:
+    """Nothing for a text with nothing to say."""
+    lines: dict[str, Line] = {}
+    wanted = [text for text in dict.fromkeys(texts) if any(map(str.isalnum, text))]
+
+    def one(text: str) -> None:
+        tasks.report("Recording the narration", len(lines), len(wanted))
+        path = bench.cached((text, voice), ".wav", lambda path: _record(text, voice, path))
+        with wave.open(str(path)) as file:
+            if file.getnframes():
+                lines[text] = Line(path, file.getnframes() / file.getframerate())
+
+    tasks.parallel(one, wanted)
+    return [lines.get(text) for text in texts]

@@ -1,0 +1,34 @@
+"""Making sure that a film can be written without replacing anything of the user's."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from plotreel.errors import BadInput, Refused
+from plotreel.media import VIDEO_SUFFIXES, is_film, is_film_subtitles
+
+
+def _refuse(path: Path, why: str) -> Refused:
+    return Refused(f"{path} {why}, and is left alone. Choose another name with -o.", "OUTPUT_TAKEN")
+
+
+def check_output(film: Path, sources: Iterable[str] = ()) -> None:
+    if film.suffix.lower() != ".mp4":
+        raise BadInput(f"A film is an MP4, so its name must end in .mp4, unlike {film.name!r}.", "OUTPUT_NAME")
+    folder = next(parent for parent in film.parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise Refused(f"Cannot write in {folder}. Choose another place with -o.", "OUTPUT_FOLDER")
+    subtitles = film.with_suffix(".srt")
+    if film.exists() and any(Path(source).exists() and film.samefile(source) for source in set(sources)):
+        raise _refuse(film, "is a source of this film")
+    if film.exists() and not (film.is_file() and (not film.stat().st_size or is_film(film))):
+        raise _refuse(film, "is not a film that plotreel made")
+    if subtitles.exists() and not is_film_subtitles(subtitles):
+        raise _refuse(subtitles, "is not the subtitles of a film that plotreel made")
+    for other in film.parent.iterdir() if film.parent.exists() else []:
+        # The film's SRT would become the captions of this video.
+        namesake = other.stem.casefold() == film.stem.casefold() and other.suffix.lower() in VIDEO_SUFFIXES
+        if namesake and other != film and not is_film(other):
+            raise _refuse(other, "would get this film's subtitles as its own")
+    if (timeline := film.with_suffix(".json")).is_dir() or timeline.name.lower().endswith(".info.json"):
+        raise _refuse(timeline, "is not the place for a timeline")

@@ -1,0 +1,158 @@
+"""Encoding one piece of the picture."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import ffmpeg
+
+from plotreel import decoding
+from plotreel.decoding import Stream
+from plotreel.errors import PlotreelError
+from plotreel.media import Media, open_photo
+from plotreel.settings import settings
+from plotreel.v1.timeline_pb2 import RenderSettings
+
+from .cache import Workbench, stamp
+from .layout import Layout, Piece
+
+CARD_COLOUR = "0x101216"
+# "auto" crops a source if it keeps this much of it.
+CROP_KEEPS = 0.82
+# How much of a photo's width each edge moves in by, a second, and at most.
+PUSH_A_SECOND, PUSH_AT_MOST = 0.007, 0.12
+
+# Pieces are joined by copy, so they must all have the same headers.
+X264 = {"vcodec": "libx264", "preset": "veryfast", "crf": 21, "x264-params": "stitchable=1"}
+X264_DRAFT = X264 | {"preset": "ultrafast", "crf": 28}
+NVENC = {"vcodec": "h264_nvenc", "preset": "p4", "rc": "vbr", "cq": 23, "b:v": 0}
+
+
+@cache
+def nvenc_works() -> bool:
+    """Listed is not enough: ffmpeg has the encoder whether or not there is a driver and a GPU."""
+    try:
+        decoding.run(
+            ffmpeg.input("color=size=256x256:duration=0.2", format="lavfi").output("-", format="null", **NVENC),
+            30,
+        )
+    except PlotreelError:
+        return False
+    return True
+
+
+def codec_for(look: RenderSettings) -> dict[str, Any]:
+    if (
+        settings().device != "cpu"
+        and min(look.width, look.height) >= 256
+        and max(look.width, look.height) <= 4096
+        and nvenc_works()
+    ):
+        return NVENC
+    return X264_DRAFT if look.draft else X264
+
+
+def _even(pixels: float) -> int:
+    return max(2, 2 * round(pixels / 2))
+
+
+def fitted(picture: Stream, media: Media, width: int, height: int, fit: str) -> Stream:
+    wider = (media.width / media.height) / (width / height)
+    kept = min(wider, 1 / wider)
+
+    def cropped(stream: Stream) -> Stream:
+        return stream.filter("crop", f"iw*{min(1, 1 / wider):.6f}", f"ih*{min(1, wider):.6f}")
+
+    if kept > 0.995:
+        return decoding.standard(picture, media, width, height)
+    if fit == "crop" or (fit == "auto" and kept >= CROP_KEEPS):
+        return decoding.standard(cropped(picture), media, width, height)
+    whole = decoding.standard(picture, media, _even(width * min(1, wider)), _even(height * min(1, 1 / wider)))
+    if fit == "bars":
+        return whole.filter("pad", width, height, -1, -1)
+    both = whole.split()
+    # Blurred while tiny, which costs next to nothing.
+    small = cropped(both[0]).filter("scale", _even(width / 16), _even(height / 16), flags="fast_bilinear")
+    dimmed = small.filter("gblur", sigma=2.5).filter(
+        "lutyuv", y="16+(val-16)*0.6", u="128+(val-128)*0.6", v="128+(val-128)*0.6"
+    )
+    behind = dimmed.filter("scale", width, height, flags="bilinear").filter("setsar", 1)
+    return behind.overlay(both[1], x="(W-w)/2", y="(H-h)/2")
+
+
+def moving(piece: Piece, layout: Layout, skip: int, frames: int, scratch: Path, threads: int) -> Stream:
+    """`frames` frames of a piece, from `skip` frames into it, at the film's size and rate."""
+    look, rate, media = layout.look, str(layout.rate), piece.media
+    if media is None:
+        card = ffmpeg.input(f"color={CARD_COLOUR}:size=16x16:rate={rate}", format="lavfi").filter("trim", end_frame=1)
+        picture = decoding.standard(card, Media(scratch, 16, 16, tagged_colours=False), look.width, look.height)
+        picture = picture.filter("loop", loop=-1, size=1)
+    elif media.is_photo:
+        photo = open_photo(media.path, max(look.width, look.height))
+        photo.thumbnail((2 * max(look.width, look.height),) * 2)
+        photo.save(upright := scratch / f"{skip}.png", compress_level=1)
+        still = decoding.source(upright, format="png_pipe")
+        picture = fitted(
+            still, replace(media, width=photo.width, height=photo.height), look.width, look.height, look.fit
+        )
+        # perspective moves by fractions of a pixel, where zoompan would judder.
+        push = f"(in+{skip})*{min(PUSH_A_SECOND / layout.rate, PUSH_AT_MOST / piece.frames):.8f}"
+        corners = {
+            f"{axis}{n}": f"{side}*({1 if n & bit else 0}{'-' if n & bit else '+'}{push})"
+            for n in range(4)
+            for axis, side, bit in (("x", "W", 1), ("y", "H", 2))
+        }
+        picture = picture.filter("loop", loop=-1, size=1).filter("perspective", eval="frame", **corners)
+    else:
+        picture = decoding.progressive(
+            decoding.picture(media, layout.seconds(piece.first + skip), threads=threads), media
+        )
+        picture = picture.filter("fps", rate, start_time=0)
+        # A source's last frame is held if rounding leaves it short.
+        picture = fitted(picture, media, look.width, look.height, look.fit).filter("tpad", stop=-1, stop_mode="clone")
+    return picture.filter("trim", end_frame=frames).filter("settb", str(1 / layout.rate)).filter("setpts", "N")
+
+
+def _identity(piece: Piece | None) -> object:
+    return piece and (piece.media and stamp(piece.media.path), piece.first, piece.frames)
+
+
+def recipe_of(piece: Piece, layout: Layout) -> object:
+    """All that an encoded piece depends on."""
+    look = layout.look
+    shape = look.width, look.height, look.fps, look.fit, look.font and stamp(look.font), codec_for(look)
+    return _identity(piece), _identity(piece.before), piece.fade, piece.labels, shape
+
+
+def encode(piece: Piece, layout: Layout, bench: Workbench, threads: int) -> Path:
+    def make(target: Path) -> None:
+        scratch = target.parent
+        picture = moving(piece, layout, 0, piece.frames, scratch, threads)
+        if piece.before:
+            outgoing = moving(piece.before, layout, piece.before.frames, piece.fade, scratch, threads)
+            pair = [stream.filter("fps", str(layout.rate)) for stream in (outgoing, picture)]
+            picture = ffmpeg.filter(pair, "xfade", duration=f"{layout.seconds(piece.fade):.6f}", offset=0)
+        if piece.labels:
+            script, fonts = layout.lettering.script(piece.labels)
+            # Fixed names in the working folder keep every path and all text out of the filter graph.
+            (scratch / "text.ass").write_text(script, encoding="utf-8")
+            (scratch / "fonts").mkdir()
+            for number, font in enumerate(fonts):
+                (scratch / "fonts" / f"{number}.ttf").symlink_to(font.path)
+            picture = picture.filter("ass", "text.ass", fontsdir="fonts", shaping="complex")
+        output = picture.output(
+            f"file:{target}",
+            pix_fmt="yuv420p",
+            r=str(layout.rate),
+            vframes=piece.frames,
+            video_track_timescale=layout.timescale,
+            map_metadata=-1,
+            map_chapters=-1,
+            threads=threads,
+            **codec_for(layout.look),
+        )
+        deadline = decoding.deadline_for(layout.seconds(piece.frames))
+        decoding.run(output, deadline, piece.media.path if piece.media else None, scratch)
+
+    return bench.cached(recipe_of(piece, layout), ".mp4", make)

@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+
+import grpc
+
+from plotreel.files import local_path
+from plotreel.serving import streamed
+from plotreel.stubs import Stubs
+from plotreel.v1 import render_pb2 as pb
+from plotreel.v1 import render_pb2_grpc as rpc
+
+from .cache import workbench
+from .conform import conform
+from .film import render
+from .look import completed
+from .output import check_output
+
+
+class Render(rpc.RenderServiceServicer):
+    def Conform(self, request: pb.ConformRequest, context: object) -> pb.ConformResponse:
+        with workbench() as bench:
+            return pb.ConformResponse(timeline=conform(request.timeline, bench, request.trim).timeline)
+
+    def CheckOutput(self, request: pb.CheckOutputRequest, context: object) -> pb.CheckOutputResponse:
+        completed(request.settings)
+        check_output(local_path(request.output_uri))
+        return pb.CheckOutputResponse()
+
+    def Render(self, request: pb.RenderRequest, context: object) -> Iterator[pb.RenderResponse]:
+        output = local_path(request.output_uri)
+        return streamed(pb.RenderResponse, lambda: pb.RenderResponse(film=render(request.timeline, output)))
+
+
+def register(server: grpc.Server, peers: Stubs) -> None:
+    rpc.add_RenderServiceServicer_to_server(Render(), server)

@@ -1,0 +1,1 @@
+"""Keeps libraries of footage and finds clips in them."""

@@ -1,0 +1,117 @@
+"""Working out what is new, changed, moved and gone since a folder was last indexed."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ..library import SOURCE_BITS, Source
+from .metadata import Metadata
+from .scan import Found, Scan
+
+DIGEST_BYTES = 32_768
+
+
+@dataclass
+class Change:
+    # "added", "updated", "relinked" or "unchanged".
+    verdict: str
+    found: Found
+    source: Source
+    # Whether what the library holds of it describes other content.
+    stale: bool = False
+    modified: bool = True
+
+
+@dataclass
+class Changes:
+    present: list[Change] = field(default_factory=list)
+    gone: list[Source] = field(default_factory=list)
+
+
+def _stamp(files: Sequence[Path]) -> str:
+    return " ".join(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in map(os.stat, files))
+
+
+def _digest(files: Sequence[Path], whole: bool = False) -> str:
+    """Of each file's size, start, middle and end: a video may be hundreds of gigabytes."""
+    digest = hashlib.sha256()
+    for path in files:
+        size = path.stat().st_size
+        digest.update(str(size).encode())
+        with path.open("rb") as file:
+            for offset in [0] if whole else [0, size // 2, max(0, size - DIGEST_BYTES)]:
+                file.seek(offset)
+                digest.update(file.read(2**26 if whole else DIGEST_BYTES))
+    return digest.hexdigest()[:24]
+
+
+def _new_id(path: Path, taken: set[int]) -> int:
+    """From the file's name, so that ties break the same way wherever the folder is."""
+    number = int.from_bytes(hashlib.sha256(path.name.encode()).digest()[: SOURCE_BITS // 8])
+    while not number or number in taken:
+        number = (number + 1) % 2**SOURCE_BITS
+    taken.add(number)
+    return number
+
+
+def compare(scan: Scan, known: list[Source], metadata: Metadata | None) -> Changes:
+    by_path = {source.path: source for source in known}
+    taken = {source.source for source in known}
+    here = {str(found.path) for found in scan.found}
+    elsewhere: dict[str, list[Source]] = defaultdict(list)
+    for source in known:
+        if source.path not in here:
+            elsewhere[source.digest].append(source)
+
+    def look(found: Found) -> Change:
+        path, stamp = str(found.path), _stamp([found.path])
+        old, verdict = by_path.get(path), "unchanged"
+        if old is None or old.stamp != stamp:
+            digest = _digest([found.path])
+            moved = next((s for s in elsewhere[digest] if not os.path.lexists(s.path)), None)
+            if old is None and moved:
+                elsewhere[digest].remove(moved)
+                old, verdict = moved, "relinked"
+                source = replace(old, path=path, stamp=stamp, device=found.path.stat().st_dev)
+            else:
+                verdict, number = ("updated", old.source) if old else ("added", _new_id(found.path, taken))
+                todo = ["words"] if found.kind == "offline" else ["words", "keyframes", "pictures"]
+                source = Source(number, path, found.kind, stamp, digest, device=found.path.stat().st_dev, todo=todo)
+                source.given = old.given if old else []
+        else:
+            source = replace(old)
+        before = source.sidecar_digest, source.given
+        if source.sidecar_stamp != (sidecar_stamp := _stamp(found.sidecars)):
+            source.sidecar_stamp, source.sidecar_digest = sidecar_stamp, _digest(found.sidecars, whole=True)
+        source.given = (metadata and metadata.describe(found.path)) or source.given
+        stale = verdict == "updated"
+        if before != (source.sidecar_digest, source.given):
+            source.todo = ["words", *(stage for stage in source.todo if stage != "words")]
+        return Change(verdict, found, source, stale, modified=source != old)
+
+    changes = Changes()
+    for found in scan.found:
+        try:
+            str(found.path).encode()
+            if not all(path.is_file() for path in (found.path, *found.sidecars)):
+                raise OSError(0, "it or its sidecar is a broken link, or not a regular file")
+            changes.present.append(look(found))
+        except UnicodeEncodeError:
+            scan.skipped.append((found.path, "its name is not valid UTF-8. Rename it."))
+        except OSError as error:
+            scan.skipped.append((found.path, f"{error.strerror}."))
+    occupied = {found.path.parent for found in scan.found}
+    changes.gone = [s for sources in elsewhere.values() for s in sources if _is_gone(s, scan.listed, occupied)]
+    return changes
+
+
+def _is_gone(source: Source, listed: set[Path], occupied: set[Path]) -> bool:
+    """Deleted, as opposed to outside the scan or on a drive that is unplugged."""
+    path = Path(source.path)
+    if path.parent in occupied:
+        return True
+    nearest = next(folder for folder in path.parents if folder in listed or os.path.lexists(folder))
+    return nearest in listed and nearest.stat().st_dev == source.device

@@ -1,0 +1,233 @@
+"""One index run: the quick stages first, so that a large archive can be searched long before it is done."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from plotreel import tasks
+from plotreel.errors import BadInput, NotFound, Refused
+from plotreel.media import Media, probe
+from plotreel.settings import settings
+from plotreel.v1.retrieval_pb2 import IndexReport
+
+from ..library import Library, Manifest, Source
+from ..store.base import Point
+from . import stages
+from .changes import Change, compare
+from .metadata import Metadata
+from .scan import scan
+
+SOURCES_A_BATCH = 32
+# What one core gets through in a second, for the estimate.
+PIXELS_A_SECOND, SAMPLES_A_SECOND, SPEECH_SECONDS_A_SECOND = 6e8, 8, 12
+# A run expected to take longer than this makes a rough pass over keyframes first.
+ROUGH_PASS_SECONDS = 300
+
+_writers: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+@contextmanager
+def sole_writer(library: str) -> Iterator[None]:
+    lock = _writers[library or "default"]
+    while not lock.acquire(timeout=0.2):
+        tasks.report("Waiting for another run on this library")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def manifest_for(library: Library, embedder: str, language: str, transcribe: bool | None) -> Manifest:
+    new = Manifest(embedder or settings().embedder, settings().picture_model, settings().language)
+    manifest = replace(library.manifest) if library.exists else new
+    for model in ("embedder", "picture_model"):
+        chosen = model in settings().model_fields_set or (model == "embedder" and embedder)
+        own, asked = getattr(manifest, model), getattr(new, model)
+        if chosen and asked != own:
+            raise Refused(
+                f"The library {library.name} was made with {own}, and cannot mix in {asked}. Index into another "
+                f"with --library, or start again after `plotreel library remove {library.name}`.",
+                "OTHER_MODEL",
+            )
+    manifest.language = language or manifest.language
+    manifest.transcribe = manifest.transcribe if transcribe is None else transcribe
+    return manifest
+
+
+class Indexer:
+    def __init__(self, library: Library, manifest: Manifest) -> None:
+        self.library, self.manifest = library, manifest
+        self.report = IndexReport(library=library.name)
+        self._media: dict[int, Media] = {}
+        self._lock = threading.Lock()
+
+    def run(self, folder: Path, metadata: Metadata | None) -> IndexReport:
+        if not folder.is_dir():
+            raise NotFound(f"{folder} is not a folder. Check the path, and that its drive is plugged in.", "NO_FOLDER")
+        tasks.report("Scanning")
+        listing = scan(folder, self.manifest.language)
+        changes = compare(listing, self.library.sources() if self.library.exists else [], metadata)
+        for path, reason in listing.skipped:
+            self._skip(path, BadInput(reason))
+        if metadata and (unused := sorted(metadata.rows.keys() - metadata.used)):
+            tasks.notify(f"No file here matches {len(unused)} rows of {metadata.path.name}, such as {unused[0]}.")
+        self.changes = changes.present
+        waived = set() if self.manifest.transcribe else {"speech"}
+        work = [change for change in self.changes if set(change.source.todo) - waived]
+        for change in work:
+            change.verdict = "updated" if change.verdict == "unchanged" else change.verdict
+        self._each("Reading files", [change for change in work if change.found.kind != "offline"], self._probe)
+        self._require_footage(folder)
+
+        is_new = not self.library.exists
+        self.library.save(self.manifest)
+        try:
+            self._record(changes.gone)
+            self._run_stages()
+        finally:
+            self.library.store.flush()
+        if is_new and not self._usable:
+            self.library.drop()
+        self._require_footage(folder)
+        for change in self._usable:
+            setattr(self.report, change.verdict, getattr(self.report, change.verdict) + 1)
+        self.report.removed = len(changes.gone)
+        self.report.skipped.sort(key=lambda skipped: skipped.path)
+        return self.report
+
+    @property
+    def _usable(self) -> list[Change]:
+        return [change for change in self.changes if change.verdict != "skipped"]
+
+    def _due(self, stage: str) -> list[Change]:
+        return [change for change in self._usable if stage in change.source.todo]
+
+    def _require_footage(self, folder: Path) -> None:
+        if not self._usable:
+            bad = "".join(f" Skipped {skipped.path}: {skipped.reason}" for skipped in self.report.skipped[:3])
+            raise BadInput(
+                f"There is no usable footage in {folder}. Give a folder of videos, photos or captions.{bad}",
+                "NO_FOOTAGE",
+            )
+
+    def _skip(self, path: Path, error: Exception) -> None:
+        reason = f"{error.strerror}." if isinstance(error, OSError) else str(error)
+        reason = reason.removeprefix(f"{path} cannot be read: ").removeprefix(f"{path} ")
+        with self._lock:
+            self.report.skipped.add(path=str(path).encode(errors="replace").decode(), reason=reason)
+
+    @contextmanager
+    def _skipping(self, change: Change) -> Iterator[None]:
+        """A bad file is named and left out, and the run goes on."""
+        try:
+            yield
+        except (BadInput, FileNotFoundError, PermissionError) as error:
+            self._skip(change.found.path, error)
+            change.verdict = "skipped"
+
+    def _each(self, stage: str, changes: list[Change], work: Callable[[Change, Callable[[float], None]], None]) -> None:
+        """Works on several sources at once. Progress is counted in seconds of footage."""
+        sizes = {change.source.source: max(change.source.duration, 1.0) for change in changes}
+        total, done = sum(sizes.values()), 0.0
+
+        def one(change: Change) -> None:
+            reached, size = 0.0, sizes[change.source.source]
+
+            def advance(seconds: float) -> None:
+                nonlocal done, reached
+                with self._lock:
+                    done, reached = done + min(seconds, size) - reached, min(seconds, size)
+                tasks.report(stage, done, total)
+
+            advance(0)
+            with self._skipping(change):
+                work(change, advance)
+            advance(size)
+
+        tasks.parallel(one, sorted(changes, key=lambda change: -change.source.duration))
+
+    def _probe(self, change: Change, _: object) -> None:
+        self._media[change.source.source] = media = probe(change.found.path)
+        if media.is_film:
+            change.verdict = "skipped"
+
+    def _record(self, gone: list[Source]) -> None:
+        """Writes down what is to be done before doing it, so that a run that is killed can resume."""
+        self.library.forget(gone + [change.source for change in self.changes if change.stale])
+        modified = [change for change in self._usable if change.modified]
+        fresh = [Point(c.source.source, vars(c.source)) for c in modified if c.stale or c.verdict == "added"]
+        self.library.store.upsert(self.library.videos, fresh)
+        for change in modified:
+            if not (change.stale or change.verdict == "added"):
+                self.library.update(change.source)
+
+    def _estimate(self) -> float:
+        seconds = 0.0
+        for change in self._due("pictures"):
+            media = self._media[change.source.source]
+            seconds += media.duration * float(media.rate) * media.width * media.height / PIXELS_A_SECOND
+            seconds += (1 + media.duration / 4) / SAMPLES_A_SECOND
+            if self.manifest.transcribe and media.audio_tracks and not change.found.captions:
+                seconds += media.duration / SPEECH_SECONDS_A_SECOND
+        return seconds / settings().threads
+
+    def _run_stages(self) -> None:
+        if (estimate := self._estimate()) > 30:
+            hours = sum(media.duration for media in self._media.values()) / 3600
+            tasks.notify(f"Indexing {hours:.1f} hours of footage will take roughly {estimate / 60:.0f} min.")
+        unread = self._due("words")
+        self._read_words(unread)
+        self.library.forget([change.source for change in unread if change.verdict == "skipped"])
+        if estimate > ROUGH_PASS_SECONDS:
+            videos = [change for change in self._due("keyframes") if change.found.kind == "video"]
+            self._each(
+                "Indexing keyframes",
+                videos,
+                lambda change, advance: self._pictures(change, advance, rough=True),
+            )
+            tasks.notify("The library can be searched now. Its results sharpen as indexing goes on.")
+        self._each("Indexing shots", self._due("pictures"), self._pictures)
+        listen = self._due("track") + (self._due("speech") if self.manifest.transcribe else [])
+        self._each("Listening for speech", listen, self._listen)
+
+    def _read_words(self, changes: list[Change]) -> None:
+        batches = [changes[first : first + SOURCES_A_BATCH] for first in range(0, len(changes), SOURCES_A_BATCH)]
+        finished: list[Change] = []
+
+        def one(batch: list[Change]) -> None:
+            tasks.report("Indexing captions and descriptions", len(finished), len(changes))
+            spoken = []
+            for change in batch:
+                with self._skipping(change):
+                    source, media = change.source, self._media.get(change.source.source)
+                    spoken.append(
+                        (
+                            source,
+                            stages.read_words(source, change.found, media, self.manifest.language, self._skip),
+                        )
+                    )
+                    stages.finish(source, "words")
+            stages.store_words(self.library, spoken)
+            finished.extend(batch)
+
+        tasks.parallel(one, batches)
+
+    def _pictures(self, change: Change, advance: Callable[[float], None], rough: bool = False) -> None:
+        stages.store_pictures(self.library, change.source, self._media[change.source.source], rough, advance)
+        stages.finish(change.source, "keyframes", "keyframes" if rough else "pictures")
+        self.library.update(change.source)
+
+    def _listen(self, change: Change, _: object) -> None:
+        from .speech import speech_track
+
+        source, media = change.source, self._media[change.source.source]
+        source.audio_track = speech_track(media)
+        clips = stages.transcript(source, media) if "speech" in source.todo else []
+        stages.finish(source, "track", "speech")
+        if clips:
+            stages.store_words(self.library, [(source, clips)])
+        else:
+            self.library.update(source)

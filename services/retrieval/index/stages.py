@@ -1,0 +1,146 @@
+"""The stages that put a source into a library. Each can run again, and a source lists those still to do."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from plotreel import decoding
+from plotreel.errors import BadInput
+from plotreel.files import read_text
+from plotreel.media import Media, open_photo
+from plotreel.models.encoder import encoder, unit
+
+from ..captions import SubtitleClip, read_clips, sentence_clips, spoken_words
+from ..library import PLACE_BITS, Library, Source, words_of
+from ..store.base import Point, Where
+from .metadata import read_info, tidy
+from .scan import Found, language_of
+
+if TYPE_CHECKING:
+    from .shots import Sample
+
+Skip = Callable[[Path, Exception], None]
+
+PHOTO_SECONDS = 5.0
+# A sample whose pixels differ from the last by less than this, of 255, shares its vector.
+STILL = 2.0
+
+
+def finish(source: Source, *stages: str) -> None:
+    source.todo = [stage for stage in source.todo if stage not in stages]
+
+
+def read_words(source: Source, found: Found, media: Media | None, language: str, skip: Skip) -> list[SubtitleClip]:
+    """Fills in the source's title and description, and returns what its captions say."""
+    tags = media.tags if media else {}
+    told = [
+        [
+            tidy(tags.get("title")),
+            tidy(tags.get("description") or tags.get("synopsis") or tags.get("comment")),
+        ]
+    ]
+    if found.info:
+        try:
+            told.insert(0, read_info(found.info))
+        except (BadInput, OSError) as error:
+            skip(found.info, error)
+    told.insert(0, source.given or ["", ""])
+    source.title, source.description = (next(filter(None, texts), "") for texts in zip(*told, strict=True))
+
+    clips = _captions(found, media, language, skip)
+    source.duration = media.duration if media else clips[-1].end
+    finish(source, "speech", "track")
+    if media and media.audio_tracks > (1 if clips else 0):
+        source.todo.append("track" if clips else "speech")
+    return clips
+
+
+def _captions(found: Found, media: Media | None, language: str, skip: Skip) -> list[SubtitleClip]:
+    duration = media.duration if media else math.inf
+    for path in found.captions:
+        try:
+            if clips := read_clips(read_text(path), duration):
+                return clips
+            raise BadInput("it holds no timed speech.")
+        except (BadInput, OSError) as error:
+            if media is None:
+                raise
+            skip(path, error)
+    if media and media.subtitles:
+        stream = min(media.subtitles, key=lambda at: language_of(media.subtitles[at]) != language_of(language))
+        output = decoding.source(media.path, itsoffset=f"{-media.origin:.6f}")[str(stream)].output(
+            "pipe:", format="ass"
+        )
+        text = decoding.run(output, decoding.deadline_for(media.duration), about=media.path).decode(errors="replace")
+        return read_clips(text.replace("\r", ""), duration)
+    return []
+
+
+def transcript(source: Source, media: Media) -> list[SubtitleClip]:
+    from .speech import transcribe
+
+    return sentence_clips(spoken_words(transcribe(media, source.audio_track), media.duration))
+
+
+def description_of(source: Source) -> str:
+    """A file's name stands in for a title, if it is made of words."""
+    named = " ".join(re.findall(r"(?<![^\W_])[^\W\d_]{3,}(?![^\W_])", Path(source.path).stem))
+    return ". ".join(filter(None, [source.title or named, source.description]))
+
+
+def store_words(library: Library, spoken: Sequence[tuple[Source, list[SubtitleClip]]]) -> None:
+    """Several sources at once, so that the embedder's batches are full."""
+    descriptions = [description_of(source) for source, _ in spoken]
+    vectors = iter(library.embedder.embed([clip.text for _, clips in spoken for clip in clips] + descriptions))
+    clip_points, vocabularies = [], []
+    for (source, clips), description in zip(spoken, descriptions, strict=True):
+        vocabularies.append(vocabulary := set(words_of(description)))
+        for place, clip in enumerate(clips[: 2**PLACE_BITS]):
+            vocabulary.update(words := words_of(clip.text))
+            payload = {"source": source.source, **clip._asdict()}
+            clip_points.append(Point(source.source << PLACE_BITS | place, payload, next(vectors), words))
+    library.store.delete(library.clips, Where([source.source for source, _ in spoken]))
+    library.store.upsert(library.clips, clip_points)
+    sources = [
+        Point(source.source, vars(source), vector * bool(description), dict.fromkeys(vocabulary, 1.0))
+        for (source, _), description, vector, vocabulary in zip(
+            spoken, descriptions, vectors, vocabularies, strict=True
+        )
+    ]
+    library.store.upsert(library.videos, sources)
+
+
+def store_pictures(
+    library: Library, source: Source, media: Media, rough: bool, advance: Callable[[float], None]
+) -> None:
+    """`advance` hears how far into the source the work has come."""
+    from . import shots
+
+    model = encoder(library.manifest.picture_model, "picture")
+    side = model.facts["side"]
+    if media.is_photo:
+        pixels = np.asarray(open_photo(media.path, side).resize((side, side)))
+        blank = shots.is_blank(shots.thumbnail(pixels))
+        samples: Iterable[Sample] = [] if blank else [shots.Sample(0, PHOTO_SECONDS, shots.Shot(0, 0), pixels)]
+    else:
+        samples = (shots.rough_samples if rough else shots.samples)(media, side)
+
+    points, bounds = [], []
+    previous, vector = np.full((56, 56, 3), np.inf), None
+    for place, sample in enumerate(samples):
+        small = shots.thumbnail(sample.pixels).astype(float)
+        if np.abs(small - previous).mean() > STILL:
+            previous, vector = small, unit(model.run({"rgb": sample.pixels[None].copy()}))[0]
+        span = {"source": source.source, "start": round(sample.start, 4), "end": round(sample.end, 4)}
+        points.append(Point(source.source << PLACE_BITS | place, span, vector))
+        bounds.append(sample.shot)
+        advance(sample.end)
+    for point, shot in zip(points, bounds, strict=True):
+        point.payload |= {"shot_start": round(shot.start, 4), "shot_end": round(shot.end, 4)}
+    library.store.create(library.shots, model.facts["width"])
+    library.store.delete(library.shots, Where([source.source]))
+    library.store.upsert(library.shots, points)

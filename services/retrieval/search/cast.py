@@ -1,0 +1,115 @@
+"""Saying who is in a sentence in a way that footage can match.
+
+A real person keeps their name. An invented one becomes "a man", "a woman" or their role, so that no
+namesake is found (thesis 2.2.5 and 3.3). A pronoun becomes whoever it stands for.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .names import name_lists, name_spans
+
+_ROLES = {
+    "man": "boy brother father gentleman grandfather groom husband king man monk prince son uncle waiter "
+    "cowboy fisherman policeman businessman",
+    "woman": "actress aunt bride daughter girl grandmother lady mother nun princess queen sister waitress wife woman",
+    "person": "actor agent artist astronaut athlete baby baker captain chef child climber cook dancer detective diver "
+    "doctor driver engineer explorer farmer firefighter governor guard hunter inspector journalist judge lawyer "
+    "mayor mechanic musician nurse officer painter photographer pilot player president professor reporter rider "
+    "runner sailor scientist secretary senator sergeant sheriff singer soldier spy stranger student teacher thief "
+    "traveller traveler worker writer bear bird cat dog horse puppy rabbit robot squirrel wolf",
+}
+GENDER_OF_ROLE = {role: gender for gender, roles in _ROLES.items() for role in roles.split()}
+_TITLES = {"mr": "man", "sir": "man", "mrs": "woman", "ms": "woman", "miss": "woman", "dr": "person"}
+_ROLE = "|".join(GENDER_OF_ROLE)
+_SUBJECT = re.compile(rf"(?i)(?:^|, )((?:an?|the|my|our)(?: [\w-]+(?<!s)){{0,2}}? ({_ROLE}))\b(?!['’])")
+_BEFORE_NAME = re.compile(
+    rf"(?i)(?:\b(an?|the|his|her|their|my|our) ((?:\w+(?<!s) )?))?\b(?:({_ROLE}),?|({'|'.join(_TITLES)})\.?) $"
+)
+_NAMED = re.compile(r",? (?:named|called) $")
+_PRONOUN = re.compile(r"(?i)\b(?:(he|him|^his)|(she|^her|her(?=[.!?,]| (?:to|in|on|at|with|an?|the)\b)))\b")
+
+
+@dataclass
+class Character:
+    # What a search calls them.
+    label: str
+    gender: str
+    names: frozenset[str] = frozenset()
+    real: bool = False
+
+
+class Recast(NamedTuple):
+    text: str
+    real_names: list[str]
+
+
+def recast(sentence: str, context: Sequence[str], is_real: Callable[[str, str], bool]) -> Recast:
+    """`is_real` is asked about each new name, with the title or role that stands before it."""
+    cast: list[Character] = []
+    # The story is only read if the sentence could point back to it.
+    for earlier in context if name_spans(sentence) or _PRONOUN.search(sentence) else []:
+        _read(earlier, cast, is_real)
+    text, present = _read(sentence, cast, is_real)
+    return Recast(text, [character.label for character in present if character.real])
+
+
+def _read(sentence: str, cast: list[Character], is_real: Callable[[str, str], bool]) -> tuple[str, list[Character]]:
+    """Rewrites one sentence, and moves the people in it to the front of `cast`."""
+    spans = name_spans(sentence)
+    mentions: list[tuple[int, int, str | None, Character]] = []
+    for start, end in spans:
+        mentions.append(_named(sentence, start, end, cast, is_real))
+    if subject := _SUBJECT.search(sentence):
+        taken = any(start <= subject.end() + 2 and subject.start() < end for start, end, _, _ in mentions)
+        if not taken:
+            label = subject[1][0].lower() + subject[1][1:]
+            mentions.append((*subject.span(1), None, Character(label, GENDER_OF_ROLE[subject[2].lower()])))
+    for pronoun in _PRONOUN.finditer(sentence):
+        gender = "man" if pronoun[1] else "woman"
+        if any(start < pronoun.start() and who.gender in (gender, "person") for start, _, _, who in mentions):
+            continue
+        if who := next((who for who in cast if who.gender in (gender, "person")), None):
+            who.gender = gender
+            who.label = f"a {gender}" if who.label == "a person" else who.label
+            owns = pronoun.start() == 0 and pronoun[0].lower() in ("his", "her")
+            mentions.append((*pronoun.span(), who.label + "'s" * owns, who))
+    mentions.sort(key=lambda mention: mention[0])
+    text, at = "", 0
+    for start, end, replacement, _ in mentions:
+        if replacement is not None and start >= at:
+            text, at = text + sentence[at:start] + replacement, end
+    present = [who for *_, who in mentions]
+    cast[:] = present + [who for who in cast if who not in present]
+    return text + sentence[at:], present
+
+
+def _named(
+    sentence: str, start: int, end: int, cast: list[Character], is_real: Callable[[str, str], bool]
+) -> tuple[int, int, str | None, Character]:
+    name = sentence[start:end]
+    words = name.casefold().split()
+    lead = _BEFORE_NAME.search(sentence, max(0, start - 60), start)
+    role, title = ((lead[3] or "").lower(), (lead[4] or "").lower()) if lead else ("", "")
+    named = _NAMED.search(sentence, 0, start)
+    if named and (owner := re.search(rf"(?i)\b({_ROLE})$", sentence[: named.start()])):
+        role = owner[1].lower()
+    who = next((who for who in cast if who.names >= set(words)), None)
+    if who is None:
+        genders = _TITLES.get(title), GENDER_OF_ROLE.get(role), name_lists().given.get(words[0])
+        gender = next((gender for gender in genders if gender in ("man", "woman")), "person")
+        real = not named and is_real(name, role or title)
+        noun = role or gender
+        who = Character(
+            name if real else f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}", gender, frozenset(words), real
+        )
+        cast.append(who)
+    if who.real:
+        return start, end, who.label, who
+    if named:
+        return named.start(), end, "", who
+    if lead and lead[1] and role:
+        return lead.end(3), end, "", who
+    return lead.start() if lead else start, end, who.label, who

@@ -1,0 +1,81 @@
+"""A match by speech or by picture, scored so that the two can compete."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from plotreel.models.encoder import Floats
+from plotreel.v1.timeline_pb2 import Clip
+
+from ..library import Library, Source
+from ..store.base import Point, Where
+
+FINGERPRINT_BITS = 256
+
+
+@cache
+def _planes(size: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((FINGERPRINT_BITS, size), np.float32)
+
+
+@dataclass
+class Hit:
+    source: Source
+    point: Point
+    start: float
+    end: float
+    # That it fits the sentence: 0 is an even chance.
+    log_odds: float
+    matched_by: str
+    # What is said in it, and from when to when.
+    text: str = ""
+    speech: tuple[float, float] = (0, 0)
+    # The cuts on either side of it, where they are known.
+    shot: tuple[float, float] = (0, 0)
+
+    def overlaps(self, other: "Hit") -> bool:
+        return self.source.source == other.source.source and self.start < other.end and other.start < self.end
+
+    def complete(self, library: Library) -> None:
+        """Looks up what is said in a picture match, or where the cuts are around a speech match."""
+        during = Where([self.source.source], (self.start, self.end))
+        if self.matched_by == "picture":
+            shots, said = [self.point], list(library.store.scroll(library.clips, during))
+            if said:
+                self.text = " ".join(point.payload["text"] for point in said)
+                self.speech = said[0].payload["start"], said[-1].payload["end"]
+        else:
+            shots = (
+                list(library.store.scroll(library.shots, during))
+                if self.source.kind == "video" and library.has_shots
+                else []
+            )
+            self.speech = self.start, self.end
+        if shots and shots[-1].payload["shot_end"]:
+            self.shot = (
+                min(self.start, shots[0].payload["shot_start"]),
+                max(self.end, shots[-1].payload["shot_end"]),
+            )
+
+    def fingerprint(self) -> bytes:
+        """A sign for each of some random planes: vectors at a small angle share most of them."""
+        assert self.point.vector is not None
+        return np.packbits(_planes(len(self.point.vector)) @ self.point.vector > 0).tobytes()
+
+    def clip(self) -> Clip:
+        return Clip(
+            path=self.source.path,
+            start_seconds=self.start,
+            end_seconds=self.end,
+            text=self.text,
+            score=round(1 / (1 + math.exp(-self.log_odds)), 4),
+            title=self.source.name,
+            matched_by=self.matched_by,
+            shot_start_seconds=self.shot[0],
+            shot_end_seconds=self.shot[1],
+            speech_start_seconds=self.speech[0],
+            speech_end_seconds=self.speech[1],
+            audio_track=self.source.audio_track,
+        )

@@ -1,0 +1,112 @@
+"""Answering one search request."""
+
+import os
+import re
+from functools import cache
+
+from plotreel import tasks
+from plotreel.errors import BadInput, Refused, within
+from plotreel.files import local_path
+from plotreel.fit import WEAK_BELOW
+from plotreel.v1 import retrieval_pb2 as pb
+
+from ..library import Library
+from ..store.base import EVERYWHERE, Where
+from .cast import recast
+from .hits import Hit
+from .names import name_lists
+from .pictures import picture_hits
+from .speech import SpeechSearch
+
+MAX_QUERIES, MAX_RESULTS, MAX_CHARACTERS, MAX_CONTEXT = 1000, 100, 2000, 30
+SIGNALS = ("words", "neighbours", "description", "picture", "reranker")
+# How much of the weaker match's odds add to the stronger's, when a moment both says and shows a sentence.
+AGREEMENT = 0.5
+
+
+class Searcher:
+    def __init__(self, library: Library, request: pb.SearchRequest) -> None:
+        self.library, self.request, self.limit = library, request, request.limit or 5
+        within("The number of queries", len(request.queries), 0, MAX_QUERIES)
+        within("The limit on results", self.limit, 1, MAX_RESULTS)
+        for query in request.queries:
+            if not query.text.strip():
+                raise BadInput("A query is empty. Say what to search for.", "EMPTY_QUERY")
+            longest = max(map(len, [query.text, *query.context]))
+            within("A query's length in characters", longest, 1, MAX_CHARACTERS)
+        if unknown := set(request.without) - set(SIGNALS):
+            raise BadInput(f"There is no signal named {min(unknown)}. They are: {', '.join(SIGNALS)}.")
+        self.embedder = library.embedder
+        self.where = self._scope()
+        self.speech = SpeechSearch(library, self.where, request.without)
+        self.pictures = library.has_shots and "picture" not in request.without
+        self._is_real = cache(self._look_for)
+
+    def _scope(self) -> Where:
+        if not (self.request.folder_uri or self.request.online_only):
+            return EVERYWHERE
+        folder = local_path(self.request.folder_uri).resolve() if self.request.folder_uri else None
+        sources = self.library.sources(folder)
+        if self.request.online_only:
+            sources = [source for source in sources if source.kind != "offline" and os.access(source.path, os.R_OK)]
+        if not sources:
+            raise Refused(
+                f"The library {self.library.name} has no video or photo at hand{f' in {folder}' if folder else ''}. "
+                "Plug in or index the footage. Captions without video can only be planned, with --plan-only.",
+                "NO_FOOTAGE",
+            )
+        return Where([source.source for source in sources])
+
+    def rankings(self) -> list[pb.Ranking]:
+        # One at a time: int8 results depend a little on what shares the batch.
+        return tasks.parallel(self._rank, self.request.queries)
+
+    def _look_for(self, name: str, title: str) -> bool:
+        """Whether a name is a real person's, which is to say that the library names that person."""
+        if self.request.names == pb.NAMES_INVENTED:
+            return False
+        words, lists = name.casefold().split(), name_lists()
+        common = words[0] in lists.given or words[0] in lists.surnames
+        if len(words) == 1 and title and common:
+            words.insert(0, title)
+        texts = self.speech.saying(" ".join(words), 50)
+        pattern = r"(\w*)\W*\b" + r"\W+".join(re.findall(r"\w+", " ".join(words))) + r"\b"
+        before = [word for text in texts for word in re.findall(pattern, text.casefold())]
+        if len(words) > 1 or not common or self.request.names != pb.NAMES_SCRIPT:
+            return bool(before)
+        # A first name that the library uses as a surname, such as Clinton, points to one person.
+        return words[0] not in lists.surnames and 5 * sum(word in lists.given for word in before) > len(before)
+
+    def _rank(self, query: pb.Query) -> pb.Ranking:
+        text, names = recast(query.text, query.context[-MAX_CONTEXT:], self._is_real)
+        meaning = self.embedder.embed([text])[0]
+        hits = self.speech.hits(text, meaning, names, self.limit) if self.speech.size else []
+        if self.pictures:
+            hits += picture_hits(self.library, self.where, self.request.without, text, meaning, self.limit)
+        best = _distinct(hits)[: self.limit]
+        for hit in best:
+            hit.complete(self.library)
+        clips = [hit.clip() for hit in best]
+        return pb.Ranking(
+            query=query.text,
+            matched_as=text,
+            results=clips,
+            weak=not clips or clips[0].score < WEAK_BELOW,
+            fingerprints=[hit.fingerprint() for hit in best],
+        )
+
+
+def _distinct(hits: list[Hit]) -> list[Hit]:
+    """Best first, with ties by id. Of hits that overlap, the best stands for all."""
+    kept: list[Hit] = []
+    for hit in sorted(hits, key=_rank_of):
+        better = next((other for other in kept if other.overlaps(hit)), None)
+        if better is None:
+            kept.append(hit)
+        elif better.matched_by != hit.matched_by:
+            better.log_odds += AGREEMENT * min(max(hit.log_odds, 0), 2)
+    return sorted(kept, key=_rank_of)
+
+
+def _rank_of(hit: Hit) -> tuple[float, int]:
+    return -hit.log_odds, hit.point.id

@@ -1,0 +1,74 @@
+from collections.abc import Iterator
+
+import grpc
+
+from plotreel.errors import NotFound
+from plotreel.files import local_path
+from plotreel.serving import streamed
+from plotreel.stubs import Stubs
+from plotreel.v1 import retrieval_pb2 as pb
+from plotreel.v1 import retrieval_pb2_grpc as rpc
+
+from .index.indexer import Indexer, manifest_for, sole_writer
+from .index.metadata import Metadata
+from .library import Library
+from .search.searcher import Searcher
+from .store import open_store
+
+
+def _describe(library: Library) -> pb.Library:
+    return pb.Library(
+        name=library.name,
+        embedder=library.manifest.embedder,
+        picture_model=library.manifest.picture_model,
+        source_count=library.store.count(library.videos) - 1,
+        clip_count=library.store.count(library.clips),
+        shot_count=library.store.count(library.shots) if library.has_shots else 0,
+    )
+
+
+class Retrieval(rpc.RetrievalServiceServicer):
+    def Index(self, request: pb.IndexRequest, context: object) -> Iterator[pb.IndexResponse]:
+        def work() -> pb.IndexResponse:
+            metadata = Metadata(local_path(request.metadata_uri)) if request.metadata_uri else None
+            transcribe = request.transcribe if request.HasField("transcribe") else None
+            with sole_writer(request.library):
+                library = Library(open_store(), request.library)
+                indexer = Indexer(library, manifest_for(library, request.embedder, request.language, transcribe))
+                return pb.IndexResponse(report=indexer.run(local_path(request.folder_uri).resolve(), metadata))
+
+        return streamed(pb.IndexResponse, work)
+
+    def Search(self, request: pb.SearchRequest, context: object) -> pb.SearchResponse:
+        return pb.SearchResponse(rankings=Searcher(Library(open_store(), request.library), request).rankings())
+
+    def ListLibraries(self, request: pb.ListLibrariesRequest, context: object) -> pb.ListLibrariesResponse:
+        return pb.ListLibrariesResponse(libraries=map(_describe, Library.all(open_store())))
+
+    def GetLibrary(self, request: pb.GetLibraryRequest, context: object) -> pb.GetLibraryResponse:
+        library = Library(open_store(), request.name)
+        described = _describe(library)
+        for s in sorted(library.sources(), key=lambda source: source.path):
+            described.sources.add(
+                path=s.path, kind=s.kind, title=s.name, description=s.description, duration_seconds=s.duration
+            )
+        return pb.GetLibraryResponse(library=described)
+
+    def RemoveLibrary(self, request: pb.RemoveLibraryRequest, context: object) -> pb.RemoveLibraryResponse:
+        if not request.name:
+            raise NotFound("Name the library to remove.", "NO_LIBRARY")
+        with sole_writer(request.name):
+            library = Library(open_store(), request.name)
+            removed = _describe(library).source_count
+            if not request.uri:
+                library.drop()
+                return pb.RemoveLibraryResponse(removed=removed)
+            path = local_path(request.uri)
+            sources = library.sources(under=path.resolve()) or library.sources(under=path.parent.resolve() / path.name)
+            library.forget(sources)
+            library.store.flush()
+        return pb.RemoveLibraryResponse(removed=len(sources))
+
+
+def register(server: grpc.Server, peers: Stubs) -> None:
+    rpc.add_RetrievalServiceServicer_to_server(Retrieval(), server)

@@ -1,0 +1,1 @@
+"""Merges plot sentences with what is said in their clips."""

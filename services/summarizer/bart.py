@@ -1,0 +1,43 @@
+"""The thesis's merge (2.1.3, step 5): the subtitle is appended to the sentence, and BART summarizes both."""
+
+import ctranslate2
+
+from plotreel import tasks
+from plotreel.models.generative import Generative, generative
+from plotreel.models.hub import load_once
+from plotreel.settings import settings
+
+BEAMS = 4
+MIN_TOKENS, MAX_TOKENS = 5, 40
+MAX_INPUT_TOKENS = 512
+BATCH = 16
+
+
+@load_once
+def _bart(precision: str) -> Generative:
+    bart = generative(ctranslate2.Translator, settings().summarizer, precision)
+    bart.tokenizer.enable_truncation(MAX_INPUT_TOKENS)
+    return bart
+
+
+def merge(pairs: list[tuple[str, str]], precision: str = "int8") -> list[str]:
+    merged: list[str] = []
+    for first in range(0, len(pairs), BATCH):
+        tasks.check()
+        bart = _bart(precision)
+        sources = [bart.tokenizer.encode(" ".join(pair)).tokens for pair in pairs[first : first + BATCH]]
+        results = bart.model.translate_batch(
+            sources,
+            target_prefix=[source[:1] for source in sources],
+            beam_size=BEAMS,
+            # transformers counts the decoder's start token and the end token among the thesis's 5 to 40.
+            min_decoding_length=MIN_TOKENS - 1,
+            max_decoding_length=MAX_TOKENS - 2,
+            # From bart-large-cnn's own generation settings.
+            length_penalty=2.0,
+            no_repeat_ngram_size=3,
+        )
+        for result in results:
+            ids = [bart.tokenizer.token_to_id(token) for token in result.hypotheses[0]]
+            merged.append(bart.tokenizer.decode(ids).strip())
+    return merged

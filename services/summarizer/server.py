@@ -1,0 +1,20 @@
+import grpc
+
+from plotreel.errors import within
+from plotreel.stubs import Stubs
+from plotreel.v1 import summarizer_pb2 as pb
+from plotreel.v1 import summarizer_pb2_grpc as rpc
+
+from .bart import merge
+
+MAX_PAIRS = 1000
+
+
+class Summarizer(rpc.SummarizerServiceServicer):
+    def Merge(self, request: pb.MergeRequest, context: object) -> pb.MergeResponse:
+        within("The number of pairs", len(request.pairs), 0, MAX_PAIRS)
+        return pb.MergeResponse(merged=merge([(pair.sentence, pair.subtitle) for pair in request.pairs]))
+
+
+def register(server: grpc.Server, peers: Stubs) -> None:
+    rpc.add_SummarizerServiceServicer_to_server(Summarizer(), server)
