@@ -19,7 +19,8 @@ from .timeline import load_timeline
 pillow_heif.register_heif_opener()
 
 VIDEO_SUFFIXES = frozenset(
-    ".3gp .asf .avi .dv .flv .gif .m2t .m2ts .m4v .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob .webm .wmv".split()
+    ".3gp .asf .avi .dv .flv .gif .m2t .m2ts .m4v .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob "
+    ".webm .wmv".split()
 )
 PHOTO_SUFFIXES = frozenset(".avif .bmp .heic .heif .jpeg .jpg .png .tif .tiff .webp".split())
 # In order of preference: the first ones can time every word.

@@ -22,7 +22,7 @@ def abort(context: grpc.ServicerContext, error: Exception) -> NoReturn:
 
 def received(error: grpc.RpcError, service: str, address: str) -> PlotreelError:
     info = error_details_pb2.ErrorInfo()
-    status = rpc_status.from_call(error)  # type: ignore[arg-type]
+    status = rpc_status.from_call(error)
     if status and any(detail.Unpack(info) for detail in status.details):
         return from_code(error.code().name, status.message, info.reason)
     if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.UNIMPLEMENTED):

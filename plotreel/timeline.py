@@ -57,7 +57,7 @@ def load_timeline(path: str | Path) -> Timeline:
 def save_timeline(timeline: Timeline, path: str | Path) -> None:
     """A file that would be replaced is kept, as film.json.1.bak, film.json.2.bak and so on."""
     path = Path(path)
-    text = json.dumps(as_dict(timeline), indent=2, ensure_ascii=False) + "\n"
+    text = json.dumps(as_dict(timeline) | {"format_version": FORMAT_VERSION}, indent=2, ensure_ascii=False) + "\n"
     if path.exists() and (old := path.read_bytes()) != text.encode():
         backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
         next(backup for backup in backups if not backup.exists()).write_bytes(old)

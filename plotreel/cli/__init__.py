@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import os
 import signal
 import sys
 
@@ -22,6 +23,8 @@ for module in (library, film, evaluate, service):
 
 
 def main() -> None:
+    # gRPC would log a server's goodbye on the terminal.
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(plotreel.main(prog_name="plotreel", standalone_mode=False))

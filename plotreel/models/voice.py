@@ -41,4 +41,6 @@ def speak(text: str, voice: str) -> tuple[Floats, int]:
     # With no noise in the timing, a line always takes as long, so a timeline stays exact.
     steady = SynthesisConfig(noise_w_scale=0.0)
     parts = [piper.phoneme_ids_to_audio(piper.phonemes_to_ids(phonemes), steady) for phonemes in sentences if phonemes]
-    return np.concatenate([np.zeros(0, np.float32), *(np.ravel(part) for part in parts)]), piper.config.sample_rate
+    return np.concatenate(
+        [np.zeros(0, np.float32), *(np.ravel(np.asarray(part)) for part in parts)]
+    ), piper.config.sample_rate

@@ -70,10 +70,11 @@ def evaluate_retrieval(
 ) -> list[dict[str, Any]]:
     """One row for the default search. With `signals`, a row for meaning alone and then for each signal added."""
     labels, rows = read_labels(path), []
-    for used in range(len(SIGNALS) + 1) if signals else [len(SIGNALS)]:
+    usable = [signal for signal in SIGNALS if signal != "picture" or client.library(library).shot_count]
+    for used in range(len(usable) + 1) if signals else [len(usable)]:
         began = time.monotonic()
-        rankings = client.search_many([label.text for label in labels], library, 5, without=SIGNALS[used:], **options)
-        name = "all" if not signals else f"+ {SIGNALS[used - 1]}" if used else "meaning"
+        rankings = client.search_many([label.text for label in labels], library, 5, without=usable[used:], **options)
+        name = "all" if not signals else f"+ {usable[used - 1]}" if used else "meaning"
         seconds = round((time.monotonic() - began) / len(labels), 3)
         rows.append({"signals": name, "queries": len(labels), **score(labels, rankings), "seconds_a_query": seconds})
     return rows

@@ -13,7 +13,7 @@ ALTERNATIVES = 5
 # Of 256. Unrelated content differs in about a hundred.
 NEAR_DUPLICATE_BITS = 28
 # What a clip loses for looking like one in the film already, and for sharing a source with one.
-LOOKALIKE_COST, SAME_SOURCE_COST = 0.25, 0.03
+LOOKALIKE_COST, SAME_SOURCE_COST = 0.5, 0.03
 
 
 class Take(NamedTuple):
@@ -70,8 +70,8 @@ def choose(rankings: Sequence[Ranking], floor: float) -> list[Take | None]:
 
 def scenes_for(lines: Sequence[Line], chosen: Sequence[Take | None]) -> list[Scene]:
     used: dict[str, list[Take]] = {}
-    for take in filter(None, chosen):
-        used.setdefault(take.clip.path, []).append(take)
+    for taken in filter(None, chosen):
+        used.setdefault(taken.clip.path, []).append(taken)
     scenes = []
     for line, take in zip(lines, chosen, strict=True):
         free = [o.clip for o in _takes(line.ranking) if not any(map(o.overlaps, used.get(o.clip.path, [])))]

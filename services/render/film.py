@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 import ffmpeg
-import pysubs2
+from pysubs2.formats.subrip import SubripFormat
 
 from plotreel import decoding, tasks
 from plotreel.errors import PlotreelError
@@ -75,7 +75,7 @@ def _encode_all(layout: Layout, bench: Workbench) -> tuple[list[Path], Path]:
 
 def _subtitles(layout: Layout) -> str:
     # Written directly: pysubs2 would read braces and backslashes in the text as ASS codes.
-    stamp = pysubs2.formats.SubripFormat.ms_to_timestamp
+    stamp = SubripFormat.ms_to_timestamp
     return "".join(
         f"{number}\n{stamp(round(1000 * start))} --> {stamp(round(1000 * end))}\n"
         + "\n".join(map(str.strip, lines))
@@ -128,7 +128,7 @@ def _verify(film: Path, layout: Layout) -> None:
         size = video.width, video.height
     if size != (layout.look.width, layout.look.height) or any(abs(length - layout.frames) > 1 for length in lengths):
         raise PlotreelError(
-            f"The film came out with {lengths[0]} frames of picture and {lengths[2]:.0f} of sound at {size[0]}x{size[1]}, "
-            f"but its timeline has {layout.frames}. A source may be damaged: check that each one plays.",
+            f"The film came out with {lengths[0]} frames of picture and {lengths[2]:.0f} of sound "
+            f"at {size[0]}x{size[1]}, but its timeline has {layout.frames}. A source may be damaged.",
             "FILM_DIFFERS",
         )

@@ -87,8 +87,8 @@ class Layout:
     def _scene(self, number: int, scene: Scene, line: Line | None) -> None:
         first, pieces = self.frames, []
         for clip in clips_of(scene):
-            start, end = span(clip, self.rate)
-            pieces.append(self._add(number, f"Scene {number}", end - start, clip))
+            first_frame, end_frame = span(clip, self.rate)
+            pieces.append(self._add(number, f"Scene {number}", end_frame - first_frame, clip))
         if frames := to_frame(scene.card_seconds, self.rate):
             pieces.append(self._add(number, f"Scene {number}", frames))
         length = self.seconds(self.frames - first)

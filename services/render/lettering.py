@@ -112,7 +112,7 @@ class Lettering:
             }
         )
         # Encoding -1 has libass lay out each line as a whole, in the direction of its text.
-        script.styles["Default"] = pysubs2.SSAStyle(encoding=-1, outline=round(self.size / 13, 1), shadow=0)
+        script.styles["Default"] = pysubs2.SSAStyle(encoding=-1, bold=True, outline=round(self.size / 11, 1), shadow=0)
         fonts: dict[Font, None] = {}
         for label in labels:
             runs = self.typeface.runs(label.text)

@@ -38,6 +38,6 @@ def merge(pairs: list[tuple[str, str]], precision: str = "int8") -> list[str]:
             no_repeat_ngram_size=3,
         )
         for result in results:
-            ids = [bart.tokenizer.token_to_id(token) for token in result.hypotheses[0]]
+            ids = [bart.tokenizer.token_to_id(token) or 0 for token in result.hypotheses[0]]
             merged.append(bart.tokenizer.decode(ids).strip())
     return merged

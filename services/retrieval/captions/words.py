@@ -56,7 +56,7 @@ def _without_rolling(cues: list[Cue]) -> list[Cue]:
     carried = [0] + [_carried(before, cue) for before, cue in pairwise(cues)]
     tall = [count for cue, count in zip(cues, carried, strict=False) if len(cue.lines) > 1]
     rolls = 2 * sum(map(bool, tall)) > len(tall)
-    fresh = []
+    fresh: list[Cue] = []
     for cue, count in zip(cues, carried, strict=False):
         timed_before = bool(fresh) and STAMP in fresh[-1].lines[-1] and STAMP not in "".join(cue.lines)
         if count == len(cue.lines) and (cue.end - cue.start < ECHO_SECONDS or (count == 1 and timed_before)):

@@ -58,7 +58,7 @@ def is_blank(small: Pixels) -> bool:
 def frames(media: Media, side: int, step: float, keyframes_only: bool = False) -> Iterator[Frame]:
     """Square frames at least `step` apart. Another process decodes them, so a damaged file cannot crash this one."""
     skipping = {"discard": "nokey", "skip_frame": "nokey"} if keyframes_only else {"skip_frame": "noref"}
-    picture = decoding.picture(media, **skipping, skip_loop_filter="all")
+    picture = decoding.picture(media, 0, **skipping, skip_loop_filter="all")
     picture = picture.filter("select", f"isnan(prev_selected_t)+gte(t-prev_selected_t,{step})")
     picture = decoding.standard(picture, media, side, side, flags="area")
     output = picture.output("pipe:", format="nut", vcodec="rawvideo", fps_mode="passthrough", enc_time_base="1/90000")
@@ -66,7 +66,7 @@ def frames(media: Media, side: int, step: float, keyframes_only: bool = False) -
         if not pipe.peek(1):
             return
         try:
-            with av.open(pipe, format="nut") as decoded:
+            with av.open(pipe, "r", format="nut") as decoded:
                 for frame in decoded.decode(video=0):
                     tasks.check()
                     planes = np.frombuffer(frame.to_ndarray(), np.uint8).reshape(-1, side)

@@ -15,28 +15,18 @@ from .hits import Hit
 
 # Each signal's part in a clip's evidence. docs/search.md says how these were set.
 WEIGHTS = {
-    "meaning": 5.0,
-    "words": 0.0,
-    "meaning nearby": 1.0,
+    "meaning": 2.5,
+    "meaning nearby": 2.0,
     "words nearby": 0.8,
-    "words around": 2.0,
-    "words in the video": 1.3,
-    "description": 1.1,
+    "words around": 1.6,
+    "words in the video": 0.8,
+    "description": 0.7,
     "length": 0.25,
-    "name": 1.5,
+    "name": 2.0,
+    "reranker": 0.4,
 }
-FIRST_PASS = WEIGHTS | {
-    "meaning": 6.3,
-    "meaning nearby": 4.9,
-    "words nearby": 2.0,
-    "words around": 4.0,
-    "words in the video": 2.1,
-    "description": 1.7,
-    "length": 0.6,
-    "name": 3.0,
-}
-RERANKER_WEIGHT = 0.3
-EVEN_ODDS = 5.0
+# The evidence at which a clip is as likely to fit as not.
+EVEN_ODDS = 3.0
 
 SEEDS = 30
 NEIGHBOURS = 6
@@ -113,13 +103,12 @@ class SpeechSearch:
         )
         rows = [row for row, point in enumerate(points) if not seeds.isdisjoint(range(point.id - 1, point.id + 2))]
         signals = self._signals(pool, rows, videos, vector, terms, surnames)
-        first = sum(FIRST_PASS[name] * signal for name, signal in signals.items())
-        order = np.argsort(-first, kind="stable")
-        rows, evidence = [rows[at] for at in order], 0.5 * first[order]
+        evidence = np.sum([WEIGHTS[name] * signal for name, signal in signals.items()], 0)
+        order = np.argsort(-evidence, kind="stable")
+        rows, evidence = [rows[at] for at in order], evidence[order]
         sources = {number: Source(**point.payload) for number, point in videos.items()}
         if "reranker" not in self.without:
-            evidence += RERANKER_WEIGHT * self._reranked(text, pool, rows, sources)
-        self.debug = {k: v[order] for k, v in signals.items()}, rows, pool, sources, evidence
+            evidence += WEIGHTS["reranker"] * self._reranked(text, pool, rows, sources)
         return self._spans(pool, rows, evidence, sources, limit)
 
     def _signals(
@@ -145,7 +134,6 @@ class SpeechSearch:
         signals = {
             "meaning": vectors[rows] @ vector,
             "meaning nearby": unit(nearby @ vectors) @ vector,
-            "words": said[rows] @ shares,
             "words nearby": np.minimum(nearby @ said, 1) @ shares,
             "words around": np.minimum(around @ said, 1) @ shares,
             "words in the video": holding(clips if alone else owners, terms) @ shares,

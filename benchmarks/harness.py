@@ -1,0 +1,78 @@
+"""Shared by the benchmarks: the data, a fresh home, and timing a command with its peak memory."""
+
+import json
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+PLOTREEL = [sys.executable, "-m", "plotreel"]
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_mb: int
+    output: str
+
+    def rows(self):
+        return [json.loads(line) for line in self.output.splitlines()]
+
+
+def data():
+    if not (folder := os.environ.get("PLOTREEL_TEST_DATA")):
+        sys.exit("Set PLOTREEL_TEST_DATA to the folder of real data that docs/benchmarks.md describes.")
+    return Path(folder).absolute()
+
+
+@contextmanager
+def scratch():
+    """A folder that also holds this run's PLOTREEL_HOME."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["PLOTREEL_HOME"] = f"{folder}/home"
+        yield Path(folder)
+
+
+def unpack(library, folder):
+    with tarfile.open(data() / "libraries" / f"{library}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder / library
+
+
+def timed(*command):
+    """Memory is that of the command and all that it starts, the local server included."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        began, peak = time.monotonic(), 0
+        process = psutil.Popen([str(part) for part in command], stdout=output, stderr=errors)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.1)
+        seconds = time.monotonic() - began
+        output.seek(0), errors.seek(0)
+        if process.returncode:
+            raise subprocess.SubprocessError(errors.read())
+        return Run(round(seconds, 2), peak >> 20, output.read())
+
+
+def plotreel(*arguments):
+    return timed(*PLOTREEL, *arguments)
+
+
+def baseline(name, *arguments):
+    """Runs benchmarks/baselines/NAME.py in its own process."""
+    return timed(sys.executable, Path(__file__).parent / "baselines" / f"{name}.py", *arguments)
+
+
+def show(name, **figures):
+    print(
+        f"{name}: " + ", ".join(f"{key} {round(v, 3) if isinstance(v, float) else v}" for key, v in figures.items()),
+        flush=True,
+    )

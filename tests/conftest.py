@@ -1,0 +1,53 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Before plotreel reads its settings: no test may touch a user's own libraries or servers.
+for name in [name for name in os.environ if name.startswith("PLOTREEL_")]:
+    if name not in ("PLOTREEL_CACHE", "PLOTREEL_DEVICE") and not name.startswith("PLOTREEL_TEST_"):
+        del os.environ[name]
+os.environ["PLOTREEL_HOME"] = HOME = tempfile.mkdtemp(prefix="plotreel-tests-")
+
+from plotreel import Client  # noqa: E402
+from plotreel.sample import build_sample  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_unconfigure():
+    shutil.rmtree(HOME, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def client():
+    with Client() as connected:
+        yield connected
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory, client):
+    """The sample footage, indexed as the library "sample"."""
+    folder = tmp_path_factory.mktemp("sample")
+    build_sample(folder)
+    client.index(folder, "sample")
+    return folder
+
+
+@pytest.fixture
+def library(client, tmp_path):
+    """A name that no other test uses."""
+    yield tmp_path.name
+    if tmp_path.name in [found.name for found in client.libraries()]:
+        client.remove_library(tmp_path.name)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (folder := os.environ.get("PLOTREEL_TEST_DATA")):
+        pytest.skip("PLOTREEL_TEST_DATA does not name the folder of real data")
+    return Path(folder)

@@ -1,0 +1,94 @@
+"""Making small media, looking into films, and running the command line."""
+
+import os
+import subprocess
+import sys
+import wave
+from pathlib import Path
+
+import av
+import imageio_ffmpeg
+import numpy as np
+import skimage
+
+from plotreel.models.voice import speak
+from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
+
+ROOT = Path(__file__).parent.parent
+PICTURES = Path(skimage.__file__).parent / "data"
+PLOTREEL = [sys.executable, "-m", "plotreel"]
+
+
+def cli(*arguments, **environment):
+    command = [*PLOTREEL, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, timeout=900)
+
+
+def ffmpeg(*arguments):
+    """Text is split at spaces. Paths are not."""
+    words = [word for part in arguments for word in (part.split() if isinstance(part, str) else [f"file:{part}"])]
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-y", *words]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+
+
+def colour(path, name="red", seconds=3, size="160x90", rate=25, options=""):
+    ffmpeg(f"-f lavfi -i color={name}:size={size}:rate={rate}:duration={seconds} {options} -pix_fmt yuv420p", path)
+    return path
+
+
+def slideshow(path, *shots, options=""):
+    """Each shot is the name of one of scikit-image's pictures, or "black", and its seconds."""
+    inputs = []
+    for name, seconds in shots:
+        picture = ["-f lavfi -i color=black"] if name == "black" else ["-loop 1 -i", PICTURES / name]
+        inputs += [f"-t {seconds}", *picture]
+    scaled = "".join(f"[{n}]scale=320:240,setsar=1,fps=25,format=yuv420p[v{n}];" for n in range(len(shots)))
+    joined = "".join(f"[v{n}]" for n in range(len(shots)))
+    ffmpeg(*inputs, f"-filter_complex {scaled}{joined}concat={len(shots)} {options}", path)
+    return path
+
+
+def speech(path, text):
+    samples, rate = speak(text, "en_US-john-medium")
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes((np.pad(samples, rate // 2).clip(-1, 1) * 32767).astype("<i2").tobytes())
+    return path
+
+
+def srt(path, *lines, seconds=5):
+    def stamp(at):
+        return f"{at // 3600:02}:{at // 60 % 60:02}:{at % 60:02},000"
+
+    cues = (f"{n + 1}\n{stamp(n * seconds)} --> {stamp((n + 1) * seconds)}\n{line}\n\n" for n, line in enumerate(lines))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(cues), encoding="utf-8")
+    return path
+
+
+def scene(path, start=0, end=1, text="", **clip):
+    return Scene(text=text, clip=Clip(path=str(path), start_seconds=start, end_seconds=end, **clip))
+
+
+def timeline(*scenes, **settings):
+    """Small, and with no narrator unless a test asks for one."""
+    return Timeline(
+        scenes=scenes, settings=RenderSettings(**{"width": 320, "height": 180, "audio": "original"} | settings)
+    )
+
+
+def frames(film):
+    with av.open(f"file:{film}") as container:
+        return np.array([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
+
+
+def sound(film, rate=48000):
+    return np.frombuffer(ffmpeg("-i", film, f"-f f32le -ac 1 -ar {rate} -"), np.float32)
+
+
+def near(pixels, rgb, tolerance=14):
+    return np.abs(pixels.reshape(-1, 3).mean(0) - rgb).max() <= tolerance
+
+
+def names(ranking):
+    return [Path(clip.path).name.partition(".")[0] for clip in ranking.results]

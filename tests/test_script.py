@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from plotreel.services.orchestrator.script import read_script
+
+from plotreel.errors import BadInput
+
+LINES = ["Dr. Lee pays 3.5 dollars for 1,000 seeds.", "She plants them.", "It rains!"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " ".join(LINES),
+        "\r\n\r\n".join(LINES),
+        "\ufeff# Seeds\n\n## Act one\n" + "".join(f"- {line}\n" for line in LINES),
+        "".join(f"{n}) {line}\n" for n, line in enumerate(LINES, 3)),
+        "".join(f"• {line}\n" for line in LINES),
+        "".join(f"\t{line}\n---\n" for line in LINES),
+        "---\ntitle: x\n---\nDr.\nLee pays **3.5** dollars\nfor 1,000 seeds. <!-- cut? --> She [plants](a.html) them.\n\n> It rains!",
+    ],
+)  # fmt: skip
+def test_however_it_is_typed(text):
+    assert read_script(text).sentences == LINES
+
+
+def test_a_shot_list_needs_no_full_stops():
+    assert read_script("a dog on a beach\na red car\nNight falls").sentences == [
+        "a dog on a beach",
+        "a red car",
+        "Night falls",
+    ]
+
+
+def test_the_first_heading_is_the_title():
+    assert read_script("Seeds\n=====\nIt rains.\n## Two\nIt stops.") == ("Seeds", ["It rains.", "It stops."])
+
+
+def test_braces_backslashes_and_brackets_stay():
+    line = r"Type {\b1} in C:\new\{x} or <b> & 2 * 3."
+    assert read_script(line).sentences == [line]
+
+
+@pytest.mark.parametrize("text", ["", " \n", "# Only a title", "---\n***"])
+def test_an_empty_script_says_so(text):
+    with pytest.raises(BadInput, match="no sentences"):
+        read_script(text)
+
+
+@given(st.lists(st.sampled_from(LINES), min_size=1, max_size=8), st.sampled_from([" ", "  ", "\n", "\n\n", "\n- "]))
+def test_no_sentence_is_lost_or_split(sentences, between):
+    assert read_script(between.join(sentences)).sentences == sentences
