@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import psutil
 
+from plotreel.settings import settings
+
 PLOTREEL = [sys.executable, "-m", "plotreel"]
 
 
@@ -36,6 +38,7 @@ def scratch():
     """A folder that also holds this run's PLOTREEL_HOME."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PLOTREEL_HOME"] = f"{folder}/home"
+        settings.cache_clear()
         yield Path(folder)
 
 
@@ -60,6 +63,12 @@ def timed(*command):
         if process.returncode:
             raise subprocess.SubprocessError(errors.read())
         return Run(round(seconds, 2), peak >> 20, output.read())
+
+
+def server_peak_mb():
+    """Of the local server that this process started. Linux keeps the figure."""
+    status = Path(f"/proc/{psutil.Process().children()[0].pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) >> 10
 
 
 def plotreel(*arguments):

@@ -7,8 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-import psutil
-from harness import plotreel, scratch, show, unpack
+from harness import plotreel, scratch, server_peak_mb, show, unpack
 from plotreel.services.retrieval.library import PLACE_BITS, Library
 from plotreel.services.retrieval.store import open_store
 from plotreel.services.retrieval.store.base import Point, Where
@@ -41,9 +40,15 @@ def multiply(times):
 def measure(name):
     with (Path(__file__).parent / "story_sentences.tsv").open() as file:
         texts = [row["sentence"] for row in csv.DictReader(file, delimiter="\t")]
-    texts += [f"{who} {what}" for who in ("Hillary Clinton", "Obama", "Detective Sarah Connor", "The senator") for what in (
-        "answers questions about the attack before a committee.", "promises to cut taxes for working families.",
-        "says that the border must be secured.", "is accused of hiding evidence from the police.", "wins the vote.")]  # fmt: skip
+    people = "Hillary Clinton", "Obama", "Detective Sarah Connor", "The senator"
+    deeds = (
+        "answers questions about the attack before a committee.",
+        "promises to cut taxes for working families.",
+        "says that the border must be secured.",
+        "is accused of hiding evidence from the police.",
+        "wins the vote.",
+    )
+    texts += [f"{who} {what}" for who in people for what in deeds]
     with Client() as client:
         client.search("Warm up, said Tom.", "news")
         times = []
@@ -51,7 +56,7 @@ def measure(name):
             began = time.monotonic()
             client.search(text, "news")
             times.append(1000 * (time.monotonic() - began))
-        memory = psutil.Process().children()[-1].memory_info().rss >> 20
+        memory = server_peak_mb()
         median, p95 = np.percentile(times, [50, 95]).round()
         whole = plotreel("search", texts[0], "--library", "news").seconds
         show(

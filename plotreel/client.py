@@ -76,14 +76,16 @@ class Client:
             rankings += self.stubs.retrieval.Search(request).rankings
         return rankings
 
-    def plot(self, genre: str, count: int = 1, **options: Any) -> list[Plot]:
+    def plot(self, genre: str | Brief, count: int = 1, **options: Any) -> list[Plot]:
         """Writes plots. Options: Brief."""
-        request = WritePlotsRequest(brief=Brief(genre=genre, **options), count=count)
+        request = WritePlotsRequest(
+            brief=Brief(genre=genre, **options) if isinstance(genre, str) else genre, count=count
+        )
         return list(tasks.Task(self.on_progress).run(last, self.stubs.plotgen.WritePlots(request)).plots)
 
     def make(
         self,
-        output: PathLike,
+        output: PathLike | None,
         *,
         genre: str | Brief | None = None,
         script: str | None = None,

@@ -1,5 +1,7 @@
 """Reading users' files, and writing ours so that no one sees them half done."""
 
+import io
+import lzma
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -22,15 +24,16 @@ def local_path(uri: str) -> Path:
     return path
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """The text of a file in any common encoding, with Unix line ends."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise BadInput(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB for a text file.", "LIMIT")
-    data = path.read_bytes()
-    encoding = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=MAX_TEXT_BYTES)["encoding"]
+    with lzma.open(path) if path.suffix == ".xz" else path.open("rb") as file:
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise BadInput(f"{path} is over the limit of {limit >> 20} MB.", "LIMIT")
+    encoding = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=limit)["encoding"]
     if encoding is None:
         raise BadInput(f"{path} is not a text file. Save it as plain text in UTF-8.", "NOT_TEXT")
-    return "\n".join(data.decode(encoding, "replace").splitlines())
+    return io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read()
 
 
 @contextmanager

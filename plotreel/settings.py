@@ -41,6 +41,8 @@ class Settings(BaseSettings):
     picture_model: str = "google/siglip-base-patch16-224"
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     name_tagger: str = "dslim/bert-base-NER"
+    describer: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
+    judge: str = "facebook/bart-large-mnli"
     transcriber: str = "openai/whisper-base"
     voice: str = "en_US-ljspeech-medium"
 

@@ -70,9 +70,9 @@ def check() -> None:
         raise Cancelled("Cancelled.")
 
 
-def report(stage: str, done: float = 0, total: float = 0) -> None:
+def report(stage: str, done: float = 0, total: float = 0, drafts: Sequence[str] = ()) -> None:
     check()
-    current().listener(Progress(stage=stage, done=done, total=total))
+    current().listener(Progress(stage=stage, done=done, total=total, drafts=drafts))
 
 
 def notify(notice: str) -> None:

@@ -53,7 +53,7 @@ def test_utf8_full_of_zero_width_spaces_is_still_utf8(tmp_path):
     (file := tmp_path / "a.srt").write_text(
         text := "\u200b\u200b \u200bIt’s here\u200b \u200b\n" * 50, encoding="utf-8"
     )
-    assert read_text(file) == text.strip("\n")
+    assert read_text(file) == text
 
 
 @given(st.lists(st.sampled_from(["no", "go on", "we sail at dawn"]), min_size=3, max_size=12), st.booleans())

@@ -16,6 +16,7 @@ from plotreel.services.retrieval.store.embedded import EmbeddedStore
 
 from plotreel import PlotreelError
 from plotreel.tasks import Task
+from plotreel.v1.retrieval_pb2 import IndexRequest
 
 BREAD, BOATS = "We knead the dough and bake the bread.", "The fishing boats leave the harbour."
 
@@ -142,7 +143,9 @@ def test_a_large_archive_is_searchable_from_keyframes_first(sample, tmp_path, mo
         if "searched now" in progress.notice:
             pictures.append(library.store.count(library.shots))
 
-    Task(hear).run(indexer.Indexer(library, indexer.manifest_for(library, "", "", False)).run, sample, None)
+    Task(hear).run(
+        indexer.Indexer(library, indexer.manifest_for(library, IndexRequest(transcribe=False))).run, sample, None
+    )
     assert pictures == [len(list(sample.glob("*.mp4")))]
 
 

@@ -77,7 +77,7 @@ def test_evaluate_scores_by_midpoint(client, library, tmp_path):
         {"text": "chop onions", "video": "a", "start": 60, "end": 90},
     ]
     (labels := tmp_path / "q.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    [scores] = evaluate_retrieval(client, labels, library)
+    [scores] = evaluate_retrieval(client, labels, library)["Retrieval"]
     assert (scores["r_at_1"], scores["r_at_5"]) == (0.5, 1)
 
 

@@ -1,4 +1,4 @@
-"""Commands for films: plot, make, render, sample."""
+"""Commands for films: make, render, sample."""
 
 import re
 from pathlib import Path
@@ -8,18 +8,12 @@ import click
 
 from . import options
 from .library import print_report
-from .options import clock, print_json, session
+from .options import clock, print_json, session, take
+from .plots import brief_from, brief_options
 
 if TYPE_CHECKING:
     from ..v1.orchestrator_pb2 import JobResult
     from ..v1.render_pb2 import Film
-
-brief_options = options.together(
-    click.option("--start", metavar="TEXT", help="The plot's opening words."),
-    click.option("--sentences", type=options.COUNT, help="How long the plot is.  [default: 8]"),
-    click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="The same seed gives the same plot."),
-    click.option("--writer", metavar="MODEL", help="The language model, by hub name or folder."),
-)
 
 
 def _size(context: click.Context, parameter: click.Parameter, value: str | None) -> dict[str, int]:
@@ -51,27 +45,6 @@ render_options = options.together(
 )
 
 
-def _take(given: dict[str, Any], message: Any) -> Any:
-    """Moves the options that are fields of `message` into one."""
-    return message(**{name: given.pop(name) for name in message.DESCRIPTOR.fields_by_name if name in given})
-
-
-@click.command()
-@click.option("--genre", required=True, help="Any genre, in your own words.")
-@brief_options
-@click.option("--count", type=options.COUNT, default=1, help="How many plots.")
-@options.as_json
-def plot(as_json: bool, **request: Any) -> None:
-    """Write a plot."""
-    with session() as client:
-        plots = client.plot(**request)
-    if as_json:
-        for written in plots:
-            print_json(written)
-    else:
-        click.echo("\n\n".join("\n".join(written.sentences) for written in plots))
-
-
 @click.command()
 @click.option("--genre", help="Write a plot in this genre.")
 @click.option("--script", type=options.FILE, help="Use your own script: plain text or Markdown.")
@@ -80,6 +53,11 @@ def plot(as_json: bool, **request: Any) -> None:
 @brief_options
 @click.option("--title", help="The film's title.")
 @click.option("--rewrite", is_flag=True, help="Let a script's sentences be rewritten to fit the footage.")
+@click.option(
+    "--drafts", type=click.IntRange(0, 64), help="Plots to draft for the footage. 0 writes blind.  [default: 4]"
+)
+@click.option("--iterations", type=options.COUNT, help="The most passes of the loop.  [default: 8]")
+@click.option("--top-k", "videos", type=options.COUNT, help="Search in the thesis's two stages, in this many videos.")
 @render_options
 @click.option("--plan-only", is_flag=True, help="Write the timeline, and render nothing.")
 @options.output
@@ -87,15 +65,17 @@ def plot(as_json: bool, **request: Any) -> None:
 def make(script: Path | None, size: dict[str, int], as_json: bool, **given: Any) -> None:
     """Make a film, its subtitles and its timeline."""
     from ..files import read_text
-    from ..v1.plotgen_pb2 import Brief
+    from ..v1.orchestrator_pb2 import Matching
     from ..v1.timeline_pb2 import RenderSettings
 
     options.exactly_one(**{"--genre": given["genre"], "--script": script})
-    brief = _take(given, Brief)
+    preset, brief = given["preset"], brief_from(given)
     story = {"script": read_text(script)} if script else {"genre": brief}
-    given |= size
+    given |= size | {"top_k": given.pop("videos")}
     with session() as client:
-        result = client.make(**story, settings=_take(given, RenderSettings), **given)
+        result = client.make(
+            **story, preset=preset, matching=take(given, Matching), settings=take(given, RenderSettings), **given
+        )
     (print_json if as_json else _print_result)(result)
 
 
@@ -146,4 +126,4 @@ def sample(folder: Path) -> None:
     click.echo(f"Sample footage: {folder}")
 
 
-COMMANDS: list[click.Command] = [plot, make, render, sample]
+COMMANDS: list[click.Command] = [make, render, sample]

@@ -31,6 +31,8 @@ def print_report(report: "IndexReport") -> None:
     default=None,
     help="Transcribe speech that has no captions.  [default: on]",
 )
+@click.option("--pictures/--no-pictures", default=None, help="Index what the shots show.  [default: on]")
+@options.preset
 @options.as_json
 def index(folder: Path, as_json: bool, **request: Any) -> None:
     """Index the videos, photos and captions under FOLDER."""
@@ -44,16 +46,12 @@ def index(folder: Path, as_json: bool, **request: Any) -> None:
 @click.option("--queries", type=options.FILE, help="A file with one text a line.")
 @options.library
 @click.option("--limit", type=options.COUNT, default=5, show_default=True, help="Results for each text.")
+@options.preset
 @options.as_json
 def search(text: str | None, queries: Path | None, as_json: bool, **request: Any) -> None:
     """Find the clips that show or say TEXT."""
-    from ..errors import BadInput
-    from ..files import read_text
-
     options.exactly_one(**{"TEXT": text, "--queries": queries})
-    texts = [line.strip() for line in read_text(queries).split("\n") if line.strip()] if queries else [text or ""]
-    if not texts:
-        raise BadInput(f"{queries} is empty. Write one text a line.")
+    texts = options.lines_of(queries) if queries else [text or ""]
     with session() as client:
         rankings = client.search_many(texts, **request)
     for ranking in rankings:

@@ -22,6 +22,12 @@ COUNT = click.IntRange(1, 2**31 - 1)
 
 library = click.option("--library", default="default", show_default=True, metavar="NAME", help="The library to use.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+preset = click.option(
+    "--preset",
+    type=click.Choice(["thesis"]),
+    callback=lambda context, parameter, name: name and f"PRESET_{name.upper()}",
+    help="Use the thesis's values for the settings that are not given.",
+)
 output = click.option("-o", "--output", type=PATH, required=True, help="The file to write.")
 
 
@@ -43,6 +49,20 @@ def session() -> "AbstractContextManager[Client]":
     from .progress import connected
 
     return connected()
+
+
+def lines_of(path: Path) -> list[str]:
+    from ..errors import BadInput
+    from ..files import read_text
+
+    if lines := [line.strip() for line in read_text(path).splitlines() if line.strip()]:
+        return lines
+    raise BadInput(f"{path} is empty. Write one entry a line.")
+
+
+def take(given: dict[str, Any], message: Any) -> Any:
+    """Moves the options that are fields of `message` into one."""
+    return message(**{name: given.pop(name) for name in message.DESCRIPTOR.fields_by_name if name in given})
 
 
 def print_json(value: "Message | dict[str, Any]") -> None:

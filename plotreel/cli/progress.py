@@ -1,16 +1,20 @@
 """Progress on stderr: bars in a terminal, and a line a stage in a log."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from rich import progress as rich
 from rich.console import Console
 
 from ..client import Client
 from ..errors import PlotreelError
+from ..tasks import Task
 from ..v1.common_pb2 import Progress
 from ..v1.server_pb2 import GetInfoRequest
+
+T = TypeVar("T")
 
 
 class Display:
@@ -43,7 +47,20 @@ class Display:
                 self.shown[slot] = progress.stage, self.bars.add_task(progress.stage, total=None)
                 if not self.console.is_terminal:
                     self.console.print(f"{progress.stage}...")
-            self.bars.update(self.shown[slot][1], completed=progress.done, total=progress.total or None)
+            latest = f": {' '.join(progress.drafts[0].split())[-50:]:50}" if progress.drafts else ""
+            self.bars.update(
+                self.shown[slot][1],
+                completed=progress.done,
+                total=progress.total or None,
+                description=progress.stage + latest,
+            )
+
+
+def here(work: Callable[[], T]) -> T:
+    """Runs work in this process, with its progress on show."""
+    display = Display()
+    with display.bars:
+        return Task(display.show).run(work)
 
 
 @contextmanager

@@ -41,3 +41,13 @@ def ctranslate2_device() -> str:
 
 def ctranslate2_options() -> dict[str, Any]:
     return {"device": ctranslate2_device(), "intra_threads": settings().threads}
+
+
+def fast_dtype() -> Any:
+    """bfloat16 where the hardware has it, for work that need not match fp32."""
+    import torch
+
+    native = (
+        torch.cuda.is_bf16_supported() if torch_device() == "cuda" else torch.cpu.get_capabilities().get("avx512_bf16")
+    )
+    return torch.bfloat16 if native else torch.float32

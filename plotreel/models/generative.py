@@ -7,8 +7,9 @@ from typing import Any
 import ctranslate2
 from tokenizers import Tokenizer
 
+from ..errors import BadInput
 from .device import ctranslate2_options
-from .hub import converted
+from .hub import converted, load_once
 
 ctranslate2.set_log_level(40)
 
@@ -20,8 +21,11 @@ class Generative:
     facts: dict[str, Any]
 
 
-def generative(kind: Any, name: str, precision: str = "int8") -> Generative:
+@load_once
+def generative(kind: Any, name: str, precision: str) -> Generative:
     """`kind` is ctranslate2.Generator or ctranslate2.Translator."""
+    if precision not in ("int8", "float32"):
+        raise BadInput(f"The precision must be int8 or float32, not {precision!r}.")
     folder = converted(name, precision)
     return Generative(
         kind(str(folder), compute_type=precision, **ctranslate2_options()),

@@ -41,7 +41,7 @@ def load_once(load: Callable[P, T]) -> Callable[P, T]:
 
 
 @contextmanager
-def _announce(stage: str) -> Iterator[Progress]:
+def announce(stage: str) -> Iterator[Progress]:
     preparing[stage] = progress = Progress(stage=stage)
     try:
         yield progress
@@ -83,7 +83,7 @@ def _download(name: str, files: Sequence[str]) -> Path:
     from tqdm import tqdm
 
     task = tasks.current()
-    with _announce(f"Downloading {name}") as progress:
+    with announce(f"Downloading {name}") as progress:
 
         class Bar(tqdm):  # type: ignore[type-arg]
             def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -121,7 +121,7 @@ def converted(name: str, recipe: str) -> Path:
         return target
     source = fetch(name)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{target}.lock"), _announce(f"Converting {name}"):
+    with FileLock(f"{target}.lock"), announce(f"Converting {name}"):
         if not target.is_dir():
             with atomic(target) as draft:
                 command = [sys.executable, "-Pm", "plotreel.models.convert", recipe, str(source), str(draft)]

@@ -71,6 +71,8 @@ class MakeRequest(_message.Message):
     PLAN_ONLY_FIELD_NUMBER: _builtins.int
     REWRITE_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
+    PRESET_FIELD_NUMBER: _builtins.int
+    MATCHING_FIELD_NUMBER: _builtins.int
     script: _builtins.str
     """The user's own script, as plain text or Markdown."""
     library: _builtins.str
@@ -80,11 +82,13 @@ class MakeRequest(_message.Message):
     output_uri: _builtins.str
     """Where the MP4 goes. The SRT and the timeline go beside it."""
     plan_only: _builtins.bool
-    """Writes the timeline only."""
+    """Makes the timeline only. With no `output_uri`, it is returned and not saved."""
     rewrite: _builtins.bool
     """Lets the loop rewrite a script's sentences, as it does a plot's."""
     title: _builtins.str
     """The film's title. Default: the script's first heading."""
+    preset: _common_pb2.Preset.ValueType
+    """Values for the fields that are left unset, here and in the brief and the searches."""
     @_builtins.property
     def brief(self) -> _plotgen_pb2.Brief:
         """A plot is written."""
@@ -92,6 +96,10 @@ class MakeRequest(_message.Message):
     @_builtins.property
     def settings(self) -> _timeline_pb2.RenderSettings:
         """How to render."""
+
+    @_builtins.property
+    def matching(self) -> Global___Matching:
+        """How sentences and footage are brought together."""
 
     def __init__(
         self,
@@ -105,16 +113,66 @@ class MakeRequest(_message.Message):
         plan_only: _builtins.bool = ...,
         rewrite: _builtins.bool = ...,
         title: _builtins.str = ...,
+        preset: _common_pb2.Preset.ValueType = ...,
+        matching: Global___Matching | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "script", b"script", "settings", b"settings", "story", b"story"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "matching", b"matching", "script", b"script", "settings", b"settings", "story", b"story"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "footage_uri", b"footage_uri", "library", b"library", "output_uri", b"output_uri", "plan_only", b"plan_only", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "footage_uri", b"footage_uri", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script"]  # noqa: Y015
     _WhichOneofArgType_story: _TypeAlias = _typing.Literal["story", b"story"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_story) -> _WhichOneofReturnType_story | None: ...
 
 Global___MakeRequest: _TypeAlias = MakeRequest  # noqa: Y015
+
+@_typing.final
+class Matching(_message.Message):
+    """How sentences and footage are brought together."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DRAFTS_FIELD_NUMBER: _builtins.int
+    ITERATIONS_FIELD_NUMBER: _builtins.int
+    UNGUARDED_FIELD_NUMBER: _builtins.int
+    PRECISION_FIELD_NUMBER: _builtins.int
+    BEST_CLIPS_FIELD_NUMBER: _builtins.int
+    TOP_K_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    drafts: _builtins.int
+    """Plots to draft for the footage, of which the best covered is kept. Default 6. With 0, one is written blind."""
+    iterations: _builtins.int
+    """The most passes of the loop, counting the first search. Default 8."""
+    unguarded: _builtins.bool
+    """Accepts whatever the summarizer writes."""
+    precision: _builtins.str
+    """The summarizer's precision: "int8", the default, or "float32"."""
+    best_clips: _builtins.bool
+    """Gives each sentence its best clip, whole, even if it fits poorly or is used twice."""
+    top_k: _builtins.int
+    """As in SearchRequest."""
+    names: _retrieval_pb2.Names.ValueType
+    """As in SearchRequest. Default: invented for a plot, and script for a script."""
+    def __init__(
+        self,
+        *,
+        drafts: _builtins.int | None = ...,
+        iterations: _builtins.int = ...,
+        unguarded: _builtins.bool = ...,
+        precision: _builtins.str = ...,
+        best_clips: _builtins.bool = ...,
+        top_k: _builtins.int = ...,
+        names: _retrieval_pb2.Names.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_drafts", b"_drafts", "drafts", b"drafts"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_drafts", b"_drafts", "best_clips", b"best_clips", "drafts", b"drafts", "iterations", b"iterations", "names", b"names", "precision", b"precision", "top_k", b"top_k", "unguarded", b"unguarded"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__drafts: _TypeAlias = _typing.Literal["drafts"]  # noqa: Y015
+    _WhichOneofArgType__drafts: _TypeAlias = _typing.Literal["_drafts", b"_drafts"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__drafts) -> _WhichOneofReturnType__drafts | None: ...
+
+Global___Matching: _TypeAlias = Matching  # noqa: Y015
 
 @_typing.final
 class SubmitJobRequest(_message.Message):

@@ -30,8 +30,16 @@ class Brief(_message.Message):
     SENTENCES_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     WRITER_FIELD_NUMBER: _builtins.int
+    PRESET_FIELD_NUMBER: _builtins.int
+    CHARACTERS_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    MATERIAL_FIELD_NUMBER: _builtins.int
+    STEERING_FIELD_NUMBER: _builtins.int
+    TOP_K_FIELD_NUMBER: _builtins.int
+    TEMPERATURE_FIELD_NUMBER: _builtins.int
+    TOKENS_FIELD_NUMBER: _builtins.int
     genre: _builtins.str
-    """Any genre, in free text."""
+    """Any genre, in free text. With steering it names bags of words, perhaps mixed: "crime:2,romance:1"."""
     start: _builtins.str
     """The plot's opening words."""
     sentences: _builtins.int
@@ -39,7 +47,31 @@ class Brief(_message.Message):
     seed: _builtins.int
     """The same seed and request give the same plots on the same machine."""
     writer: _builtins.str
-    """The language model, by hub name or folder. Default: the server's setting."""
+    """The language model: a name given to `plotreel train plot`, a hub name or a folder."""
+    preset: _common_pb2.Preset.ValueType
+    """Values for the fields that are left unset."""
+    top_k: _builtins.int
+    """Each token is drawn from this many of the likeliest."""
+    temperature: _builtins.float
+    """Above 1 is wilder, and below 1 safer."""
+    tokens: _builtins.int
+    """For a steered or base model: writes this many tokens, whatever number of sentences they make."""
+    @_builtins.property
+    def characters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """People who must be in the plot, such as "Mara, a retired thief"."""
+
+    @_builtins.property
+    def events(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Things that should happen in it."""
+
+    @_builtins.property
+    def material(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the footage shows, for the plot to use."""
+
+    @_builtins.property
+    def steering(self) -> Global___Steering:
+        """Steers the writer with PPLM."""
+
     def __init__(
         self,
         *,
@@ -48,16 +80,143 @@ class Brief(_message.Message):
         sentences: _builtins.int = ...,
         seed: _builtins.int | None = ...,
         writer: _builtins.str = ...,
+        preset: _common_pb2.Preset.ValueType = ...,
+        characters: _abc.Iterable[_builtins.str] | None = ...,
+        events: _abc.Iterable[_builtins.str] | None = ...,
+        material: _abc.Iterable[_builtins.str] | None = ...,
+        steering: Global___Steering | None = ...,
+        top_k: _builtins.int = ...,
+        temperature: _builtins.float = ...,
+        tokens: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "seed", b"seed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "seed", b"seed", "steering", b"steering"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "genre", b"genre", "seed", b"seed", "sentences", b"sentences", "start", b"start", "writer", b"writer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "characters", b"characters", "events", b"events", "genre", b"genre", "material", b"material", "preset", b"preset", "seed", b"seed", "sentences", b"sentences", "start", b"start", "steering", b"steering", "temperature", b"temperature", "tokens", b"tokens", "top_k", b"top_k", "writer", b"writer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
 
 Global___Brief: _TypeAlias = Brief  # noqa: Y015
+
+@_typing.final
+class Steering(_message.Message):
+    """PPLM with bags of words. An unset field takes the thesis's value."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEP_SIZE_FIELD_NUMBER: _builtins.int
+    ITERATIONS_FIELD_NUMBER: _builtins.int
+    KL_SCALE_FIELD_NUMBER: _builtins.int
+    GM_SCALE_FIELD_NUMBER: _builtins.int
+    GAMMA_FIELD_NUMBER: _builtins.int
+    BAG_FIELD_NUMBER: _builtins.int
+    step_size: _builtins.float
+    """The size of each gradient step. Default 0.04, and 0.035 for romance."""
+    iterations: _builtins.int
+    """Gradient steps for each token. Default 3. With 0 the model is unsteered."""
+    kl_scale: _builtins.float
+    """The weight of the KL term. Default 0.01."""
+    gm_scale: _builtins.float
+    """The steered distribution's share in the geometric mean. Default 0.95."""
+    gamma: _builtins.float
+    """The power of the norm that gradients are divided by. Default 1.5."""
+    @_builtins.property
+    def bag(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The user's own words and phrases. They are the bag of any genre that has none."""
+
+    def __init__(
+        self,
+        *,
+        step_size: _builtins.float | None = ...,
+        iterations: _builtins.int | None = ...,
+        kl_scale: _builtins.float | None = ...,
+        gm_scale: _builtins.float | None = ...,
+        gamma: _builtins.float | None = ...,
+        bag: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_gamma", b"_gamma", "_gm_scale", b"_gm_scale", "_iterations", b"_iterations", "_kl_scale", b"_kl_scale", "_step_size", b"_step_size", "gamma", b"gamma", "gm_scale", b"gm_scale", "iterations", b"iterations", "kl_scale", b"kl_scale", "step_size", b"step_size"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_gamma", b"_gamma", "_gm_scale", b"_gm_scale", "_iterations", b"_iterations", "_kl_scale", b"_kl_scale", "_step_size", b"_step_size", "bag", b"bag", "gamma", b"gamma", "gm_scale", b"gm_scale", "iterations", b"iterations", "kl_scale", b"kl_scale", "step_size", b"step_size"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__gamma: _TypeAlias = _typing.Literal["gamma"]  # noqa: Y015
+    _WhichOneofArgType__gamma: _TypeAlias = _typing.Literal["_gamma", b"_gamma"]  # noqa: Y015
+    _WhichOneofReturnType__gm_scale: _TypeAlias = _typing.Literal["gm_scale"]  # noqa: Y015
+    _WhichOneofArgType__gm_scale: _TypeAlias = _typing.Literal["_gm_scale", b"_gm_scale"]  # noqa: Y015
+    _WhichOneofReturnType__iterations: _TypeAlias = _typing.Literal["iterations"]  # noqa: Y015
+    _WhichOneofArgType__iterations: _TypeAlias = _typing.Literal["_iterations", b"_iterations"]  # noqa: Y015
+    _WhichOneofReturnType__kl_scale: _TypeAlias = _typing.Literal["kl_scale"]  # noqa: Y015
+    _WhichOneofArgType__kl_scale: _TypeAlias = _typing.Literal["_kl_scale", b"_kl_scale"]  # noqa: Y015
+    _WhichOneofReturnType__step_size: _TypeAlias = _typing.Literal["step_size"]  # noqa: Y015
+    _WhichOneofArgType__step_size: _TypeAlias = _typing.Literal["_step_size", b"_step_size"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__gamma) -> _WhichOneofReturnType__gamma | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__gm_scale) -> _WhichOneofReturnType__gm_scale | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__iterations) -> _WhichOneofReturnType__iterations | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__kl_scale) -> _WhichOneofReturnType__kl_scale | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__step_size) -> _WhichOneofReturnType__step_size | None: ...
+
+Global___Steering: _TypeAlias = Steering  # noqa: Y015
+
+@_typing.final
+class PerplexityRequest(_message.Message):
+    """Texts to measure."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXTS_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    PRECISION_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """The language model. Default: the server's writer."""
+    precision: _builtins.str
+    """"int8", the default, or "float32"."""
+    @_builtins.property
+    def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 1,000."""
+
+    def __init__(
+        self,
+        *,
+        texts: _abc.Iterable[_builtins.str] | None = ...,
+        model: _builtins.str = ...,
+        precision: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "precision", b"precision", "texts", b"texts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PerplexityRequest: _TypeAlias = PerplexityRequest  # noqa: Y015
+
+@_typing.final
+class PerplexityResponse(_message.Message):
+    """How fluent each text is."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERPLEXITIES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def perplexities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """In order. Lower is more fluent."""
+
+    def __init__(
+        self,
+        *,
+        perplexities: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["perplexities", b"perplexities"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PerplexityResponse: _TypeAlias = PerplexityResponse  # noqa: Y015
 
 @_typing.final
 class WritePlotsRequest(_message.Message):

@@ -40,6 +40,11 @@ class PlotgenServiceStub:
                 request_serializer=plotreel_dot_v1_dot_plotgen__pb2.WritePlotsRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_plotgen__pb2.WritePlotsResponse.FromString,
                 _registered_method=True)
+        self.Perplexity = channel.unary_unary(
+                '/plotreel.v1.PlotgenService/Perplexity',
+                request_serializer=plotreel_dot_v1_dot_plotgen__pb2.PerplexityRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_plotgen__pb2.PerplexityResponse.FromString,
+                _registered_method=True)
 
 
 class PlotgenServiceServicer:
@@ -53,6 +58,13 @@ class PlotgenServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Perplexity(self, request, context):
+        """Measures how fluent texts are to a language model.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_PlotgenServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -60,6 +72,11 @@ def add_PlotgenServiceServicer_to_server(servicer, server):
                     servicer.WritePlots,
                     request_deserializer=plotreel_dot_v1_dot_plotgen__pb2.WritePlotsRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_plotgen__pb2.WritePlotsResponse.SerializeToString,
+            ),
+            'Perplexity': grpc.unary_unary_rpc_method_handler(
+                    servicer.Perplexity,
+                    request_deserializer=plotreel_dot_v1_dot_plotgen__pb2.PerplexityRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_plotgen__pb2.PerplexityResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +107,33 @@ class PlotgenService:
             '/plotreel.v1.PlotgenService/WritePlots',
             plotreel_dot_v1_dot_plotgen__pb2.WritePlotsRequest.SerializeToString,
             plotreel_dot_v1_dot_plotgen__pb2.WritePlotsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Perplexity(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.PlotgenService/Perplexity',
+            plotreel_dot_v1_dot_plotgen__pb2.PerplexityRequest.SerializeToString,
+            plotreel_dot_v1_dot_plotgen__pb2.PerplexityResponse.FromString,
             options,
             channel_credentials,
             insecure,

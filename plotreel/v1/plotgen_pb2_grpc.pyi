@@ -35,6 +35,8 @@ class PlotgenServiceStub:
     def __new__(cls, channel: _aio.Channel) -> PlotgenServiceAsyncStub: ...
     WritePlots: _grpc.UnaryStreamMultiCallable[_plotgen_pb2.WritePlotsRequest, _plotgen_pb2.WritePlotsResponse]
     """Writes plots in a genre. The last message holds them."""
+    Perplexity: _grpc.UnaryUnaryMultiCallable[_plotgen_pb2.PerplexityRequest, _plotgen_pb2.PerplexityResponse]
+    """Measures how fluent texts are to a language model."""
 
 @_typing.type_check_only
 class PlotgenServiceAsyncStub(PlotgenServiceStub):
@@ -43,6 +45,8 @@ class PlotgenServiceAsyncStub(PlotgenServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     WritePlots: _aio.UnaryStreamMultiCallable[_plotgen_pb2.WritePlotsRequest, _plotgen_pb2.WritePlotsResponse]  # type: ignore[assignment]
     """Writes plots in a genre. The last message holds them."""
+    Perplexity: _aio.UnaryUnaryMultiCallable[_plotgen_pb2.PerplexityRequest, _plotgen_pb2.PerplexityResponse]  # type: ignore[assignment]
+    """Measures how fluent texts are to a language model."""
 
 class PlotgenServiceServicer(metaclass=_abc_1.ABCMeta):
     """Writes plots."""
@@ -54,5 +58,13 @@ class PlotgenServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_plotgen_pb2.WritePlotsResponse], _abc.AsyncIterator[_plotgen_pb2.WritePlotsResponse]]:
         """Writes plots in a genre. The last message holds them."""
+
+    @_abc_1.abstractmethod
+    def Perplexity(
+        self,
+        request: _plotgen_pb2.PerplexityRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_plotgen_pb2.PerplexityResponse, _abc.Awaitable[_plotgen_pb2.PerplexityResponse]]:
+        """Measures how fluent texts are to a language model."""
 
 def add_PlotgenServiceServicer_to_server(servicer: PlotgenServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -57,7 +57,7 @@ class RenderServiceServicer:
     """
 
     def Conform(self, request, context):
-        """Fills in a timeline's settings and snaps its clips to the film's frames.
+        """Fills in a timeline's settings, and makes its clips exact and long enough. It accepts offline media.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

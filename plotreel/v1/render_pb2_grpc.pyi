@@ -34,7 +34,7 @@ class RenderServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> RenderServiceAsyncStub: ...
     Conform: _grpc.UnaryUnaryMultiCallable[_render_pb2.ConformRequest, _render_pb2.ConformResponse]
-    """Fills in a timeline's settings and snaps its clips to the film's frames."""
+    """Fills in a timeline's settings, and makes its clips exact and long enough. It accepts offline media."""
     CheckOutput: _grpc.UnaryUnaryMultiCallable[_render_pb2.CheckOutputRequest, _render_pb2.CheckOutputResponse]
     """Checks that a film could be written somewhere without harm, before any work is spent on it."""
     Render: _grpc.UnaryStreamMultiCallable[_render_pb2.RenderRequest, _render_pb2.RenderResponse]
@@ -46,7 +46,7 @@ class RenderServiceAsyncStub(RenderServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Conform: _aio.UnaryUnaryMultiCallable[_render_pb2.ConformRequest, _render_pb2.ConformResponse]  # type: ignore[assignment]
-    """Fills in a timeline's settings and snaps its clips to the film's frames."""
+    """Fills in a timeline's settings, and makes its clips exact and long enough. It accepts offline media."""
     CheckOutput: _aio.UnaryUnaryMultiCallable[_render_pb2.CheckOutputRequest, _render_pb2.CheckOutputResponse]  # type: ignore[assignment]
     """Checks that a film could be written somewhere without harm, before any work is spent on it."""
     Render: _aio.UnaryStreamMultiCallable[_render_pb2.RenderRequest, _render_pb2.RenderResponse]  # type: ignore[assignment]
@@ -61,7 +61,7 @@ class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _render_pb2.ConformRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_render_pb2.ConformResponse, _abc.Awaitable[_render_pb2.ConformResponse]]:
-        """Fills in a timeline's settings and snaps its clips to the film's frames."""
+        """Fills in a timeline's settings, and makes its clips exact and long enough. It accepts offline media."""
 
     @_abc_1.abstractmethod
     def CheckOutput(

@@ -26,47 +26,57 @@ from plotreel.v1 import common_pb2 as plotreel_dot_v1_dot_common__pb2
 from plotreel.v1 import timeline_pb2 as plotreel_dot_v1_dot_timeline__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplotreel/v1/retrieval.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x1aplotreel/v1/timeline.proto\"\x95\x01\n\x0cIndexRequest\x12\x12\n\nfolder_uri\x18\x01 \x01(\t\x12\x0f\n\x07library\x18\x02 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x03 \x01(\t\x12\x14\n\x0cmetadata_uri\x18\x04 \x01(\t\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x17\n\ntranscribe\x18\x06 \x01(\x08H\x00\x88\x01\x01\x42\r\n\x0b_transcribe\"b\n\rIndexResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12(\n\x06report\x18\x02 \x01(\x0b\x32\x18.plotreel.v1.IndexReport\"\x9b\x01\n\x0bIndexReport\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\x05\x12\x0f\n\x07updated\x18\x03 \x01(\x05\x12\x11\n\tunchanged\x18\x04 \x01(\x05\x12\x10\n\x08relinked\x18\x05 \x01(\x05\x12\x0f\n\x07removed\x18\x06 \x01(\x05\x12%\n\x07skipped\x18\x07 \x03(\x0b\x32\x14.plotreel.v1.Skipped\"\'\n\x07Skipped\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"&\n\x05Query\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x02 \x03(\t\"\xb1\x01\n\rSearchRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12#\n\x07queries\x18\x02 \x03(\x0b\x32\x12.plotreel.v1.Query\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x12\n\nfolder_uri\x18\x04 \x01(\t\x12!\n\x05names\x18\x05 \x01(\x0e\x32\x12.plotreel.v1.Names\x12\x0f\n\x07without\x18\x06 \x03(\t\x12\x13\n\x0bonline_only\x18\x07 \x01(\x08\"8\n\x0eSearchResponse\x12&\n\x08rankings\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Ranking\"t\n\x07Ranking\x12\r\n\x05query\x18\x01 \x01(\t\x12\"\n\x07results\x18\x02 \x03(\x0b\x32\x11.plotreel.v1.Clip\x12\x0c\n\x04weak\x18\x03 \x01(\x08\x12\x12\n\nmatched_as\x18\x04 \x01(\t\x12\x14\n\x0c\x66ingerprints\x18\x05 \x03(\x0c\"\x16\n\x14ListLibrariesRequest\"@\n\x15ListLibrariesResponse\x12\'\n\tlibraries\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Library\"!\n\x11GetLibraryRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\";\n\x12GetLibraryResponse\x12%\n\x07library\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Library\"1\n\x14RemoveLibraryRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03uri\x18\x02 \x01(\t\"(\n\x15RemoveLibraryResponse\x12\x0f\n\x07removed\x18\x01 \x01(\x05\"\xa4\x01\n\x07Library\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x02 \x01(\t\x12\x15\n\rpicture_model\x18\x03 \x01(\t\x12\x14\n\x0csource_count\x18\x04 \x01(\x05\x12\x12\n\nclip_count\x18\x05 \x01(\x05\x12\x12\n\nshot_count\x18\x06 \x01(\x05\x12$\n\x07sources\x18\x07 \x03(\x0b\x32\x13.plotreel.v1.Source\"b\n\x06Source\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x04 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x05 \x01(\x01*D\n\x05Names\x12\x15\n\x11NAMES_UNSPECIFIED\x10\x00\x12\x12\n\x0eNAMES_INVENTED\x10\x01\x12\x10\n\x0cNAMES_SCRIPT\x10\x02\x32\x96\x03\n\x10RetrievalService\x12@\n\x05Index\x12\x19.plotreel.v1.IndexRequest\x1a\x1a.plotreel.v1.IndexResponse0\x01\x12\x41\n\x06Search\x12\x1a.plotreel.v1.SearchRequest\x1a\x1b.plotreel.v1.SearchResponse\x12V\n\rListLibraries\x12!.plotreel.v1.ListLibrariesRequest\x1a\".plotreel.v1.ListLibrariesResponse\x12M\n\nGetLibrary\x12\x1e.plotreel.v1.GetLibraryRequest\x1a\x1f.plotreel.v1.GetLibraryResponse\x12V\n\rRemoveLibrary\x12!.plotreel.v1.RemoveLibraryRequest\x1a\".plotreel.v1.RemoveLibraryResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplotreel/v1/retrieval.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x1aplotreel/v1/timeline.proto\"\xde\x01\n\x0cIndexRequest\x12\x12\n\nfolder_uri\x18\x01 \x01(\t\x12\x0f\n\x07library\x18\x02 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x03 \x01(\t\x12\x14\n\x0cmetadata_uri\x18\x04 \x01(\t\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x17\n\ntranscribe\x18\x06 \x01(\x08H\x00\x88\x01\x01\x12\x15\n\x08pictures\x18\x07 \x01(\x08H\x01\x88\x01\x01\x12#\n\x06preset\x18\x08 \x01(\x0e\x32\x13.plotreel.v1.PresetB\r\n\x0b_transcribeB\x0b\n\t_pictures\"b\n\rIndexResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12(\n\x06report\x18\x02 \x01(\x0b\x32\x18.plotreel.v1.IndexReport\"\x9b\x01\n\x0bIndexReport\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\x05\x12\x0f\n\x07updated\x18\x03 \x01(\x05\x12\x11\n\tunchanged\x18\x04 \x01(\x05\x12\x10\n\x08relinked\x18\x05 \x01(\x05\x12\x0f\n\x07removed\x18\x06 \x01(\x05\x12%\n\x07skipped\x18\x07 \x03(\x0b\x32\x14.plotreel.v1.Skipped\"\'\n\x07Skipped\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"&\n\x05Query\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x02 \x03(\t\"\x9f\x02\n\rSearchRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12#\n\x07queries\x18\x02 \x03(\x0b\x32\x12.plotreel.v1.Query\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x12\n\nfolder_uri\x18\x04 \x01(\t\x12!\n\x05names\x18\x05 \x01(\x0e\x32\x12.plotreel.v1.Names\x12\x0f\n\x07without\x18\x06 \x03(\t\x12\x13\n\x0bonline_only\x18\x07 \x01(\x08\x12#\n\x06preset\x18\x08 \x01(\x0e\x32\x13.plotreel.v1.Preset\x12\r\n\x05top_k\x18\t \x01(\x05\x12\x13\n\x0bmin_seconds\x18\n \x01(\x01\x12\x13\n\x0bmax_seconds\x18\x0b \x01(\x01\x12\x0e\n\x06rerank\x18\x0c \x01(\x05\"8\n\x0eSearchResponse\x12&\n\x08rankings\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Ranking\"\x88\x01\n\x07Ranking\x12\r\n\x05query\x18\x01 \x01(\t\x12\"\n\x07results\x18\x02 \x03(\x0b\x32\x11.plotreel.v1.Clip\x12\x0c\n\x04weak\x18\x03 \x01(\x08\x12\x12\n\nmatched_as\x18\x04 \x01(\t\x12\x14\n\x0c\x66ingerprints\x18\x05 \x03(\x0c\x12\x12\n\ndepartures\x18\x06 \x03(\t\"Z\n\x0f\x44\x65scribeRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x12\n\nfolder_uri\x18\x02 \x01(\t\x12\x13\n\x0bonline_only\x18\x03 \x01(\x08\x12\r\n\x05genre\x18\x04 \x01(\t\"$\n\x10\x44\x65scribeResponse\x12\x10\n\x08material\x18\x01 \x03(\t\"T\n\x0e\x43ompareRequest\x12\x0e\n\x06\x66irsts\x18\x01 \x03(\t\x12\x0f\n\x07seconds\x18\x02 \x03(\t\x12\x0f\n\x07library\x18\x03 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x04 \x01(\t\"?\n\x0f\x43ompareResponse\x12,\n\x0b\x63omparisons\x18\x01 \x03(\x0b\x32\x17.plotreel.v1.Comparison\"3\n\nComparison\x12\x12\n\nsimilarity\x18\x01 \x01(\x01\x12\x11\n\tnew_names\x18\x02 \x03(\t\"\x16\n\x14ListLibrariesRequest\"@\n\x15ListLibrariesResponse\x12\'\n\tlibraries\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Library\"!\n\x11GetLibraryRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\";\n\x12GetLibraryResponse\x12%\n\x07library\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Library\"1\n\x14RemoveLibraryRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03uri\x18\x02 \x01(\t\"(\n\x15RemoveLibraryResponse\x12\x0f\n\x07removed\x18\x01 \x01(\x05\"\xa4\x01\n\x07Library\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x02 \x01(\t\x12\x15\n\rpicture_model\x18\x03 \x01(\t\x12\x14\n\x0csource_count\x18\x04 \x01(\x05\x12\x12\n\nclip_count\x18\x05 \x01(\x05\x12\x12\n\nshot_count\x18\x06 \x01(\x05\x12$\n\x07sources\x18\x07 \x03(\x0b\x32\x13.plotreel.v1.Source\"\xa2\x01\n\x06Source\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x04 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x05 \x01(\x01\x12\x12\n\nclip_count\x18\x06 \x01(\x05\x12\x16\n\x0espeech_seconds\x18\x07 \x01(\x01\x12\x12\n\nword_count\x18\x08 \x01(\x05*W\n\x05Names\x12\x15\n\x11NAMES_UNSPECIFIED\x10\x00\x12\x12\n\x0eNAMES_INVENTED\x10\x01\x12\x10\n\x0cNAMES_SCRIPT\x10\x02\x12\x11\n\rNAMES_GENDERS\x10\x03\x32\xa5\x04\n\x10RetrievalService\x12@\n\x05Index\x12\x19.plotreel.v1.IndexRequest\x1a\x1a.plotreel.v1.IndexResponse0\x01\x12\x41\n\x06Search\x12\x1a.plotreel.v1.SearchRequest\x1a\x1b.plotreel.v1.SearchResponse\x12G\n\x08\x44\x65scribe\x12\x1c.plotreel.v1.DescribeRequest\x1a\x1d.plotreel.v1.DescribeResponse\x12\x44\n\x07\x43ompare\x12\x1b.plotreel.v1.CompareRequest\x1a\x1c.plotreel.v1.CompareResponse\x12V\n\rListLibraries\x12!.plotreel.v1.ListLibrariesRequest\x1a\".plotreel.v1.ListLibrariesResponse\x12M\n\nGetLibrary\x12\x1e.plotreel.v1.GetLibraryRequest\x1a\x1f.plotreel.v1.GetLibraryResponse\x12V\n\rRemoveLibrary\x12!.plotreel.v1.RemoveLibraryRequest\x1a\".plotreel.v1.RemoveLibraryResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plotreel.v1.retrieval_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_NAMES']._serialized_start=1491
-  _globals['_NAMES']._serialized_end=1559
+  _globals['_NAMES']._serialized_start=2094
+  _globals['_NAMES']._serialized_end=2181
   _globals['_INDEXREQUEST']._serialized_start=99
-  _globals['_INDEXREQUEST']._serialized_end=248
-  _globals['_INDEXRESPONSE']._serialized_start=250
-  _globals['_INDEXRESPONSE']._serialized_end=348
-  _globals['_INDEXREPORT']._serialized_start=351
-  _globals['_INDEXREPORT']._serialized_end=506
-  _globals['_SKIPPED']._serialized_start=508
-  _globals['_SKIPPED']._serialized_end=547
-  _globals['_QUERY']._serialized_start=549
-  _globals['_QUERY']._serialized_end=587
-  _globals['_SEARCHREQUEST']._serialized_start=590
-  _globals['_SEARCHREQUEST']._serialized_end=767
-  _globals['_SEARCHRESPONSE']._serialized_start=769
-  _globals['_SEARCHRESPONSE']._serialized_end=825
-  _globals['_RANKING']._serialized_start=827
-  _globals['_RANKING']._serialized_end=943
-  _globals['_LISTLIBRARIESREQUEST']._serialized_start=945
-  _globals['_LISTLIBRARIESREQUEST']._serialized_end=967
-  _globals['_LISTLIBRARIESRESPONSE']._serialized_start=969
-  _globals['_LISTLIBRARIESRESPONSE']._serialized_end=1033
-  _globals['_GETLIBRARYREQUEST']._serialized_start=1035
-  _globals['_GETLIBRARYREQUEST']._serialized_end=1068
-  _globals['_GETLIBRARYRESPONSE']._serialized_start=1070
-  _globals['_GETLIBRARYRESPONSE']._serialized_end=1129
-  _globals['_REMOVELIBRARYREQUEST']._serialized_start=1131
-  _globals['_REMOVELIBRARYREQUEST']._serialized_end=1180
-  _globals['_REMOVELIBRARYRESPONSE']._serialized_start=1182
-  _globals['_REMOVELIBRARYRESPONSE']._serialized_end=1222
-  _globals['_LIBRARY']._serialized_start=1225
-  _globals['_LIBRARY']._serialized_end=1389
-  _globals['_SOURCE']._serialized_start=1391
-  _globals['_SOURCE']._serialized_end=1489
-  _globals['_RETRIEVALSERVICE']._serialized_start=1562
-  _globals['_RETRIEVALSERVICE']._serialized_end=1968
+  _globals['_INDEXREQUEST']._serialized_end=321
+  _globals['_INDEXRESPONSE']._serialized_start=323
+  _globals['_INDEXRESPONSE']._serialized_end=421
+  _globals['_INDEXREPORT']._serialized_start=424
+  _globals['_INDEXREPORT']._serialized_end=579
+  _globals['_SKIPPED']._serialized_start=581
+  _globals['_SKIPPED']._serialized_end=620
+  _globals['_QUERY']._serialized_start=622
+  _globals['_QUERY']._serialized_end=660
+  _globals['_SEARCHREQUEST']._serialized_start=663
+  _globals['_SEARCHREQUEST']._serialized_end=950
+  _globals['_SEARCHRESPONSE']._serialized_start=952
+  _globals['_SEARCHRESPONSE']._serialized_end=1008
+  _globals['_RANKING']._serialized_start=1011
+  _globals['_RANKING']._serialized_end=1147
+  _globals['_DESCRIBEREQUEST']._serialized_start=1149
+  _globals['_DESCRIBEREQUEST']._serialized_end=1239
+  _globals['_DESCRIBERESPONSE']._serialized_start=1241
+  _globals['_DESCRIBERESPONSE']._serialized_end=1277
+  _globals['_COMPAREREQUEST']._serialized_start=1279
+  _globals['_COMPAREREQUEST']._serialized_end=1363
+  _globals['_COMPARERESPONSE']._serialized_start=1365
+  _globals['_COMPARERESPONSE']._serialized_end=1428
+  _globals['_COMPARISON']._serialized_start=1430
+  _globals['_COMPARISON']._serialized_end=1481
+  _globals['_LISTLIBRARIESREQUEST']._serialized_start=1483
+  _globals['_LISTLIBRARIESREQUEST']._serialized_end=1505
+  _globals['_LISTLIBRARIESRESPONSE']._serialized_start=1507
+  _globals['_LISTLIBRARIESRESPONSE']._serialized_end=1571
+  _globals['_GETLIBRARYREQUEST']._serialized_start=1573
+  _globals['_GETLIBRARYREQUEST']._serialized_end=1606
+  _globals['_GETLIBRARYRESPONSE']._serialized_start=1608
+  _globals['_GETLIBRARYRESPONSE']._serialized_end=1667
+  _globals['_REMOVELIBRARYREQUEST']._serialized_start=1669
+  _globals['_REMOVELIBRARYREQUEST']._serialized_end=1718
+  _globals['_REMOVELIBRARYRESPONSE']._serialized_start=1720
+  _globals['_REMOVELIBRARYRESPONSE']._serialized_end=1760
+  _globals['_LIBRARY']._serialized_start=1763
+  _globals['_LIBRARY']._serialized_end=1927
+  _globals['_SOURCE']._serialized_start=1930
+  _globals['_SOURCE']._serialized_end=2092
+  _globals['_RETRIEVALSERVICE']._serialized_start=2184
+  _globals['_RETRIEVALSERVICE']._serialized_end=2733
 # @@protoc_insertion_point(module_scope)

@@ -33,6 +33,8 @@ class _NamesEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Names.ValueType
     """Every name is invented, and matches as "a man" or "a woman"."""
     NAMES_SCRIPT: _Names.ValueType  # 2
     """As unspecified, but a common first name or surname on its own is taken for a character's."""
+    NAMES_GENDERS: _Names.ValueType  # 3
+    """Names become genders by a list, in any letter case. With `top_k`, so do those in the library."""
 
 class Names(_Names, metaclass=_NamesEnumTypeWrapper):
     """How people's names in queries are matched."""
@@ -43,6 +45,8 @@ NAMES_INVENTED: Names.ValueType  # 1
 """Every name is invented, and matches as "a man" or "a woman"."""
 NAMES_SCRIPT: Names.ValueType  # 2
 """As unspecified, but a common first name or surname on its own is taken for a character's."""
+NAMES_GENDERS: Names.ValueType  # 3
+"""Names become genders by a list, in any letter case. With `top_k`, so do those in the library."""
 Global___Names: _TypeAlias = Names  # noqa: Y015
 
 @_typing.final
@@ -57,6 +61,8 @@ class IndexRequest(_message.Message):
     METADATA_URI_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
     TRANSCRIBE_FIELD_NUMBER: _builtins.int
+    PICTURES_FIELD_NUMBER: _builtins.int
+    PRESET_FIELD_NUMBER: _builtins.int
     folder_uri: _builtins.str
     """A file: URI or an absolute path on the server."""
     library: _builtins.str
@@ -69,6 +75,10 @@ class IndexRequest(_message.Message):
     """The caption language to prefer, such as "de". The library remembers it."""
     transcribe: _builtins.bool
     """Whether speech without captions is transcribed, as it is at first. The library remembers it."""
+    pictures: _builtins.bool
+    """Whether pictures are indexed, as they are at first. The library remembers it."""
+    preset: _common_pb2.Preset.ValueType
+    """Values for the fields that are left unset."""
     def __init__(
         self,
         *,
@@ -78,13 +88,20 @@ class IndexRequest(_message.Message):
         metadata_uri: _builtins.str = ...,
         language: _builtins.str = ...,
         transcribe: _builtins.bool | None = ...,
+        pictures: _builtins.bool | None = ...,
+        preset: _common_pb2.Preset.ValueType = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_transcribe", b"_transcribe", "transcribe", b"transcribe"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "pictures", b"pictures", "transcribe", b"transcribe"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_transcribe", b"_transcribe", "embedder", b"embedder", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "metadata_uri", b"metadata_uri", "transcribe", b"transcribe"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "embedder", b"embedder", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "metadata_uri", b"metadata_uri", "pictures", b"pictures", "preset", b"preset", "transcribe", b"transcribe"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__pictures: _TypeAlias = _typing.Literal["pictures"]  # noqa: Y015
+    _WhichOneofArgType__pictures: _TypeAlias = _typing.Literal["_pictures", b"_pictures"]  # noqa: Y015
     _WhichOneofReturnType__transcribe: _TypeAlias = _typing.Literal["transcribe"]  # noqa: Y015
     _WhichOneofArgType__transcribe: _TypeAlias = _typing.Literal["_transcribe", b"_transcribe"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pictures) -> _WhichOneofReturnType__pictures | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__transcribe) -> _WhichOneofReturnType__transcribe | None: ...
 
 Global___IndexRequest: _TypeAlias = IndexRequest  # noqa: Y015
@@ -234,6 +251,11 @@ class SearchRequest(_message.Message):
     NAMES_FIELD_NUMBER: _builtins.int
     WITHOUT_FIELD_NUMBER: _builtins.int
     ONLINE_ONLY_FIELD_NUMBER: _builtins.int
+    PRESET_FIELD_NUMBER: _builtins.int
+    TOP_K_FIELD_NUMBER: _builtins.int
+    MIN_SECONDS_FIELD_NUMBER: _builtins.int
+    MAX_SECONDS_FIELD_NUMBER: _builtins.int
+    RERANK_FIELD_NUMBER: _builtins.int
     library: _builtins.str
     """Default "default"."""
     limit: _builtins.int
@@ -244,6 +266,16 @@ class SearchRequest(_message.Message):
     """How names are matched."""
     online_only: _builtins.bool
     """Leaves out sources that cannot be rendered: offline media and missing files."""
+    preset: _common_pb2.Preset.ValueType
+    """Values for the fields that are left unset."""
+    top_k: _builtins.int
+    """If set, searches in the thesis's two stages: this many descriptions, then their clips, by cosine alone."""
+    min_seconds: _builtins.float
+    """With `top_k`, the shortest clip to consider."""
+    max_seconds: _builtins.float
+    """With `top_k`, the longest. 0 is no limit."""
+    rerank: _builtins.int
+    """How many spoken clips the reranker reads for each query. Default 16."""
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]:
         """At most 1,000 queries."""
@@ -262,10 +294,15 @@ class SearchRequest(_message.Message):
         names: Global___Names.ValueType = ...,
         without: _abc.Iterable[_builtins.str] | None = ...,
         online_only: _builtins.bool = ...,
+        preset: _common_pb2.Preset.ValueType = ...,
+        top_k: _builtins.int = ...,
+        min_seconds: _builtins.float = ...,
+        max_seconds: _builtins.float = ...,
+        rerank: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["folder_uri", b"folder_uri", "library", b"library", "limit", b"limit", "names", b"names", "online_only", b"online_only", "queries", b"queries", "without", b"without"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["folder_uri", b"folder_uri", "library", b"library", "limit", b"limit", "max_seconds", b"max_seconds", "min_seconds", b"min_seconds", "names", b"names", "online_only", b"online_only", "preset", b"preset", "queries", b"queries", "rerank", b"rerank", "top_k", b"top_k", "without", b"without"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -306,6 +343,7 @@ class Ranking(_message.Message):
     WEAK_FIELD_NUMBER: _builtins.int
     MATCHED_AS_FIELD_NUMBER: _builtins.int
     FINGERPRINTS_FIELD_NUMBER: _builtins.int
+    DEPARTURES_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     """The query's text."""
     weak: _builtins.bool
@@ -320,6 +358,10 @@ class Ranking(_message.Message):
     def fingerprints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """A 256-bit hash of each result's content. Near-duplicates differ in few bits."""
 
+    @_builtins.property
+    def departures(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Where a two-stage search had to depart from the thesis."""
+
     def __init__(
         self,
         *,
@@ -328,14 +370,163 @@ class Ranking(_message.Message):
         weak: _builtins.bool = ...,
         matched_as: _builtins.str = ...,
         fingerprints: _abc.Iterable[_builtins.bytes] | None = ...,
+        departures: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fingerprints", b"fingerprints", "matched_as", b"matched_as", "query", b"query", "results", b"results", "weak", b"weak"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["departures", b"departures", "fingerprints", b"fingerprints", "matched_as", b"matched_as", "query", b"query", "results", b"results", "weak", b"weak"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Ranking: _TypeAlias = Ranking  # noqa: Y015
+
+@_typing.final
+class DescribeRequest(_message.Message):
+    """Asks what a library holds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    FOLDER_URI_FIELD_NUMBER: _builtins.int
+    ONLINE_ONLY_FIELD_NUMBER: _builtins.int
+    GENRE_FIELD_NUMBER: _builtins.int
+    library: _builtins.str
+    """Default "default"."""
+    folder_uri: _builtins.str
+    """Considers only the sources under this folder."""
+    online_only: _builtins.bool
+    """Leaves out sources that cannot be rendered."""
+    genre: _builtins.str
+    """The genre to suit."""
+    def __init__(
+        self,
+        *,
+        library: _builtins.str = ...,
+        folder_uri: _builtins.str = ...,
+        online_only: _builtins.bool = ...,
+        genre: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["folder_uri", b"folder_uri", "genre", b"genre", "library", b"library", "online_only", b"online_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeRequest: _TypeAlias = DescribeRequest  # noqa: Y015
+
+@_typing.final
+class DescribeResponse(_message.Message):
+    """What a library holds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATERIAL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def material(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Short phrases with no one's name in them, best suited first."""
+
+    def __init__(
+        self,
+        *,
+        material: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["material", b"material"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeResponse: _TypeAlias = DescribeResponse  # noqa: Y015
+
+@_typing.final
+class CompareRequest(_message.Message):
+    """Pairs of texts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRSTS_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    EMBEDDER_FIELD_NUMBER: _builtins.int
+    library: _builtins.str
+    """Uses this library's embedder. Default "default"."""
+    embedder: _builtins.str
+    """Uses this embedder instead."""
+    @_builtins.property
+    def firsts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 100,000 texts."""
+
+    @_builtins.property
+    def seconds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As many again."""
+
+    def __init__(
+        self,
+        *,
+        firsts: _abc.Iterable[_builtins.str] | None = ...,
+        seconds: _abc.Iterable[_builtins.str] | None = ...,
+        library: _builtins.str = ...,
+        embedder: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["embedder", b"embedder", "firsts", b"firsts", "library", b"library", "seconds", b"seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareRequest: _TypeAlias = CompareRequest  # noqa: Y015
+
+@_typing.final
+class CompareResponse(_message.Message):
+    """One comparison a pair."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPARISONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def comparisons(self) -> _containers.RepeatedCompositeFieldContainer[Global___Comparison]:
+        """In order."""
+
+    def __init__(
+        self,
+        *,
+        comparisons: _abc.Iterable[Global___Comparison] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparisons", b"comparisons"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareResponse: _TypeAlias = CompareResponse  # noqa: Y015
+
+@_typing.final
+class Comparison(_message.Message):
+    """How a second text differs from a first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SIMILARITY_FIELD_NUMBER: _builtins.int
+    NEW_NAMES_FIELD_NUMBER: _builtins.int
+    similarity: _builtins.float
+    """The cosine of their embeddings."""
+    @_builtins.property
+    def new_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Words in the second alone that could be names, whatever their letter case."""
+
+    def __init__(
+        self,
+        *,
+        similarity: _builtins.float = ...,
+        new_names: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["new_names", b"new_names", "similarity", b"similarity"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Comparison: _TypeAlias = Comparison  # noqa: Y015
 
 @_typing.final
 class ListLibrariesRequest(_message.Message):
@@ -531,6 +722,9 @@ class Source(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     DESCRIPTION_FIELD_NUMBER: _builtins.int
     DURATION_SECONDS_FIELD_NUMBER: _builtins.int
+    CLIP_COUNT_FIELD_NUMBER: _builtins.int
+    SPEECH_SECONDS_FIELD_NUMBER: _builtins.int
+    WORD_COUNT_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """Where it was last seen."""
     kind: _builtins.str
@@ -541,6 +735,12 @@ class Source(_message.Message):
     """Its description."""
     duration_seconds: _builtins.float
     """Its running time."""
+    clip_count: _builtins.int
+    """How many subtitle clips it has."""
+    speech_seconds: _builtins.float
+    """Their running time in all."""
+    word_count: _builtins.int
+    """Their words in all."""
     def __init__(
         self,
         *,
@@ -549,10 +749,13 @@ class Source(_message.Message):
         title: _builtins.str = ...,
         description: _builtins.str = ...,
         duration_seconds: _builtins.float = ...,
+        clip_count: _builtins.int = ...,
+        speech_seconds: _builtins.float = ...,
+        word_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "duration_seconds", b"duration_seconds", "kind", b"kind", "path", b"path", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip_count", b"clip_count", "description", b"description", "duration_seconds", b"duration_seconds", "kind", b"kind", "path", b"path", "speech_seconds", b"speech_seconds", "title", b"title", "word_count", b"word_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -45,6 +45,16 @@ class RetrievalServiceStub:
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.SearchRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.SearchResponse.FromString,
                 _registered_method=True)
+        self.Describe = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/Describe',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.DescribeRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.DescribeResponse.FromString,
+                _registered_method=True)
+        self.Compare = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/Compare',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.CompareRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.CompareResponse.FromString,
+                _registered_method=True)
         self.ListLibraries = channel.unary_unary(
                 '/plotreel.v1.RetrievalService/ListLibraries',
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.ListLibrariesRequest.SerializeToString,
@@ -75,6 +85,20 @@ class RetrievalServiceServicer:
 
     def Search(self, request, context):
         """Finds the best clips for each query.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Describe(self, request, context):
+        """Says in a few phrases what a library holds that could suit a genre.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Compare(self, request, context):
+        """Compares texts in pairs.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -113,6 +137,16 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.Search,
                     request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.SearchRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_retrieval__pb2.SearchResponse.SerializeToString,
+            ),
+            'Describe': grpc.unary_unary_rpc_method_handler(
+                    servicer.Describe,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.DescribeRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.DescribeResponse.SerializeToString,
+            ),
+            'Compare': grpc.unary_unary_rpc_method_handler(
+                    servicer.Compare,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.CompareRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.CompareResponse.SerializeToString,
             ),
             'ListLibraries': grpc.unary_unary_rpc_method_handler(
                     servicer.ListLibraries,
@@ -185,6 +219,60 @@ class RetrievalService:
             '/plotreel.v1.RetrievalService/Search',
             plotreel_dot_v1_dot_retrieval__pb2.SearchRequest.SerializeToString,
             plotreel_dot_v1_dot_retrieval__pb2.SearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Describe(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/Describe',
+            plotreel_dot_v1_dot_retrieval__pb2.DescribeRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.DescribeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Compare(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/Compare',
+            plotreel_dot_v1_dot_retrieval__pb2.CompareRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.CompareResponse.FromString,
             options,
             channel_credentials,
             insecure,

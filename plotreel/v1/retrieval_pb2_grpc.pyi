@@ -37,6 +37,10 @@ class RetrievalServiceStub:
     """Indexes a folder for as long as the call lasts. OrchestratorService.SubmitJob runs it as a job."""
     Search: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.SearchRequest, _retrieval_pb2.SearchResponse]
     """Finds the best clips for each query."""
+    Describe: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.DescribeRequest, _retrieval_pb2.DescribeResponse]
+    """Says in a few phrases what a library holds that could suit a genre."""
+    Compare: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.CompareRequest, _retrieval_pb2.CompareResponse]
+    """Compares texts in pairs."""
     ListLibraries: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ListLibrariesRequest, _retrieval_pb2.ListLibrariesResponse]
     """Lists the libraries, without their sources."""
     GetLibrary: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.GetLibraryRequest, _retrieval_pb2.GetLibraryResponse]
@@ -53,6 +57,10 @@ class RetrievalServiceAsyncStub(RetrievalServiceStub):
     """Indexes a folder for as long as the call lasts. OrchestratorService.SubmitJob runs it as a job."""
     Search: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.SearchRequest, _retrieval_pb2.SearchResponse]  # type: ignore[assignment]
     """Finds the best clips for each query."""
+    Describe: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DescribeRequest, _retrieval_pb2.DescribeResponse]  # type: ignore[assignment]
+    """Says in a few phrases what a library holds that could suit a genre."""
+    Compare: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CompareRequest, _retrieval_pb2.CompareResponse]  # type: ignore[assignment]
+    """Compares texts in pairs."""
     ListLibraries: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListLibrariesRequest, _retrieval_pb2.ListLibrariesResponse]  # type: ignore[assignment]
     """Lists the libraries, without their sources."""
     GetLibrary: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetLibraryRequest, _retrieval_pb2.GetLibraryResponse]  # type: ignore[assignment]
@@ -78,6 +86,22 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retrieval_pb2.SearchResponse, _abc.Awaitable[_retrieval_pb2.SearchResponse]]:
         """Finds the best clips for each query."""
+
+    @_abc_1.abstractmethod
+    def Describe(
+        self,
+        request: _retrieval_pb2.DescribeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.DescribeResponse, _abc.Awaitable[_retrieval_pb2.DescribeResponse]]:
+        """Says in a few phrases what a library holds that could suit a genre."""
+
+    @_abc_1.abstractmethod
+    def Compare(
+        self,
+        request: _retrieval_pb2.CompareRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.CompareResponse, _abc.Awaitable[_retrieval_pb2.CompareResponse]]:
+        """Compares texts in pairs."""
 
     @_abc_1.abstractmethod
     def ListLibraries(

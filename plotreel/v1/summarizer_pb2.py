@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cplotreel/v1/summarizer.proto\x12\x0bplotreel.v1\"*\n\x04Pair\x12\x10\n\x08sentence\x18\x01 \x01(\t\x12\x10\n\x08subtitle\x18\x02 \x01(\t\"0\n\x0cMergeRequest\x12 \n\x05pairs\x18\x01 \x03(\x0b\x32\x11.plotreel.v1.Pair\"\x1f\n\rMergeResponse\x12\x0e\n\x06merged\x18\x01 \x03(\t2S\n\x11SummarizerService\x12>\n\x05Merge\x12\x19.plotreel.v1.MergeRequest\x1a\x1a.plotreel.v1.MergeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cplotreel/v1/summarizer.proto\x12\x0bplotreel.v1\"*\n\x04Pair\x12\x10\n\x08sentence\x18\x01 \x01(\t\x12\x10\n\x08subtitle\x18\x02 \x01(\t\"C\n\x0cMergeRequest\x12 \n\x05pairs\x18\x01 \x03(\x0b\x32\x11.plotreel.v1.Pair\x12\x11\n\tprecision\x18\x02 \x01(\t\"\x1f\n\rMergeResponse\x12\x0e\n\x06merged\x18\x01 \x03(\t2S\n\x11SummarizerService\x12>\n\x05Merge\x12\x19.plotreel.v1.MergeRequest\x1a\x1a.plotreel.v1.MergeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,9 +34,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PAIR']._serialized_start=45
   _globals['_PAIR']._serialized_end=87
   _globals['_MERGEREQUEST']._serialized_start=89
-  _globals['_MERGEREQUEST']._serialized_end=137
-  _globals['_MERGERESPONSE']._serialized_start=139
-  _globals['_MERGERESPONSE']._serialized_end=170
-  _globals['_SUMMARIZERSERVICE']._serialized_start=172
-  _globals['_SUMMARIZERSERVICE']._serialized_end=255
+  _globals['_MERGEREQUEST']._serialized_end=156
+  _globals['_MERGERESPONSE']._serialized_start=158
+  _globals['_MERGERESPONSE']._serialized_end=189
+  _globals['_SUMMARIZERSERVICE']._serialized_start=191
+  _globals['_SUMMARIZERSERVICE']._serialized_end=274
 # @@protoc_insertion_point(module_scope)

@@ -296,6 +296,7 @@ class Iteration(_message.Message):
     CLIP_FIELD_NUMBER: _builtins.int
     MERGED_FIELD_NUMBER: _builtins.int
     REJECTION_FIELD_NUMBER: _builtins.int
+    DEPARTURES_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The sentence that was searched for."""
     merged: _builtins.str
@@ -306,6 +307,10 @@ class Iteration(_message.Message):
     def clip(self) -> Global___Clip:
         """The best clip for it."""
 
+    @_builtins.property
+    def departures(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Where a two-stage search had to depart from the thesis."""
+
     def __init__(
         self,
         *,
@@ -313,10 +318,11 @@ class Iteration(_message.Message):
         clip: Global___Clip | None = ...,
         merged: _builtins.str = ...,
         rejection: _builtins.str = ...,
+        departures: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip", "merged", b"merged", "rejection", b"rejection", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip", "departures", b"departures", "merged", b"merged", "rejection", b"rejection", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

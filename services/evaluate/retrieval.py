@@ -13,6 +13,8 @@ from plotreel.files import read_text
 from plotreel.v1.retrieval_pb2 import Ranking
 from plotreel.v1.timeline_pb2 import Clip
 
+from .measures import Tables
+
 SIGNALS = ("words", "neighbours", "description", "picture", "reranker")
 
 
@@ -65,9 +67,7 @@ def score(labels: Sequence[Label], rankings: Sequence[Ranking]) -> dict[str, flo
     return {name: round(count / len(labels), 4) for name, count in counts.items()}
 
 
-def evaluate_retrieval(
-    client: Client, path: Path, library: str, signals: bool = False, **options: Any
-) -> list[dict[str, Any]]:
+def evaluate_retrieval(client: Client, path: Path, library: str, signals: bool = False, **options: Any) -> Tables:
     """One row for the default search. With `signals`, a row for meaning alone and then for each signal added."""
     labels, rows = read_labels(path), []
     usable = [signal for signal in SIGNALS if signal != "picture" or client.library(library).shot_count]
@@ -77,4 +77,4 @@ def evaluate_retrieval(
         name = "all" if not signals else f"+ {usable[used - 1]}" if used else "meaning"
         seconds = round((time.monotonic() - began) / len(labels), 3)
         rows.append({"signals": name, "queries": len(labels), **score(labels, rankings), "seconds_a_query": seconds})
-    return rows
+    return {"Retrieval": rows}

@@ -41,7 +41,7 @@ class Loop:
             for line, ranking in zip(active.values(), self.search(queries), strict=True):
                 line.ranking = ranking
                 clip = next(iter(ranking.results), None)
-                line.iterations.append(Iteration(text=line.text, clip=clip))
+                line.iterations.append(Iteration(text=line.text, clip=clip, departures=ranking.departures))
                 if not rewrite:
                     line.stop_reason = "kept"
                 elif clip is None or not clip.text:

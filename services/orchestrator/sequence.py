@@ -14,11 +14,18 @@ ALTERNATIVES = 5
 NEAR_DUPLICATE_BITS = 28
 # What a clip loses for looking like one in the film already, and for sharing a source with one.
 LOOKALIKE_COST, SAME_SOURCE_COST = 0.5, 0.03
+# The most that it loses for being a shot too brief for an ordinary line.
+BRIEF_COST, LINE_SECONDS = 0.25, 4.0
 
 
 class Take(NamedTuple):
     clip: Clip
     fingerprint: int
+
+    def briefness(self) -> float:
+        """From 0, for a shot that could hold a whole line, to 1."""
+        seconds = self.clip.shot_end_seconds - self.clip.shot_start_seconds
+        return max(0, 1 - seconds / LINE_SECONDS) if seconds else 0
 
     def overlaps(self, other: "Take") -> bool:
         a, b = self.clip, other.clip
@@ -30,7 +37,7 @@ class Take(NamedTuple):
         return same_shot or (self.fingerprint ^ other.fingerprint).bit_count() <= NEAR_DUPLICATE_BITS
 
 
-def _takes(ranking: Ranking) -> list[Take]:
+def takes_of(ranking: Ranking) -> list[Take]:
     return [Take(clip, int.from_bytes(bits)) for clip, bits in zip(ranking.results, ranking.fingerprints, strict=True)]
 
 
@@ -39,14 +46,14 @@ def choose(rankings: Sequence[Ranking], floor: float) -> list[Take | None]:
 
     The sentence that would lose most by missing its first choice picks first.
     """
-    takes = [[take for take in _takes(ranking) if take.clip.score >= floor] for ranking in rankings]
+    takes = [[take for take in takes_of(ranking) if take.clip.score >= floor] for ranking in rankings]
     costs: list[dict[int, float]] = [dict.fromkeys(range(len(options)), 0.0) for options in takes]
     chosen: list[Take | None] = [None] * len(takes)
 
     def worth(line: int, option: int) -> float:
         score = takes[line][option].clip.score
         # Anything that fits, even a lookalike, is better than anything that does not.
-        return score - costs[line][option] + (score >= WEAK_BELOW)
+        return score - costs[line][option] + (score >= WEAK_BELOW) - BRIEF_COST * takes[line][option].briefness()
 
     def regret(line: int) -> tuple[float, float]:
         first, second, *_ = [*sorted((worth(line, option) for option in costs[line]), reverse=True), 0.0]
@@ -74,7 +81,7 @@ def scenes_for(lines: Sequence[Line], chosen: Sequence[Take | None]) -> list[Sce
         used.setdefault(taken.clip.path, []).append(taken)
     scenes = []
     for line, take in zip(lines, chosen, strict=True):
-        free = [o.clip for o in _takes(line.ranking) if not any(map(o.overlaps, used.get(o.clip.path, [])))]
+        free = [o.clip for o in takes_of(line.ranking) if not any(map(o.overlaps, used.get(o.clip.path, [])))]
         scenes.append(
             Scene(
                 script_text=line.script_text,

@@ -1,71 +1,54 @@
 """Writing plots with an instruction-tuned model on its int8 path."""
 
 import threading
-from collections.abc import Callable
 from typing import Any
 
 import ctranslate2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from plotreel import tasks
-from plotreel.models.generative import Generative, generative
-from plotreel.models.hub import load_once
+from plotreel.models.generative import generative
 
 # CTranslate2 has one random generator, and a seed gives other text in another batch.
 _alone = threading.Lock()
 
 
-@load_once
-def _writer(name: str) -> Generative:
-    return generative(ctranslate2.Generator, name)
-
-
 class InstructWriter:
     def __init__(self, name: str) -> None:
-        self.writer = _writer(name)
+        self.writer = generative(ctranslate2.Generator, name, "int8")
 
     def prompt(self, turns: list[str]) -> str:
-        """The user's and the model's turns, ending with the user's. A base model gets them as plain text."""
+        """The user's and the model's turns, ending with the user's."""
         facts = self.writer.facts
-        if not facts["chat_template"]:
-            return "\n\n".join(turns) + "\n\n"
         messages = [{"role": ("user", "assistant")[at % 2], "content": turn} for at, turn in enumerate(turns)]
         template = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(
             facts["chat_template"]
         )
         return template.render(messages=messages, add_generation_prompt=True, **facts["special_tokens"])
 
-    def continue_texts(
-        self,
-        shared: str,
-        openings: list[str],
-        tokens: int,
-        seed: int,
-        finished: Callable[[int, str], bool],
-        **sampling: Any,
-    ) -> list[str]:
-        """Goes on from `shared` and then each opening, until `finished` says so of what has been added."""
-        tokenizer, task = self.writer.tokenizer, tasks.current()
-        added: list[list[int]] = [[] for _ in openings]
+    def finish_lines(self, shared: str, texts: list[str], tokens: int, seed: int, **sampling: Any) -> list[str]:
+        """What follows `shared` and then each text, up to the end of the line. All are written in one batch.
 
-        def step(result: Any) -> bool:
-            added[result.batch_id].append(result.token_id)
-            return task.cancelled or finished(result.batch_id, tokenizer.decode(added[result.batch_id]))
+        The model keeps its reading of `shared` for good, so that must not vary with the request.
+        """
+        tokenizer, task = self.writer.tokenizer, tasks.current()
 
         def split(text: str) -> list[str]:
             return list(tokenizer.encode(text, add_special_tokens=False).tokens)
 
+        rows = [split(text) for text in texts]
+        # Only as many tokens as the shortest row has are read in one go, so blank lines even the rows out.
+        rows = [split("\n")[-1:] * (max(map(len, rows)) - len(row)) + row for row in rows]
         with _alone:
             tasks.check()
-            ctranslate2.set_random_seed(seed % (2**32 - 1))
-            self.writer.model.generate_batch(
-                [split(opening) for opening in openings],
+            ctranslate2.set_random_seed(seed)
+            results = self.writer.model.generate_batch(
+                rows,
                 static_prompt=split(shared),
-                cache_static_prompt=False,
                 include_prompt_in_result=False,
                 max_length=tokens,
-                callback=step,
+                callback=lambda step: task.cancelled or "\n" in tokenizer.decode([step.token_id]),
                 **sampling,
             )
         tasks.check()
-        return [tokenizer.decode(ids) for ids in added]
+        return [tokenizer.decode(result.sequences_ids[0]).partition("\n")[0] for result in results]

@@ -1,51 +1,159 @@
-"""Asking a small model for a plot in a form that it can keep to, and reading its answer."""
+"""Writing plots a sentence at a time, each from a cue.
 
+A small model that writes straight on loses count, drifts from the genre, ignores what it was told of the
+footage and seldom reaches an ending. It does follow a cue that stands right before the sentence.
+"""
+
+import random
 import re
+from dataclasses import dataclass
 
+from faker.providers.person.en_US import Provider
+
+from plotreel import tasks
+from plotreel.corpus import genre_name
+from plotreel.errors import Refused
 from plotreel.sentences import is_ended, split_sentences
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 
+from .bags import built_in
 from .instruct import InstructWriter
 
-TOKENS_A_SENTENCE = 45
-FEWEST_WORDS, MOST_WORDS = 3, 32
-ATTEMPTS = 4
+MAX_TOKENS = 32
+FEWEST_WORDS, MOST_WORDS = 4, 28
+BATCH, ATTEMPTS = 16, 8
+# The model reads the first sentence and this many of the latest.
+REMEMBERED = 3
 
-EXAMPLE = """1. A fisherman rows out to sea at dawn.
-2. Dark clouds gather over the water.
-3. A huge wave overturns his boat.
-4. In the end, his daughter pulls him onto the beach."""
+INSTRUCTION = "Each short sentence must use what is in its brackets, and move the story on. "
+EXAMPLE_BRIEF = Brief(genre="survival")
+EXAMPLE = """[alone; a small boat is on the sea] Tom, a fisherman, rows a small boat out to sea alone.
+[storm; dark clouds are in the sky] One day, Tom sees dark storm clouds in the sky.
+[wreck; a big wave] Suddenly, a big wave wrecks the boat.
+[exhausted; a lighthouse at night] Tom swims, exhausted, to a lighthouse at night.
+[rescue; a dog is on a beach] In the end, Tom is rescued by a dog on a beach.
+Title: The Long Night"""
+
+_CHATTER = re.compile(
+    r"(?i)\b(?:film|movie|story|genre|audience|viewers?|protagonist|sentence|picture of|is shown)\b"
+    r"|[*#\[\]:()]|\.\.\."
+)
 
 
-def _ask(genre: str, sentences: int) -> str:
-    return (
-        f"Write the plot of a short {genre} film in {sentences} numbered sentences. "
-        "Each sentence is short and describes one thing we see. The last sentence ends the story."
+def _ask(brief: Brief) -> str:
+    return f"Write a {brief.genre} story." + (
+        f" Characters: {'; '.join(brief.characters)}." if brief.characters else ""
     )
 
 
-def _sentences(text: str) -> list[str]:
-    lines = [re.sub(r"^\d+\.\s*", "", line) for line in text.split("\n")[:-1] if re.match(r"\d+\.", line)]
-    firsts = [split_sentences(line)[0] for line in lines if line.strip()]
-    return list(dict.fromkeys(s for s in firsts if is_ended(s) and FEWEST_WORDS <= len(s.split()) <= MOST_WORDS))
+def openings_for(brief: Brief, dice: random.Random) -> list[str]:
+    """The words that each sentence starts with. They keep one hero in view, and give the story its turns."""
+    named = re.match(r"[A-Z][\w.]*(?: [A-Z]\w*)*", brief.characters[0]) if brief.characters else None
+    hero = named[0] if named else "" if brief.characters or brief.start else dice.choice(list(Provider.first_names))
+    count = brief.sentences
+    openings = [hero if at % 2 or at > count / 2 else "" for at in range(count)]
+    openings[count // 2] = "Suddenly,"
+    if count > 4:
+        openings[1], openings[-2] = f"One day, {hero}", "But"
+    openings[-1] = f"In the end, {hero}"
+    openings[0] = f"{hero}, a" if hero and not brief.characters else hero
+    return [opening.strip() for opening in openings]
 
 
-def write_plots(writer: InstructWriter, brief: Brief, count: int, seed: int) -> list[Plot]:
-    shared = writer.prompt([_ask("survival", 4), EXAMPLE, _ask(brief.genre, brief.sentences)])
-    opening = f"1. {brief.start}".strip()
-    plots: list[Plot] = []
-    for attempt in range(ATTEMPTS):
-        texts = writer.continue_texts(
-            shared,
-            [opening] * (count - len(plots) + 1),
-            TOKENS_A_SENTENCE * brief.sentences,
-            seed + attempt,
-            lambda _, text: len(_sentences(opening + text)) >= brief.sentences,
-            sampling_topk=30,
-            sampling_temperature=0.8,
+def cues_for(brief: Brief, dice: random.Random) -> list[str]:
+    """One for each sentence: what the user asked for or else something that the footage shows, and a genre word."""
+    count = brief.sentences
+
+    def dealt(options: list[str]) -> list[str]:
+        return [option for _ in range(count) for option in dice.sample(options, len(options))][:count] or [""] * count
+
+    subjects = dealt([phrase.rstrip(".") for phrase in brief.material])
+    words = dealt(built_in().get(genre_name(brief.genre), [brief.genre]))
+    asked: list[list[str]] = [[] for _ in range(count)]
+    for at, character in enumerate(brief.characters):
+        asked[at % count].append(character)
+    for at, event in enumerate(brief.events, 1):
+        asked[at * count // (len(brief.events) + 1)].append(event)
+    return [
+        "; ".join(filter(None, own or [word, subject]))
+        for own, subject, word in zip(asked, subjects, words, strict=True)
+    ]
+
+
+def _words(sentence: str) -> set[str]:
+    return set(re.findall(r"\w+", sentence.casefold()))
+
+
+@dataclass
+class Draft:
+    brief: Brief
+    cues: list[str]
+    sentences: list[str]
+    openings: list[str]
+    failures: int = 0
+    title: str = ""
+
+    @property
+    def opening(self) -> str:
+        return self.openings[len(self.sentences)]
+
+    def text(self) -> str:
+        """All so far, ending where the model is to go on."""
+        lines = [f"[{cue}] {sentence}" for cue, sentence in zip(self.cues, self.sentences, strict=False)]
+        following = "Title:" if len(lines) == len(self.cues) else f"[{self.cues[len(lines)]}] {self.opening}".strip()
+        return "\n".join([*lines[:1], *lines[1:][-REMEMBERED:], following])
+
+    def take(self, added: str) -> None:
+        if len(self.sentences) == len(self.cues):
+            words = re.sub(r"[^\w ,'’!?-]", "", added).split()
+            self.title = " ".join(words) if 0 < len(words) < 9 else self.brief.genre.title()
+            return
+        sentence = next(iter(split_sentences(self.opening + added)), "")
+        own = sentence.removeprefix(self.opening)
+        whole = is_ended(sentence) and sentence.count('"') % 2 == 0 and (self.opening or sentence[0].isupper())
+        stale = any(
+            len(_words(sentence) & _words(old)) > 0.6 * len(_words(sentence) | _words(old)) for old in self.sentences
         )
-        drafts = [_sentences(opening + text + "\n") for text in texts]
-        plots += [Plot(genre=brief.genre, sentences=d[: brief.sentences]) for d in drafts if len(d) >= brief.sentences]
-        if len(plots) >= count:
-            break
-    return plots[:count]
+        if (
+            whole
+            and not stale
+            and len(sentence.split()) >= FEWEST_WORDS
+            and len(own.split()) <= MOST_WORDS
+            and not _CHATTER.search(own)
+        ):
+            self.sentences.append(sentence)
+            self.failures = 0
+        else:
+            self.failures += 1
+
+
+def _draft(brief: Brief, dice: random.Random) -> Draft:
+    """Opening words that are whole sentences already stand as they are."""
+    given = split_sentences(brief.start)
+    openings = openings_for(brief, dice)
+    if given and not is_ended(given[-1]):
+        unfinished = given.pop()
+        openings[min(len(given), brief.sentences - 1)] = unfinished
+    return Draft(brief, cues_for(brief, dice), given[: brief.sentences], openings)
+
+
+def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) -> list[Plot]:
+    dice = random.Random(seed)
+    before, example, ask = writer.prompt([INSTRUCTION + _ask(EXAMPLE_BRIEF), EXAMPLE, _ask(brief)]).partition(EXAMPLE)
+    drafts = [_draft(brief, dice) for _ in range(count)]
+    while writing := [draft for draft in drafts if not draft.title][:BATCH]:
+        done = sum(len(draft.sentences) for draft in drafts)
+        tasks.report("Writing the plot", done, count * brief.sentences, [" ".join(draft.sentences) for draft in drafts])
+        sampling = {
+            "sampling_topk": brief.top_k or 20,
+            "sampling_temperature": brief.temperature or 0.6,
+            "repetition_penalty": 1.1,
+        }
+        lines = writer.finish_lines(
+            before + example, [ask + draft.text() for draft in writing], MAX_TOKENS, dice.getrandbits(31), **sampling
+        )
+        for draft, line in zip(writing, lines, strict=True):
+            draft.take(line)
+            if draft.failures == ATTEMPTS:
+                raise Refused("The writer gave no usable plot. Try another seed, genre or --writer.", "NO_PLOT")
+    return [Plot(genre=brief.genre, title=draft.title, sentences=draft.sentences) for draft in drafts]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 import grpc
 
 from plotreel import tasks
-from plotreel.errors import BadInput, Refused, within
+from plotreel.errors import BadInput, within
+from plotreel.presets import with_preset
 from plotreel.serving import streamed
 from plotreel.settings import settings
 from plotreel.stubs import Stubs
@@ -12,14 +13,17 @@ from plotreel.v1 import plotgen_pb2 as pb
 from plotreel.v1 import plotgen_pb2_grpc as rpc
 
 from .instruct import InstructWriter
-from .outline import write_plots
+from .outline import write_outlines
+from .perplexity import perplexities
+from .writers import find_writer, model_named
 
 MAX_SENTENCES, MAX_PLOTS, MAX_CHARACTERS = 40, 64, 500
+MAX_ITEMS, MAX_BAG, MAX_TEXTS = 40, 10_000, 1000
 
 
 class Plotgen(rpc.PlotgenServiceServicer):
     def WritePlots(self, request: pb.WritePlotsRequest, context: object) -> Iterator[pb.WritePlotsResponse]:
-        brief, count = request.brief, request.count or 1
+        brief, count = with_preset(request.brief), request.count or 1
         brief.genre, brief.start = " ".join(brief.genre.split()), " ".join(brief.start.split())
         brief.sentences = brief.sentences or 8
         if not brief.genre:
@@ -35,13 +39,21 @@ class Plotgen(rpc.PlotgenServiceServicer):
         seed = brief.seed if brief.HasField("seed") else secrets.randbits(32)
 
         def work() -> pb.WritePlotsResponse:
+            writer = find_writer(brief)
             tasks.report("Writing the plot")
-            plots = write_plots(InstructWriter(brief.writer or settings().writer), brief, count, seed)
-            if len(plots) < count:
-                raise Refused("The writer gave no usable plot. Try another seed, genre or --writer.", "NO_PLOT")
-            return pb.WritePlotsResponse(plots=plots)
+            if writer.chats and not brief.HasField("steering"):
+                return pb.WritePlotsResponse(plots=write_outlines(InstructWriter(writer.model), brief, count, seed))
+            # Only this path needs torch.
+            from .prose import write_prose
+
+            return pb.WritePlotsResponse(plots=write_prose(writer, brief, count, seed))
 
         return streamed(pb.WritePlotsResponse, work)
+
+    def Perplexity(self, request: pb.PerplexityRequest, context: object) -> pb.PerplexityResponse:
+        within("The number of texts", len(request.texts), 0, MAX_TEXTS)
+        model = model_named(request.model or settings().writer)
+        return pb.PerplexityResponse(perplexities=perplexities(request.texts, model, request.precision or "int8"))
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:

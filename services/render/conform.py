@@ -29,8 +29,8 @@ class Conformed:
     lines: list[Line | None]
 
 
-def conform(given: Timeline, bench: Workbench, trim: bool = False) -> Conformed:
-    """With `trim`, as when a film is planned, scenes are also cut down, and offline media are let through."""
+def conform(given: Timeline, bench: Workbench, trim: bool = False, planning: bool = False) -> Conformed:
+    """With `trim`, scenes are also cut down to their lines. While `planning`, offline media are let through."""
     if given.format_version not in (0, FORMAT_VERSION):
         raise BadInput(
             f"The timeline has format {given.format_version}. Upgrade plotreel to open it.", "FORMAT_VERSION"
@@ -43,7 +43,7 @@ def conform(given: Timeline, bench: Workbench, trim: bool = False) -> Conformed:
     for number, scene in enumerate(timeline.scenes, 1):
         tasks.check()
         with naming(number):
-            played += _checked(scene, offline_allowed=trim)
+            played += _checked(scene, offline_allowed=planning)
     within("The film's length in seconds", round(sum(seconds for _, seconds in played)), 0, MAX_FILM_SECONDS)
     look.fps = look.fps or str(footage_rate(played))
     if not look.HasField("titles"):

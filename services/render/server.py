@@ -18,11 +18,12 @@ from .output import check_output
 class Render(rpc.RenderServiceServicer):
     def Conform(self, request: pb.ConformRequest, context: object) -> pb.ConformResponse:
         with workbench() as bench:
-            return pb.ConformResponse(timeline=conform(request.timeline, bench, request.trim).timeline)
+            return pb.ConformResponse(timeline=conform(request.timeline, bench, request.trim, planning=True).timeline)
 
     def CheckOutput(self, request: pb.CheckOutputRequest, context: object) -> pb.CheckOutputResponse:
         completed(request.settings)
-        check_output(local_path(request.output_uri))
+        if request.output_uri:
+            check_output(local_path(request.output_uri))
         return pb.CheckOutputResponse()
 
     def Render(self, request: pb.RenderRequest, context: object) -> Iterator[pb.RenderResponse]:

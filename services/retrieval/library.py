@@ -1,5 +1,6 @@
 """A library: three collections, of sources with their descriptions, of subtitle clips and of shots."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -9,6 +10,7 @@ from typing import Any
 from qdrant_edge import Bm25, Bm25Config
 
 from plotreel.errors import BadInput, NotFound, Refused
+from plotreel.files import local_path
 from plotreel.models.encoder import Encoder, encoder
 
 from .store.base import EVERYWHERE, Point, Store, Where, Words
@@ -51,6 +53,9 @@ class Source:
     # A title and description from --metadata, which outlast the run that gave them.
     given: list[str] = field(default_factory=list)
     audio_track: int = 0
+    clip_count: int = 0
+    speech_seconds: float = 0.0
+    word_count: int = 0
     # The stages of indexing that have yet to finish.
     todo: list[str] = field(default_factory=list)
 
@@ -72,6 +77,7 @@ class Manifest:
     picture_model: str
     language: str
     transcribe: bool = True
+    pictures: bool = True
     format_version: int = FORMAT_VERSION
 
 
@@ -138,6 +144,22 @@ class Library:
         every = (Source(**point.payload) for point in self.store.scroll(self.videos, where) if point.id != MANIFEST_ID)
         prefix = f"{under}/".replace("//", "/") if under else ""
         return [source for source in every if f"{source.path}/".startswith(prefix)]
+
+    def scope(self, folder_uri: str, online_only: bool) -> Where:
+        """The sources that a request may use."""
+        if not (folder_uri or online_only):
+            return EVERYWHERE
+        folder = local_path(folder_uri).resolve() if folder_uri else None
+        sources = self.sources(folder)
+        if online_only:
+            sources = [source for source in sources if source.kind != "offline" and os.access(source.path, os.R_OK)]
+        if not sources:
+            raise Refused(
+                f"The library {self.name} has no video or photo at hand{f' in {folder}' if folder else ''}. "
+                "Plug in or index the footage. Captions without video can only be planned, with --plan-only.",
+                "NO_FOOTAGE",
+            )
+        return Where([source.source for source in sources])
 
     def update(self, source: Source) -> None:
         self.store.set_payload(self.videos, source.source, vars(source))

@@ -2,8 +2,10 @@ from collections.abc import Iterator
 
 import grpc
 
-from plotreel.errors import NotFound
+from plotreel.errors import BadInput, NotFound, within
 from plotreel.files import local_path
+from plotreel.models.encoder import encoder
+from plotreel.presets import with_preset
 from plotreel.serving import streamed
 from plotreel.stubs import Stubs
 from plotreel.v1 import retrieval_pb2 as pb
@@ -12,8 +14,12 @@ from plotreel.v1 import retrieval_pb2_grpc as rpc
 from .index.indexer import Indexer, manifest_for, sole_writer
 from .index.metadata import Metadata
 from .library import Library
+from .material import material
+from .search.names import new_names
 from .search.searcher import Searcher
 from .store import open_store
+
+MAX_COMPARISONS = 100_000
 
 
 def _describe(library: Library) -> pb.Library:
@@ -31,16 +37,38 @@ class Retrieval(rpc.RetrievalServiceServicer):
     def Index(self, request: pb.IndexRequest, context: object) -> Iterator[pb.IndexResponse]:
         def work() -> pb.IndexResponse:
             metadata = Metadata(local_path(request.metadata_uri)) if request.metadata_uri else None
-            transcribe = request.transcribe if request.HasField("transcribe") else None
             with sole_writer(request.library):
                 library = Library(open_store(), request.library)
-                indexer = Indexer(library, manifest_for(library, request.embedder, request.language, transcribe))
+                indexer = Indexer(library, manifest_for(library, with_preset(request)))
                 return pb.IndexResponse(report=indexer.run(local_path(request.folder_uri).resolve(), metadata))
 
         return streamed(pb.IndexResponse, work)
 
     def Search(self, request: pb.SearchRequest, context: object) -> pb.SearchResponse:
-        return pb.SearchResponse(rankings=Searcher(Library(open_store(), request.library), request).rankings())
+        return pb.SearchResponse(
+            rankings=Searcher(Library(open_store(), request.library), with_preset(request)).rankings()
+        )
+
+    def Describe(self, request: pb.DescribeRequest, context: object) -> pb.DescribeResponse:
+        library = Library(open_store(), request.library)
+        return pb.DescribeResponse(
+            material=material(library, library.scope(request.folder_uri, request.online_only), request.genre)
+        )
+
+    def Compare(self, request: pb.CompareRequest, context: object) -> pb.CompareResponse:
+        within("The number of texts", len(request.firsts), 0, MAX_COMPARISONS)
+        if len(request.firsts) != len(request.seconds):
+            raise BadInput("There must be as many second texts as first ones.")
+        model = (
+            encoder(request.embedder, "sentences")
+            if request.embedder
+            else Library(open_store(), request.library).embedder
+        )
+        cosines = (model.embed(request.firsts) * model.embed(request.seconds)).sum(1)
+        pairs = zip(cosines, request.firsts, request.seconds, strict=True)
+        return pb.CompareResponse(
+            comparisons=[pb.Comparison(similarity=cosine, new_names=new_names(a, b)) for cosine, a, b in pairs]
+        )
 
     def ListLibraries(self, request: pb.ListLibrariesRequest, context: object) -> pb.ListLibrariesResponse:
         return pb.ListLibrariesResponse(libraries=map(_describe, Library.all(open_store())))
@@ -50,7 +78,14 @@ class Retrieval(rpc.RetrievalServiceServicer):
         described = _describe(library)
         for s in sorted(library.sources(), key=lambda source: source.path):
             described.sources.add(
-                path=s.path, kind=s.kind, title=s.name, description=s.description, duration_seconds=s.duration
+                path=s.path,
+                kind=s.kind,
+                title=s.name,
+                description=s.description,
+                duration_seconds=s.duration,
+                clip_count=s.clip_count,
+                speech_seconds=s.speech_seconds,
+                word_count=s.word_count,
             )
         return pb.GetLibraryResponse(library=described)
 

@@ -3,8 +3,7 @@
 import ctranslate2
 
 from plotreel import tasks
-from plotreel.models.generative import Generative, generative
-from plotreel.models.hub import load_once
+from plotreel.models.generative import generative
 from plotreel.settings import settings
 
 BEAMS = 4
@@ -13,21 +12,15 @@ MAX_INPUT_TOKENS = 512
 BATCH = 16
 
 
-@load_once
-def _bart(precision: str) -> Generative:
-    bart = generative(ctranslate2.Translator, settings().summarizer, precision)
-    bart.tokenizer.enable_truncation(MAX_INPUT_TOKENS)
-    return bart
-
-
-def merge(pairs: list[tuple[str, str]], precision: str = "int8") -> list[str]:
+def merge(pairs: list[tuple[str, str]], precision: str) -> list[str]:
     merged: list[str] = []
     for first in range(0, len(pairs), BATCH):
         tasks.check()
-        bart = _bart(precision)
+        bart = generative(ctranslate2.Translator, settings().summarizer, precision)
         sources = [bart.tokenizer.encode(" ".join(pair)).tokens for pair in pairs[first : first + BATCH]]
         results = bart.model.translate_batch(
             sources,
+            max_input_length=MAX_INPUT_TOKENS,
             target_prefix=[source[:1] for source in sources],
             beam_size=BEAMS,
             # transformers counts the decoder's start token and the end token among the thesis's 5 to 40.

@@ -13,7 +13,8 @@ MAX_PAIRS = 1000
 class Summarizer(rpc.SummarizerServiceServicer):
     def Merge(self, request: pb.MergeRequest, context: object) -> pb.MergeResponse:
         within("The number of pairs", len(request.pairs), 0, MAX_PAIRS)
-        return pb.MergeResponse(merged=merge([(pair.sentence, pair.subtitle) for pair in request.pairs]))
+        pairs = [(pair.sentence, pair.subtitle) for pair in request.pairs]
+        return pb.MergeResponse(merged=merge(pairs, request.precision or "int8"))
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:

@@ -11,7 +11,7 @@ from plotreel import tasks
 from plotreel.errors import BadInput, NotFound, Refused
 from plotreel.media import Media, probe
 from plotreel.settings import settings
-from plotreel.v1.retrieval_pb2 import IndexReport
+from plotreel.v1.retrieval_pb2 import IndexReport, IndexRequest
 
 from ..library import Library, Manifest, Source
 from ..store.base import Point
@@ -40,7 +40,8 @@ def sole_writer(library: str) -> Iterator[None]:
         lock.release()
 
 
-def manifest_for(library: Library, embedder: str, language: str, transcribe: bool | None) -> Manifest:
+def manifest_for(library: Library, request: IndexRequest) -> Manifest:
+    embedder = request.embedder
     new = Manifest(embedder or settings().embedder, settings().picture_model, settings().language)
     manifest = replace(library.manifest) if library.exists else new
     for model in ("embedder", "picture_model"):
@@ -52,8 +53,9 @@ def manifest_for(library: Library, embedder: str, language: str, transcribe: boo
                 f"with --library, or start again after `plotreel library remove {library.name}`.",
                 "OTHER_MODEL",
             )
-    manifest.language = language or manifest.language
-    manifest.transcribe = manifest.transcribe if transcribe is None else transcribe
+    manifest.language = request.language or manifest.language
+    manifest.transcribe = request.transcribe if request.HasField("transcribe") else manifest.transcribe
+    manifest.pictures = request.pictures if request.HasField("pictures") else manifest.pictures
     return manifest
 
 
@@ -61,6 +63,9 @@ class Indexer:
     def __init__(self, library: Library, manifest: Manifest) -> None:
         self.library, self.manifest = library, manifest
         self.report = IndexReport(library=library.name)
+        # Stages that are switched off stay on each source's list, for a later run that switches them on.
+        self.waived = {*["speech"] * (not manifest.transcribe), *["keyframes", "pictures"] * (not manifest.pictures)}
+        self.changes: list[Change] = []
         self._media: dict[int, Media] = {}
         self._lock = threading.Lock()
 
@@ -75,8 +80,7 @@ class Indexer:
         if metadata and (unused := sorted(metadata.rows.keys() - metadata.used)):
             tasks.notify(f"No file here matches {len(unused)} rows of {metadata.path.name}, such as {unused[0]}.")
         self.changes = changes.present
-        waived = set() if self.manifest.transcribe else {"speech"}
-        work = [change for change in self.changes if set(change.source.todo) - waived]
+        work = [change for change in self.changes if set(change.source.todo) - self.waived]
         for change in work:
             change.verdict = "updated" if change.verdict == "unchanged" else change.verdict
         self._each("Reading files", [change for change in work if change.found.kind != "offline"], self._probe)
@@ -103,7 +107,7 @@ class Indexer:
         return [change for change in self.changes if change.verdict != "skipped"]
 
     def _due(self, stage: str) -> list[Change]:
-        return [change for change in self._usable if stage in change.source.todo]
+        return [change for change in self._usable if stage in change.source.todo and stage not in self.waived]
 
     def _require_footage(self, folder: Path) -> None:
         if not self._usable:
@@ -190,8 +194,7 @@ class Indexer:
             )
             tasks.notify("The library can be searched now. Its results sharpen as indexing goes on.")
         self._each("Indexing shots", self._due("pictures"), self._pictures)
-        listen = self._due("track") + (self._due("speech") if self.manifest.transcribe else [])
-        self._each("Listening for speech", listen, self._listen)
+        self._each("Listening for speech", self._due("track") + self._due("speech"), self._listen)
 
     def _read_words(self, changes: list[Change]) -> None:
         batches = [changes[first : first + SOURCES_A_BATCH] for first in range(0, len(changes), SOURCES_A_BATCH)]

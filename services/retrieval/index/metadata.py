@@ -1,20 +1,15 @@
 """Titles and descriptions, from yt-dlp's info JSON and from a user's CSV."""
 
-import csv
-import io
 import json
 import unicodedata
 from pathlib import Path
 
 from plotreel.errors import BadInput
 from plotreel.files import read_text
+from plotreel.tables import read_table
 
 MAX_CHARACTERS = 5000
-_COLUMNS = (
-    ("file", "filename", "file name", "path", "video", "clip", "id", "name"),
-    ("title",),
-    ("description",),
-)
+_COLUMNS = {"file": ["filename", "file name", "path", "video", "clip", "id", "name"], "title": [], "description": []}
 
 
 def tidy(text: object) -> str:
@@ -41,40 +36,12 @@ class Metadata:
         self.path = path
         self.rows: dict[str, list[str]] = {}
         self.used: set[str] = set()
-        text = read_text(path)
-        try:
-            for delimiter in ",;\t|":
-                if self._read(list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))):
-                    return
-        except csv.Error as error:
-            raise BadInput(f"{path} cannot be read as CSV: {error}. Check its quotes.", "BAD_METADATA") from error
-        raise BadInput(f"{path} needs a header row with the column file, and title or description.", "BAD_METADATA")
-
-    def _read(self, rows: list[list[str]]) -> bool:
-        for at, row in enumerate(rows[:50]):
-            header = [" ".join(cell.casefold().replace("_", " ").split()) for cell in row]
-            file, *texts = (next((header.index(n) for n in names if n in header), None) for names in _COLUMNS)
-            if file is None or texts == [None, None]:
-                continue
-            for number, cells in enumerate(rows[at + 1 :], at + 2):
-                if any(cell.strip() for cell in cells[len(header) :]):
-                    raise BadInput(
-                        f"Row {number} of {self.path} has more cells than the header. Quote its text.",
-                        "BAD_METADATA",
-                    )
-                cells += [""] * len(header)
-                values = ["" if column is None else tidy(cells[column]) for column in texts]
-                if (
-                    cells[file].strip()
-                    and cells[: len(row)] != row
-                    and self.rows.setdefault(_key(cells[file]), values) != values
-                ):
-                    raise BadInput(
-                        f"Row {number} of {self.path} describes {cells[file]} again. Keep one.",
-                        "BAD_METADATA",
-                    )
-            return True
-        return False
+        for number, row in read_table(path, _COLUMNS, required=["file"]):
+            if row.keys() == {"file"}:
+                raise BadInput(f"The header of {path} needs the column title or description.", "BAD_TABLE")
+            values = [tidy(row.get("title")), tidy(row.get("description"))]
+            if row["file"] and self.rows.setdefault(_key(row["file"]), values) != values:
+                raise BadInput(f"Row {number} of {path} describes {row['file']} again. Keep one.", "BAD_TABLE")
 
     def describe(self, path: Path) -> list[str]:
         tails = ["/".join(path.parts[start:]) for start in range(1, len(path.parts))]

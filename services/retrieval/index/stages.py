@@ -98,6 +98,8 @@ def store_words(library: Library, spoken: Sequence[tuple[Source, list[SubtitleCl
     vectors = iter(library.embedder.embed([clip.text for _, clips in spoken for clip in clips] + descriptions))
     clip_points, vocabularies = [], []
     for (source, clips), description in zip(spoken, descriptions, strict=True):
+        source.clip_count, source.word_count = len(clips), sum(len(clip.text.split()) for clip in clips)
+        source.speech_seconds = sum(clip.end - clip.start for clip in clips)
         vocabularies.append(vocabulary := set(words_of(description)))
         for place, clip in enumerate(clips[: 2**PLACE_BITS]):
             vocabulary.update(words := words_of(clip.text))

@@ -1,22 +1,20 @@
 """Answering one search request."""
 
-import os
 import re
 from functools import cache
 
 from plotreel import tasks
-from plotreel.errors import BadInput, Refused, within
-from plotreel.files import local_path
+from plotreel.errors import BadInput, within
 from plotreel.fit import WEAK_BELOW
 from plotreel.v1 import retrieval_pb2 as pb
 
 from ..library import Library
-from ..store.base import EVERYWHERE, Where
-from .cast import recast
+from .cast import Recast, recast
 from .hits import Hit
-from .names import name_lists
+from .names import name_lists, to_genders
 from .pictures import picture_hits
-from .speech import SpeechSearch
+from .speech import RERANKED, SpeechSearch
+from .two_stage import TwoStageSearch
 
 MAX_QUERIES, MAX_RESULTS, MAX_CHARACTERS, MAX_CONTEXT = 1000, 100, 2000, 30
 SIGNALS = ("words", "neighbours", "description", "picture", "reranker")
@@ -29,6 +27,8 @@ class Searcher:
         self.library, self.request, self.limit = library, request, request.limit or 5
         within("The number of queries", len(request.queries), 0, MAX_QUERIES)
         within("The limit on results", self.limit, 1, MAX_RESULTS)
+        within("top_k", request.top_k, 0, MAX_RESULTS)
+        within("The number of clips to rerank", request.rerank, 0, MAX_RESULTS)
         for query in request.queries:
             if not query.text.strip():
                 raise BadInput("A query is empty. Say what to search for.", "EMPTY_QUERY")
@@ -37,25 +37,11 @@ class Searcher:
         if unknown := set(request.without) - set(SIGNALS):
             raise BadInput(f"There is no signal named {min(unknown)}. They are: {', '.join(SIGNALS)}.")
         self.embedder = library.embedder
-        self.where = self._scope()
-        self.speech = SpeechSearch(library, self.where, request.without)
+        self.where = library.scope(request.folder_uri, request.online_only)
+        self.speech = SpeechSearch(library, self.where, request.without, request.rerank or RERANKED)
+        self.two_stage = TwoStageSearch(library, self.where, request) if request.top_k else None
         self.pictures = library.has_shots and "picture" not in request.without
         self._is_real = cache(self._look_for)
-
-    def _scope(self) -> Where:
-        if not (self.request.folder_uri or self.request.online_only):
-            return EVERYWHERE
-        folder = local_path(self.request.folder_uri).resolve() if self.request.folder_uri else None
-        sources = self.library.sources(folder)
-        if self.request.online_only:
-            sources = [source for source in sources if source.kind != "offline" and os.access(source.path, os.R_OK)]
-        if not sources:
-            raise Refused(
-                f"The library {self.library.name} has no video or photo at hand{f' in {folder}' if folder else ''}. "
-                "Plug in or index the footage. Captions without video can only be planned, with --plan-only.",
-                "NO_FOOTAGE",
-            )
-        return Where([source.source for source in sources])
 
     def rankings(self) -> list[pb.Ranking]:
         # One at a time: int8 results depend a little on what shares the batch.
@@ -78,11 +64,18 @@ class Searcher:
         return words[0] not in lists.surnames and 5 * sum(word in lists.given for word in before) > len(before)
 
     def _rank(self, query: pb.Query) -> pb.Ranking:
-        text, names = recast(query.text, query.context[-MAX_CONTEXT:], self._is_real)
+        if self.request.names == pb.NAMES_GENDERS:
+            text, names = Recast(to_genders(query.text), [])
+        else:
+            text, names = recast(query.text, query.context[-MAX_CONTEXT:], self._is_real)
         meaning = self.embedder.embed([text])[0]
-        hits = self.speech.hits(text, meaning, names, self.limit) if self.speech.size else []
-        if self.pictures:
-            hits += picture_hits(self.library, self.where, self.request.without, text, meaning, self.limit)
+        departures: list[str] = []
+        if self.two_stage:
+            hits, departures = self.two_stage.hits(meaning)
+        else:
+            hits = self.speech.hits(text, meaning, names, self.limit) if self.speech.size else []
+            if self.pictures:
+                hits += picture_hits(self.library, self.where, self.request.without, text, meaning, self.limit)
         best = _distinct(hits)[: self.limit]
         for hit in best:
             hit.complete(self.library)
@@ -90,6 +83,7 @@ class Searcher:
         return pb.Ranking(
             query=query.text,
             matched_as=text,
+            departures=departures,
             results=clips,
             weak=not clips or clips[0].score < WEAK_BELOW,
             fingerprints=[hit.fingerprint() for hit in best],

@@ -33,6 +33,7 @@ NEIGHBOURS = 6
 RERANKED = 16
 NEARBY_SECONDS, AROUND_SECONDS = 10.0, 30.0
 LONGEST_SPAN_SECONDS = 25.0
+CROWDING = 2.0
 
 
 @dataclass
@@ -57,8 +58,9 @@ class Pool:
 
 
 class SpeechSearch:
-    def __init__(self, library: Library, where: Where, without: Collection[str]) -> None:
+    def __init__(self, library: Library, where: Where, without: Collection[str], rerank: int = RERANKED) -> None:
         self.library, self.store, self.where, self.without = library, library.store, where, without
+        self.rerank = rerank
         self.size = self.store.count(library.clips)
         self._rarities: dict[int, float] = {}
 
@@ -148,7 +150,7 @@ class SpeechSearch:
     def _reranked(self, text: str, pool: Pool, rows: list[int], sources: dict[int, Source]) -> Floats:
         """The best few are read with their neighbours and title. The rest count as the worst of those."""
         passages = []
-        for row in rows[:RERANKED]:
+        for row in rows[: self.rerank]:
             steps = (0,) if "neighbours" in self.without else (-1, 0, 1)
             said = " ".join(point.payload["text"] for step in steps if (point := pool.beside(row, step)))
             title = "" if "description" in self.without else sources[int(pool.source[row])].title
@@ -164,6 +166,7 @@ class SpeechSearch:
         support = np.log(pool.kernel(rows, NEARBY_SECONDS)[:, rows] @ odds) + evidence.max()
         free = dict(zip(rows, evidence, strict=True))
         hits: list[Hit] = []
+        picked: list[int] = []
         for at in np.argsort(-support, kind="stable"):
             if (row := rows[at]) not in free:
                 continue
@@ -179,7 +182,10 @@ class SpeechSearch:
             text = " ".join(point.payload["text"] for point in span)
             start, end = span[0].payload["start"], span[-1].payload["end"]
             log_odds = min(float(support[at]), own + 1) - EVEN_ODDS
+            # The clips around a match share its evidence. They make way for other moments.
+            log_odds -= CROWDING * pool.kernel(picked, AROUND_SECONDS)[:, row].max(initial=0)
+            picked.append(row)
             hits.append(Hit(sources[int(pool.source[row])], span[0], start, end, log_odds, "speech", text))
-            if len(hits) == 2 * limit:
+            if len(hits) == 4 * limit:
                 break
         return hits

@@ -1,0 +1,131 @@
+"""Plots and the convergence loop. Name the parts to run, or none for all."""
+
+import json
+import re
+import sys
+import time
+
+from faker.providers.person.en_US import Provider
+from harness import baseline, data, plotreel, scratch, server_peak_mb, show, unpack
+from plotreel.services.evaluate import loop as table_6
+from plotreel.services.evaluate.plots import THESIS_GENRES, measure, write
+from plotreel.services.plotgen.prose import whole_sentences
+
+from plotreel import Client
+from plotreel.v1.common_pb2 import PRESET_THESIS
+from plotreel.v1.orchestrator_pb2 import Matching
+from plotreel.v1.plotgen_pb2 import Brief, Plot
+from plotreel.v1.timeline_pb2 import RenderSettings
+
+TOKENS = 200
+
+
+def rows_of(*arguments):
+    run = plotreel(*arguments, "--json")
+    for row in run.rows():
+        show(arguments[0], **row)
+    show(arguments[0], seconds=run.seconds, peak_mb=run.peak_mb)
+
+
+def genre(work, client):
+    rows_of("evaluate", "plots", "--seed", 100)
+
+
+def steering(work, client):
+    rows_of("evaluate", "plots", "--preset", "thesis", "--count", 8, "--tokens", 64, "--seed", 100)
+
+
+def pplm(work, client):
+    client.plot("crime", preset=PRESET_THESIS, tokens=2)
+    published = baseline("published_pplm", "crime", TOKENS)
+    [theirs] = published.rows()
+    show("published", seconds=theirs["seconds"], peak_mb=published.peak_mb)
+    groups = {"published": [Plot(genre="crime", sentences=whole_sentences(theirs["text"]))]}
+    for count in (1, 8):
+        began = time.monotonic()
+        groups[f"batch of {count}"] = client.plot("crime", count, preset=PRESET_THESIS, tokens=TOKENS, seed=0)
+        seconds = (time.monotonic() - began) / count
+        show(
+            f"batch of {count}",
+            seconds_a_plot=seconds,
+            speed_up=theirs["seconds"] / seconds,
+            server_peak_mb=server_peak_mb(),
+        )
+    print(groups["batch of 1"][0].sentences)
+    for row in measure(client, groups)[0]:
+        show("quality", **row)
+
+
+def training(work, client):
+    options = (
+        "--model",
+        "openai-community/gpt2",
+        "--low-rank",
+        16,
+        "--steps",
+        150,
+        "--max-tokens",
+        128,
+        "--validation-plots",
+        100,
+    )
+    rows_of("train", "plot", data() / "plots.csv.xz", *options)
+    for plot in client.plot("any", 3, writer="plots", start="The film", sentences=4, seed=0):
+        print(" ".join(plot.sentences))
+
+
+def footage(work, client):
+    client.index(data() / "footage", "footage")
+    groups = {"blind": [], "for the footage": []}
+    for name, matching in zip(groups, (Matching(drafts=0), Matching()), strict=True):
+        weak = []
+        for seed, kind in enumerate(
+            ["crime", "romance", "sci-fi", "horror", "western", "comedy", "action", "drama"], 100
+        ):
+            options = {"matching": matching, "settings": RenderSettings(audio="original"), "plan_only": True}
+            scenes = client.make(None, genre=Brief(genre=kind, seed=seed), library="footage", **options).timeline.scenes
+            groups[name].append(Plot(genre=kind, sentences=[scene.text for scene in scenes]))
+            weak += [scene.weak for scene in scenes]
+        show(name, scenes=len(weak), weak=sum(weak) / len(weak))
+    for row in measure(client, groups)[0]:
+        show("quality", **row)
+
+
+def loop(work, client):
+    client.index(news := unpack("news", work), "news")
+    plots = write(client, Brief(seed=100), THESIS_GENRES[:2], 2)
+    # Names by another route than the guard's: capitalised words in the middle of the library's descriptions.
+    described = " ".join(source.description for source in client.library("news").sources)
+    names = {word.lower() for word in re.findall(r"(?<=[a-z] )[A-Z][a-z]{2,}", described)} - set(described.split())
+    names |= {name.lower() for name in Provider.first_names} - set(described.split())
+    for label, preset in (("default", None), ("thesis", PRESET_THESIS)):
+        scenes = [scene for plot in plots for scene in table_6.plan(client, plot, "news", preset)]
+        for row in table_6.table_6(client, {"all": scenes}, "news")[::2]:
+            show(label, **row)
+        new = [set(re.findall(r"\w+", s.text.lower())) - set(re.findall(r"\w+", s.script_text.lower())) for s in scenes]
+        show(
+            label,
+            sentences=len(scenes),
+            rewritten=sum(s.text != s.script_text for s in scenes),
+            gained_a_name=sum(bool(n & names) for n in new),
+        )
+    fresh = client.plot("crime", seed=200)[0]
+    (work / "plot.txt").write_text("\n".join(fresh.sentences))
+    began = time.monotonic()
+    table_6.plan(client, fresh, "news", None)
+    seconds = time.monotonic() - began
+    written = baseline("thesis_loop", news, work / "plot.txt")
+    theirs = json.loads(written.output)["seconds"]
+    show(
+        "loop",
+        seconds=seconds,
+        as_written_seconds=theirs,
+        speed_up=theirs / seconds,
+        as_written_peak_mb=written.peak_mb,
+    )
+
+
+for part in (genre, footage, pplm, steering, loop, training):
+    if part.__name__ in sys.argv or len(sys.argv) == 1:
+        with scratch() as folder, Client() as connected:
+            part(folder, connected)

@@ -1,0 +1,39 @@
+"""Reading a CSV as people save it: any usual separator, a title above the header, blank rows."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from .errors import BadInput
+from .files import read_text
+
+MAX_BYTES = 512 * 2**20
+ROWS_ABOVE_HEADER = 50
+
+
+def read_table(
+    path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's number, and its cells under those of `columns` that the file has, by any of their names."""
+    text = read_text(path, MAX_BYTES)
+    try:
+        for delimiter in ",;\t|":
+            rows = enumerate(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 1)
+            for _, header in islice(rows, ROWS_ABOVE_HEADER):
+                names = [" ".join(cell.casefold().replace("_", " ").split()) for cell in header]
+                found = {c: [names.index(n) for n in (c, *others) if n in names] for c, others in columns.items()}
+                if len(header) > 1 and all(found[column] for column in required):
+                    for number, cells in rows:
+                        if any(cell.strip() for cell in cells[len(header) :]):
+                            raise BadInput(
+                                f"Row {number} of {path} has more cells than the header. Quote its text.", "BAD_TABLE"
+                            )
+                        if cells != header and any(cell.strip() for cell in cells):
+                            cells += [""] * len(header)
+                            yield number, {column: cells[at[0]].strip() for column, at in found.items() if at}
+                    return
+    except csv.Error as error:
+        raise BadInput(f"{path} cannot be read as CSV: {error}. Check its quotes.", "BAD_TABLE") from error
+    raise BadInput(f"{path} needs a header row with the columns {', '.join(columns)}.", "BAD_TABLE")

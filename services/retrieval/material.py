@@ -1,0 +1,130 @@
+"""Telling a writer what a library holds: what some of its shots show, and what is said in it."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from plotreel import decoding, tasks
+from plotreel.errors import BadInput, Refused
+from plotreel.media import open_photo, probe
+from plotreel.models.encoder import Floats, encoder
+from plotreel.models.hub import announce, fetch
+from plotreel.settings import settings
+
+from .library import Library, source_of
+from .search.names import new_names
+from .search.pictures import EVEN_ODDS
+from .store.base import Point, Where
+
+PHRASES, FEWEST_PHRASES = 12, 8
+CANDIDATES = 200
+FEWEST_WORDS, MOST_WORDS = 5, 18
+SIDE = 512
+# How much likeness to a phrase already chosen counts against another, beside its fit in standard deviations.
+SAMENESS = 4.0
+
+
+def material(library: Library, where: Where, genre: str) -> list[str]:
+    """Pictures come first, since they are what a viewer sees. Speech fills what they leave."""
+    seen = _seen(library, where, genre) if library.has_shots else []
+    return list(dict.fromkeys(seen + _said(library, where, genre, FEWEST_PHRASES - len(seen))))
+
+
+def _varied(points: list[Point], theme: Floats, count: int) -> list[Point]:
+    """Those nearest the theme, from different sources and unlike each other."""
+    if not points:
+        return []
+    points = sorted(points, key=lambda point: point.id)
+    vectors = np.array([point.vector for point in points])
+    fit = vectors @ theme / ((vectors @ theme).std() + 1e-9)
+    sources, likeness = np.array([source_of(point.id) for point in points]), np.zeros(len(points))
+    chosen: list[Point] = []
+    while len(chosen) < count and np.isfinite(likeness).any():
+        best = int(np.argmax(fit - SAMENESS * likeness))
+        chosen.append(points[best])
+        alike = vectors @ vectors[best]
+        likeness = np.where(alike > 0.92, np.inf, np.maximum(likeness, alike + (sources == sources[best])))
+    return chosen
+
+
+def _nearest(library: Library, collection: str, theme: Floats, where: Where, count: int) -> list[Point]:
+    return library.store.get(collection, [point for point, _ in library.store.nearest(collection, theme, count, where)])
+
+
+def _said(library: Library, where: Where, genre: str, count: int) -> list[str]:
+    if count <= 0:
+        return []
+    theme = library.embedder.embed([f"What happens in a {genre} story"])[0]
+    clips = [
+        clip
+        for clip in _nearest(library, library.clips, theme, where, 5 * CANDIDATES)
+        if FEWEST_WORDS <= len(clip.payload["text"].split()) <= MOST_WORDS and not new_names("", clip.payload["text"])
+    ]
+    return [clip.payload["text"].lower() for clip in _varied(clips, theme, count)]
+
+
+def _seen(library: Library, where: Where, genre: str) -> list[str]:
+    reader = encoder(library.manifest.picture_model, "picture_text")
+    theme = reader.embed([f"a scene from a {genre} movie"])[0]
+    shots = _varied(_nearest(library, library.shots, theme, where, CANDIDATES), theme, PHRASES)
+    if fresh := [shot for shot in shots if "shows" not in shot.payload]:
+        _describe(library, fresh)
+    # A description that would not find its own shot again is wrong, or too vague to help.
+    phrases = [(_phrase(shot.payload.get("shows", "")), shot.vector) for shot in shots]
+    return [phrase for phrase, vector in phrases if phrase and reader.embed([phrase])[0] @ vector > EVEN_ODDS]
+
+
+def _phrase(description: str) -> str:
+    """Its first clause, without a preamble, and cut before any name or quoted lettering."""
+    bare = re.sub(
+        r"(?i)^.{0,40}\b(?:image|picture|photo|photograph|view|close-up)\W+(?:we can see|shows|depicts|features|of) ",
+        "",
+        description.strip(),
+    )
+    clause = re.split(r'[.,!?\n"]|(?<=\s)[A-Z]| with .* in the background', bare)[0].lower()
+    return " ".join(words[:MOST_WORDS]) if len(words := clause.split()) > 1 else ""
+
+
+def _frame(path: Path, seconds: float) -> Image.Image:
+    if (media := probe(path)).is_photo:
+        return open_photo(path, SIDE).resize((SIDE, SIDE))
+    still = decoding.progressive(decoding.picture(media, seconds), media).filter("fps", 25, start_time=0)
+    output = decoding.standard(still, media, SIDE, SIDE).output("pipe:", format="rawvideo", pix_fmt="rgb24", vframes=1)
+    return Image.frombytes("RGB", (SIDE, SIDE), decoding.run(output, 120, path).ljust(3 * SIDE * SIDE, b"\0"))
+
+
+def _describe(library: Library, shots: list[Point]) -> None:
+    """Each description is kept with its shot, so this is done once."""
+    paths = {
+        source.source: Path(source.path) for source in library.sources(where=Where([source_of(s.id) for s in shots]))
+    }
+    model = fetch(settings().describer)
+    with tempfile.TemporaryDirectory() as folder, announce("Looking at the footage"):
+        pictured = {}
+        for shot in shots:
+            with suppress(BadInput, KeyError):
+                _frame(paths[source_of(shot.id)], (shot.payload["start"] + shot.payload["end"]) / 2).save(
+                    file := f"{folder}/{shot.id}.bmp"
+                )
+                pictured[file] = shot
+        if not pictured:
+            return
+        command = [sys.executable, "-Pm", "plotreel.models.describer", str(model), *pictured]
+        with tasks.process(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+            output, log = child.communicate()
+        if child.returncode:
+            cause = log.decode(errors="replace").strip().rpartition("\n")[2][:200]
+            raise Refused(
+                f"{settings().describer} could not describe the footage ({cause}). Use --drafts 0.", "MODEL_UNAVAILABLE"
+            )
+    for shot, description in zip(pictured.values(), json.loads(output), strict=True):
+        shot.payload["shows"] = description
+        library.store.set_payload(library.shots, shot.id, {"shows": description})
+    library.store.flush()
