@@ -4,7 +4,7 @@ GENRE ?= adventure
 OUTPUT ?= film.mp4
 STUBS ?= .
 
-.PHONY: install film test lint stubs
+.PHONY: install film test lint bench stubs
 
 install: .venv/installed
 
@@ -28,6 +28,10 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: install
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	for part in indexing retrieval search plots rendering; do $(BIN)/python benchmarks/$$part.py || exit 1; done
 
 stubs:
 	PATH="$(abspath $(BIN)):$$PATH" python -m grpc_tools.protoc -I proto --python_out=$(STUBS) \

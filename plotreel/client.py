@@ -16,7 +16,7 @@ from .v1 import orchestrator_pb2 as orchestrator
 from .v1 import retrieval_pb2 as retrieval
 from .v1.common_pb2 import Progress
 from .v1.plotgen_pb2 import Brief, Plot, WritePlotsRequest
-from .v1.render_pb2 import Film, RenderRequest
+from .v1.render_pb2 import ExportRequest, Film, RenderRequest, SwapRequest
 from .v1.timeline_pb2 import RenderSettings, Timeline
 
 PathLike = str | Path
@@ -27,6 +27,10 @@ QUERIES_A_CALL = 20
 
 def uri(path: PathLike | None) -> str:
     return Path(path).expanduser().absolute().as_uri() if path else ""
+
+
+def _loaded(timeline: Timeline | PathLike) -> Timeline:
+    return timeline if isinstance(timeline, Timeline) else load_timeline(timeline)
 
 
 class Client:
@@ -108,11 +112,19 @@ class Client:
         return self.run(orchestrator.SubmitJobRequest(make=request))
 
     def render(self, timeline: Timeline | PathLike, output: PathLike) -> Film:
-        if not isinstance(timeline, Timeline):
-            timeline = load_timeline(timeline)
         return self.run(
-            orchestrator.SubmitJobRequest(render=RenderRequest(timeline=timeline, output_uri=uri(output)))
+            orchestrator.SubmitJobRequest(render=RenderRequest(timeline=_loaded(timeline), output_uri=uri(output)))
         ).film
+
+    def swap(self, timeline: Timeline | PathLike, scene: int, alternative: int = 1) -> Timeline:
+        """The timeline with one scene's clip changed. Both numbers start at 1. Nothing is saved."""
+        return self.stubs.render.Swap(
+            SwapRequest(timeline=_loaded(timeline), scene=scene, alternative=alternative)
+        ).timeline
+
+    def export(self, timeline: Timeline | PathLike, output: PathLike) -> None:
+        """The extension picks the format: .otio, .xml, .fcpxml, .edl, or .html for a storyboard."""
+        self.stubs.render.Export(ExportRequest(timeline=_loaded(timeline), output_uri=uri(output)))
 
     def libraries(self) -> list[retrieval.Library]:
         return list(self.stubs.retrieval.ListLibraries(retrieval.ListLibrariesRequest()).libraries)

@@ -13,10 +13,11 @@ from typing import Any
 
 import ffmpeg
 import imageio_ffmpeg
+from PIL import Image
 
 from . import tasks
 from .errors import Exhausted, PlotreelError
-from .media import FORMATS, Media, unreadable
+from .media import FORMATS, Media, open_photo, unreadable
 
 # ffmpeg-python's streams have no types.
 Stream = Any
@@ -114,3 +115,12 @@ def standard(picture: Stream, media: Media, width: int, height: int, flags: str 
         picture = picture.filter("scale", width, height, flags=flags, **colours)
     tags = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt709", "range": "tv"}
     return picture.filter("format", "yuv420p").filter("setsar", 1).filter("setparams", field_mode="prog", **tags)
+
+
+def still(media: Media, seconds: float, width: int, height: int) -> Image.Image:
+    """The frame on screen at a moment, stretched to a size."""
+    if media.is_photo:
+        return open_photo(media.path, max(width, height)).resize((width, height))
+    frame = standard(progressive(picture(media, seconds), media).filter("fps", 25, start_time=0), media, width, height)
+    pixels = run(frame.output("pipe:", format="rawvideo", pix_fmt="rgb24", vframes=1), deadline_for(0), media.path)
+    return Image.frombytes("RGB", (width, height), pixels.ljust(3 * width * height, b"\0"))

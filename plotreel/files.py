@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -53,3 +54,11 @@ def atomic(target: Path) -> Iterator[Path]:
 def write_text(target: Path, text: str) -> None:
     with atomic(target) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def write_keeping(target: Path, text: str) -> None:
+    """For files that people edit. One that would be replaced is kept, as NAME.1.bak, NAME.2.bak and so on."""
+    if target.exists() and (old := target.read_bytes()) != text.encode():
+        backups = (target.with_name(f"{target.name}.{number}.bak") for number in count(1))
+        next(backup for backup in backups if not backup.exists()).write_bytes(old)
+    write_text(target, text)

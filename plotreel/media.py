@@ -37,6 +37,7 @@ CAPTION_SUFFIXES = (
     ".srv1",
     ".xml",
 )
+AUDIO_SUFFIXES = frozenset(".aac .aif .aiff .flac .m4a .mp3 .oga .ogg .opus .wav .wma".split())
 # Formats that hold their own media. A playlist under a video's name could open any file or URL.
 FORMATS = "aac,aiff,asf,avi,dv,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,mxf,ogg,png_pipe,wav"
 # In the comment tag of every film that plotreel renders.
@@ -74,7 +75,14 @@ class Media:
         return not self.duration
 
     @property
-    def is_film(self) -> bool:
+    def music_seconds(path: Path) -> float:
+    with suppress(av.FFmpegError), _open(path) as container:
+        if container.streams.audio and (container.duration or 0) >= av.time_base / 2:
+            return (container.duration or 0) / av.time_base
+    raise unreadable(path, "it holds no music")
+
+
+def is_film(self) -> bool:
         return self.tags.get("comment") == FILM_MARK
 
 
@@ -96,13 +104,17 @@ def open_photo(path: Path, at_least: int) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", layer.size, "white"), layer).convert("RGB")
 
 
+def _open(path: Path) -> av.container.InputContainer:
+    return av.open(f"file:{path}", options={"format_whitelist": FORMATS}, metadata_errors="replace")
+
+
 def probe(path: Path) -> Media:
     if not path.is_file():
         raise unreadable(path, "there is no such file")
     if path.suffix.lower() in PHOTO_SUFFIXES:
         return Media(path, *open_photo(path, 256).size)
     try:
-        with av.open(f"file:{path}", options={"format_whitelist": FORMATS}, metadata_errors="replace") as container:
+        with _open(path) as container:
             return _describe(path, container)
     except av.FFmpegError as error:
         raise unreadable(path, "it is not a video, or it is damaged") from error
@@ -162,6 +174,13 @@ def _end(container: av.container.InputContainer, video: av.VideoStream) -> float
         container.seek((container.start_time or 0) + (container.duration or 0))
     ends = (packet.pts + (packet.duration or 0) for packet in container.demux(video) if packet.pts is not None)
     return float(max(ends, default=0) * video.time_base)
+
+
+def music_seconds(path: Path) -> float:
+    with suppress(av.FFmpegError), _open(path) as container:
+        if container.streams.audio and (container.duration or 0) >= av.time_base / 2:
+            return (container.duration or 0) / av.time_base
+    raise unreadable(path, "it holds no music")
 
 
 def is_film(path: Path) -> bool:

@@ -62,13 +62,13 @@ PIECES = [
         "They found a treasure of ancient coins, buried for centuries.",
     ),
     Piece(
-        "Motorcycle",
-        "motorcycle_left.png",
-        "Middlebury stereo datasets",
-        "The red motorcycle waits in the garage, ready for the escape.",
+        "Clock",
+        "clock_motion.png",
+        "Stefan van der Walt, public domain",
+        "The clock on the wall says that time is running out.",
     ),
     Piece("Wall", "brick.png", "CC0Textures, CC0", "A high brick wall blocks the only way out."),
-    Piece("Moon", "moon.png", "scikit-image sample data", "Nothing moves on the surface of the moon."),
+    Piece("Grass", "grass.png", "CC0", "Something lies hidden in the grass."),
     Piece("Rabbit", "bigbuckbunny.mp4", "Big Buck Bunny, Blender Foundation, CC BY 3.0"),
 ]
 

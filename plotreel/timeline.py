@@ -1,7 +1,6 @@
 """Timelines on disk: film.json."""
 
 import json
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from .errors import BadInput
-from .files import read_text, write_text
+from .files import read_text, write_keeping
 from .v1.timeline_pb2 import Clip, Scene, Timeline
 
 FORMAT_VERSION = 1
@@ -55,10 +54,6 @@ def load_timeline(path: str | Path) -> Timeline:
 
 
 def save_timeline(timeline: Timeline, path: str | Path) -> None:
-    """A file that would be replaced is kept, as film.json.1.bak, film.json.2.bak and so on."""
-    path = Path(path)
-    text = json.dumps(as_dict(timeline) | {"format_version": FORMAT_VERSION}, indent=2, ensure_ascii=False) + "\n"
-    if path.exists() and (old := path.read_bytes()) != text.encode():
-        backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
-        next(backup for backup in backups if not backup.exists()).write_bytes(old)
-    write_text(path, text)
+    """A file that would be replaced is kept as a backup."""
+    document = as_dict(timeline) | {"format_version": FORMAT_VERSION}
+    write_keeping(Path(path), json.dumps(document, indent=2, ensure_ascii=False) + "\n")

@@ -103,7 +103,7 @@ def test_material_for_the_writer_names_no_one(client, library, sample, tmp_path)
         "the police found the money in a car."
     ]
     seen = " ".join(describe(DescribeRequest(library="sample", genre="mystery")).material)
-    assert "cat" in seen and "motorcycle" in seen
+    assert "cat" in seen and "coffee" in seen
 
 
 def test_the_preset_says_when_it_has_no_fine_tuned_model_and_evaluates(tmp_path):

@@ -23,8 +23,9 @@ for module in (library, plots, film, evaluate, service):
 
 
 def main() -> None:
-    # gRPC would log a server's goodbye on the terminal.
+    # These libraries would write over plotreel's own progress.
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(plotreel.main(prog_name="plotreel", standalone_mode=False))

@@ -1,4 +1,4 @@
-"""Commands for films: make, render, sample."""
+"""Commands for films: make, render, swap, export, sample."""
 
 import re
 from pathlib import Path
@@ -14,6 +14,7 @@ from .plots import brief_from, brief_options
 if TYPE_CHECKING:
     from ..v1.orchestrator_pb2 import JobResult
     from ..v1.render_pb2 import Film
+    from ..v1.timeline_pb2 import Scene
 
 
 def _size(context: click.Context, parameter: click.Parameter, value: str | None) -> dict[str, int]:
@@ -79,6 +80,11 @@ def make(script: Path | None, size: dict[str, int], as_json: bool, **given: Any)
     (print_json if as_json else _print_result)(result)
 
 
+def _print_scene(number: int, scene: "Scene") -> None:
+    source = f"{Path(scene.clip.path).name} at {clock(scene.clip.start_seconds)}" if scene.clip.path else "text card"
+    click.echo(f"{number:3}. {scene.text}  [{source}]")
+
+
 def _print_result(result: "JobResult") -> None:
     from ..files import local_path
 
@@ -86,10 +92,7 @@ def _print_result(result: "JobResult") -> None:
         print_report(result.index)
     scenes = dict(enumerate(result.timeline.scenes, 1))
     for number, scene in scenes.items():
-        source = (
-            f"{Path(scene.clip.path).name} at {clock(scene.clip.start_seconds)}" if scene.clip.path else "text card"
-        )
-        click.echo(f"{number:3}. {scene.text}  [{source}]")
+        _print_scene(number, scene)
     click.echo("Time: " + ", ".join(f"{stage.stage} {stage.seconds:.1f} s" for stage in result.stages))
     click.echo(f"Timeline: {local_path(result.timeline_uri)}")
     if result.HasField("film"):
@@ -116,6 +119,35 @@ def render(timeline: Path, output: Path, as_json: bool) -> None:
 
 
 @click.command()
+@click.argument("timeline", type=options.FILE)
+@click.argument("scene", type=options.COUNT)
+@click.option(
+    "--alternative", type=options.COUNT, default=1, show_default=True, help="Which one, by its place in the list."
+)
+@click.option("-o", "--output", type=options.PATH, help="Also render the film here.")
+def swap(timeline: Path, scene: int, alternative: int, output: Path | None) -> None:
+    """Give a SCENE of a TIMELINE one of its alternatives. Scenes count from 1."""
+    from ..timeline import save_timeline
+
+    with session() as client:
+        save_timeline(changed := client.swap(timeline, scene, alternative), timeline)
+        film = client.render(changed, output) if output else None
+    _print_scene(scene, changed.scenes[scene - 1])
+    if film:
+        _print_film(film)
+
+
+@click.command()
+@click.argument("timeline", type=options.FILE)
+@options.output
+def export(timeline: Path, output: Path) -> None:
+    """Write a TIMELINE for an editor (.otio, .xml, .fcpxml, .edl), or as a storyboard (.html)."""
+    with session() as client:
+        client.export(timeline, output)
+    click.echo(f"Exported: {output}")
+
+
+@click.command()
 @click.argument("folder", type=options.PATH)
 def sample(folder: Path) -> None:
     """Build a small library of footage in FOLDER, to try plotreel on."""
@@ -126,4 +158,4 @@ def sample(folder: Path) -> None:
     click.echo(f"Sample footage: {folder}")
 
 
-COMMANDS: list[click.Command] = [make, render, sample]
+COMMANDS: list[click.Command] = [make, render, swap, export, sample]

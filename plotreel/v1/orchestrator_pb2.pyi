@@ -140,7 +140,7 @@ class Matching(_message.Message):
     TOP_K_FIELD_NUMBER: _builtins.int
     NAMES_FIELD_NUMBER: _builtins.int
     drafts: _builtins.int
-    """Plots to draft for the footage, of which the best covered is kept. Default 6. With 0, one is written blind."""
+    """Plots to draft for the footage, of which the best covered is kept. Default 4. With 0, one is written blind."""
     iterations: _builtins.int
     """The most passes of the loop, counting the first search. Default 8."""
     unguarded: _builtins.bool

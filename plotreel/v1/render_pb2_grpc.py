@@ -50,6 +50,16 @@ class RenderServiceStub:
                 request_serializer=plotreel_dot_v1_dot_render__pb2.RenderRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_render__pb2.RenderResponse.FromString,
                 _registered_method=True)
+        self.Swap = channel.unary_unary(
+                '/plotreel.v1.RenderService/Swap',
+                request_serializer=plotreel_dot_v1_dot_render__pb2.SwapRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_render__pb2.SwapResponse.FromString,
+                _registered_method=True)
+        self.Export = channel.unary_unary(
+                '/plotreel.v1.RenderService/Export',
+                request_serializer=plotreel_dot_v1_dot_render__pb2.ExportRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_render__pb2.ExportResponse.FromString,
+                _registered_method=True)
 
 
 class RenderServiceServicer:
@@ -77,6 +87,20 @@ class RenderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Swap(self, request, context):
+        """Gives a scene one of its alternatives, at the same length.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Export(self, request, context):
+        """Writes a timeline for an editor, or a storyboard.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RenderServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -94,6 +118,16 @@ def add_RenderServiceServicer_to_server(servicer, server):
                     servicer.Render,
                     request_deserializer=plotreel_dot_v1_dot_render__pb2.RenderRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_render__pb2.RenderResponse.SerializeToString,
+            ),
+            'Swap': grpc.unary_unary_rpc_method_handler(
+                    servicer.Swap,
+                    request_deserializer=plotreel_dot_v1_dot_render__pb2.SwapRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_render__pb2.SwapResponse.SerializeToString,
+            ),
+            'Export': grpc.unary_unary_rpc_method_handler(
+                    servicer.Export,
+                    request_deserializer=plotreel_dot_v1_dot_render__pb2.ExportRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_render__pb2.ExportResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -178,6 +212,60 @@ class RenderService:
             '/plotreel.v1.RenderService/Render',
             plotreel_dot_v1_dot_render__pb2.RenderRequest.SerializeToString,
             plotreel_dot_v1_dot_render__pb2.RenderResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Swap(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RenderService/Swap',
+            plotreel_dot_v1_dot_render__pb2.SwapRequest.SerializeToString,
+            plotreel_dot_v1_dot_render__pb2.SwapResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Export(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RenderService/Export',
+            plotreel_dot_v1_dot_render__pb2.ExportRequest.SerializeToString,
+            plotreel_dot_v1_dot_render__pb2.ExportResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,10 @@ class RenderServiceStub:
     """Checks that a film could be written somewhere without harm, before any work is spent on it."""
     Render: _grpc.UnaryStreamMultiCallable[_render_pb2.RenderRequest, _render_pb2.RenderResponse]
     """Renders for as long as the call lasts. OrchestratorService.SubmitJob runs it as a job."""
+    Swap: _grpc.UnaryUnaryMultiCallable[_render_pb2.SwapRequest, _render_pb2.SwapResponse]
+    """Gives a scene one of its alternatives, at the same length."""
+    Export: _grpc.UnaryUnaryMultiCallable[_render_pb2.ExportRequest, _render_pb2.ExportResponse]
+    """Writes a timeline for an editor, or a storyboard."""
 
 @_typing.type_check_only
 class RenderServiceAsyncStub(RenderServiceStub):
@@ -51,6 +55,10 @@ class RenderServiceAsyncStub(RenderServiceStub):
     """Checks that a film could be written somewhere without harm, before any work is spent on it."""
     Render: _aio.UnaryStreamMultiCallable[_render_pb2.RenderRequest, _render_pb2.RenderResponse]  # type: ignore[assignment]
     """Renders for as long as the call lasts. OrchestratorService.SubmitJob runs it as a job."""
+    Swap: _aio.UnaryUnaryMultiCallable[_render_pb2.SwapRequest, _render_pb2.SwapResponse]  # type: ignore[assignment]
+    """Gives a scene one of its alternatives, at the same length."""
+    Export: _aio.UnaryUnaryMultiCallable[_render_pb2.ExportRequest, _render_pb2.ExportResponse]  # type: ignore[assignment]
+    """Writes a timeline for an editor, or a storyboard."""
 
 class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
     """Turns timelines into films."""
@@ -78,5 +86,21 @@ class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_render_pb2.RenderResponse], _abc.AsyncIterator[_render_pb2.RenderResponse]]:
         """Renders for as long as the call lasts. OrchestratorService.SubmitJob runs it as a job."""
+
+    @_abc_1.abstractmethod
+    def Swap(
+        self,
+        request: _render_pb2.SwapRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_render_pb2.SwapResponse, _abc.Awaitable[_render_pb2.SwapResponse]]:
+        """Gives a scene one of its alternatives, at the same length."""
+
+    @_abc_1.abstractmethod
+    def Export(
+        self,
+        request: _render_pb2.ExportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_render_pb2.ExportResponse, _abc.Awaitable[_render_pb2.ExportResponse]]:
+        """Writes a timeline for an editor, or a storyboard."""
 
 def add_RenderServiceServicer_to_server(servicer: RenderServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -9,7 +9,15 @@ from plotreel.fit import WEAK_BELOW
 from plotreel.stubs import Stubs, last
 from plotreel.v1.orchestrator_pb2 import MakeRequest
 from plotreel.v1.plotgen_pb2 import Plot, WritePlotsRequest
-from plotreel.v1.retrieval_pb2 import NAMES_INVENTED, NAMES_SCRIPT, DescribeRequest, Query, Ranking, SearchRequest
+from plotreel.v1.retrieval_pb2 import (
+    NAMES_INVENTED,
+    NAMES_SCRIPT,
+    CompareRequest,
+    DescribeRequest,
+    Query,
+    Ranking,
+    SearchRequest,
+)
 from plotreel.v1.summarizer_pb2 import MergeRequest, Pair
 from plotreel.v1.timeline_pb2 import Scene
 
@@ -21,6 +29,7 @@ DRAFTS, ITERATIONS, MAX_ITERATIONS = 4, 8, 50
 CANDIDATES, MAX_CANDIDATES = 20, 100
 # Drafts are compared on a quicker search than the one that picks the film's clips.
 DRAFT_CANDIDATES, DRAFT_RERANK = 4, 3
+GENRE_WEIGHT = 3.0
 QUERIES_A_CALL = 50
 # For a film of a given length.
 SECONDS_A_SENTENCE, SECONDS_OF_TITLES = 4.5, 6
@@ -64,7 +73,14 @@ class Planner:
             brief.material.extend(described.material)
         plots = last(self.peers.plotgen.WritePlots(request)).plots
         tasks.report("Choosing the plot that the footage covers best")
-        return plots[0] if len(plots) == 1 else max(plots, key=self._coverage)
+        return plots[0] if len(plots) == 1 else max(plots, key=self._merit)
+
+    def _merit(self, plot: Plot) -> float:
+        """Mostly coverage. A draft gets no credit for following the footage out of its genre."""
+        compared = CompareRequest(
+            firsts=[f"A {plot.genre} story"], seconds=[" ".join(plot.sentences)], library=self.request.library
+        )
+        return self._coverage(plot) + GENRE_WEIGHT * self.peers.retrieval.Compare(compared).comparisons[0].similarity
 
     def _coverage(self, plot: Plot) -> float:
         queries = [in_context(text, plot.sentences[:at]) for at, text in enumerate(plot.sentences)]

@@ -14,6 +14,7 @@ from plotreel.v1.render_pb2 import CheckOutputRequest, ConformRequest, RenderReq
 from plotreel.v1.retrieval_pb2 import IndexRequest
 from plotreel.v1.timeline_pb2 import Timeline
 
+from .music import by_mood, tracks_in
 from .planner import Planner
 from .script import read_script
 
@@ -45,6 +46,7 @@ class Production:
         planner = Planner(self.peers, request)
         title, sentences = ("", []) if planner.invents else read_script(request.script)
         self.peers.render.CheckOutput(CheckOutputRequest(output_uri=request.output_uri, settings=request.settings))
+        tracks = tracks_in(request.settings.music)
         if request.footage_uri:
             self.index(IndexRequest(folder_uri=request.footage_uri, library=request.library))
         # An empty search fails now, before a plot is written, if there is nothing to cut from.
@@ -64,6 +66,8 @@ class Production:
             scenes=scenes,
         )
         with self._stage("conform"):
+            if tracks:
+                timeline.settings.music = str(by_mood(tracks, timeline, self.peers, request.library))
             trim = not request.matching.best_clips
             timeline = self.peers.render.Conform(ConformRequest(timeline=timeline, trim=trim)).timeline
         self.result.timeline.CopyFrom(timeline)

@@ -21,7 +21,9 @@ from .instruct import InstructWriter
 
 MAX_TOKENS = 32
 FEWEST_WORDS, MOST_WORDS = 4, 28
-BATCH, ATTEMPTS = 16, 8
+BATCH = 16
+# A draft that fails this often at one sentence starts again, and so may each draft this often.
+ATTEMPTS, RESTARTS = 4, 3
 # The model reads the first sentence and this many of the latest.
 REMEMBERED = 3
 
@@ -69,6 +71,8 @@ def cues_for(brief: Brief, dice: random.Random) -> list[str]:
 
     subjects = dealt([phrase.rstrip(".") for phrase in brief.material])
     words = dealt(built_in().get(genre_name(brief.genre), [brief.genre]))
+    # The first sentence sets the genre, so it is not tied to a shot.
+    subjects[0] = f"{brief.genre} story" if count > 2 else subjects[0]
     asked: list[list[str]] = [[] for _ in range(count)]
     for at, character in enumerate(brief.characters):
         asked[at % count].append(character)
@@ -140,7 +144,7 @@ def _draft(brief: Brief, dice: random.Random) -> Draft:
 def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) -> list[Plot]:
     dice = random.Random(seed)
     before, example, ask = writer.prompt([INSTRUCTION + _ask(EXAMPLE_BRIEF), EXAMPLE, _ask(brief)]).partition(EXAMPLE)
-    drafts = [_draft(brief, dice) for _ in range(count)]
+    drafts, restarts = [_draft(brief, dice) for _ in range(count)], 0
     while writing := [draft for draft in drafts if not draft.title][:BATCH]:
         done = sum(len(draft.sentences) for draft in drafts)
         tasks.report("Writing the plot", done, count * brief.sentences, [" ".join(draft.sentences) for draft in drafts])
@@ -154,6 +158,11 @@ def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) 
         )
         for draft, line in zip(writing, lines, strict=True):
             draft.take(line)
+            if draft.failures:
+                # A cue that led nowhere tends to do so again.
+                draft.cues[len(draft.sentences)] = cues_for(brief, dice)[len(draft.sentences)]
             if draft.failures == ATTEMPTS:
-                raise Refused("The writer gave no usable plot. Try another seed, genre or --writer.", "NO_PLOT")
+                if (restarts := restarts + 1) > RESTARTS * count:
+                    raise Refused("The writer gave no usable plot. Try another seed, genre or --writer.", "NO_PLOT")
+                drafts[drafts.index(draft)] = _draft(brief, dice)
     return [Plot(genre=brief.genre, title=draft.title, sentences=draft.sentences) for draft in drafts]

@@ -1,11 +1,13 @@
 """Making a timeline exact: every clip checked, on the film's frames, and long enough for its line."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
 from plotreel import tasks
 from plotreel.errors import BadInput, within
+from plotreel.fit import WEAK_BELOW
 from plotreel.frames import parse_rate
 from plotreel.media import Media
 from plotreel.timeline import FORMAT_VERSION, MAX_SCENES, clips_of
@@ -29,7 +31,13 @@ class Conformed:
     lines: list[Line | None]
 
 
-def conform(given: Timeline, bench: Workbench, trim: bool = False, planning: bool = False) -> Conformed:
+def conform(
+    given: Timeline,
+    bench: Workbench,
+    trim: bool = False,
+    planning: bool = False,
+    refit: Mapping[int, float] | None = None,
+) -> Conformed:
     """With `trim`, scenes are also cut down to their lines. While `planning`, offline media are let through."""
     if given.format_version not in (0, FORMAT_VERSION):
         raise BadInput(
@@ -53,8 +61,27 @@ def conform(given: Timeline, bench: Workbench, trim: bool = False, planning: boo
     narrated = look.audio != "original"
     lines = narrate([scene.text * narrated for scene in timeline.scenes], look.voice, bench)
     rate = parse_rate(look.fps)
-    Editor(timeline, rate).cut(lines, trim)
+    Editor(timeline, rate).cut(lines, trim, refit or {})
     return Conformed(timeline, rate, lines)
+
+
+def swapped(timeline: Timeline, number: int, alternative: int, bench: Workbench) -> Timeline:
+    """The scene keeps its length, so the rest of the film and its soundtrack stay as they are."""
+    within("The scene's number", number, 1, len(timeline.scenes))
+    scene = timeline.scenes[number - 1]
+    with naming(number):
+        if not scene.alternatives:
+            raise BadInput("it has no alternatives. Find a clip with `plotreel search`, and write it in.")
+        within("the alternative's number", alternative, 1, len(scene.alternatives))
+    seconds = scene.card_seconds + sum(clip.end_seconds - clip.start_seconds for clip in clips_of(scene))
+    chosen = scene.alternatives.pop(alternative - 1)
+    scene.alternatives.extend(clips_of(scene))
+    scene.clip.CopyFrom(chosen)
+    scene.ClearField("extra_clips")
+    scene.weak, scene.card_seconds = chosen.score < WEAK_BELOW, 0
+    return conform(
+        timeline, bench, planning=True, refit={number - 1: seconds if 0 < seconds < MAX_FILM_SECONDS else 0}
+    ).timeline
 
 
 def _checked(scene: Scene, offline_allowed: bool) -> list[tuple[Media, float]]:

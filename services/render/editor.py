@@ -1,6 +1,7 @@
 """Deciding how long each scene lasts, and which frames of its sources fill it."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
 
@@ -52,22 +53,28 @@ class Editor:
             for clip in clips_of(scene):
                 self.used[clip.path].append(clip)
 
-    def cut(self, lines: list[Line | None], trim: bool) -> None:
+    def cut(self, lines: list[Line | None], trim: bool, refit: Mapping[int, float]) -> None:
+        """`trim` fits every scene to its line. `refit` fits some scenes, by their place, to given lengths."""
         scenes = self.timeline.scenes
+        fitted = [trim or place in refit for place in range(len(scenes))]
         least = [self._frames(LEAD_SECONDS + line.seconds + TIGHT_TAIL_SECONDS) if line else 0 for line in lines]
-        for scene in scenes:
+        wanted = []
+        for place, (scene, line) in enumerate(zip(scenes, lines, strict=True)):
             for clip in clips_of(scene):
-                self._snap(clip, trim)
-        wanted = [self._wanted(scene, line, trim) for scene, line in zip(scenes, lines, strict=True)]
+                self._snap(clip, fitted[place])
+            keeps_length = refit.get(place) and not self._speaks(scene.clip)
+            wanted.append(
+                max(self._frames(refit[place]), least[place]) if keeps_length else self._wanted(scene, line, trim)
+            )
         opening = sum(self._frames(card.seconds) for card in title_card(self.timeline))
         if trim:
             wanted = self._to_length(wanted, least, opening)
-            for scene, frames in zip(scenes, wanted, strict=True):
-                if scene.HasField("clip"):
-                    self._shorten(scene.clip, frames)
+        for scene, frames, fit in zip(scenes, wanted, fitted, strict=True):
+            if fit and scene.HasField("clip"):
+                self._shorten(scene.clip, frames)
         at = opening
-        for scene, frames, needed in zip(scenes, wanted, least, strict=True):
-            if trim or self._length(scene) < max(needed, 1):
+        for scene, frames, needed, fit in zip(scenes, wanted, least, fitted, strict=True):
+            if fit or self._length(scene) < max(needed, 1):
                 self._lengthen(scene, frames, needed)
             scene.card_seconds = to_seconds(self._frames(scene.card_seconds), self.rate)
             scene.film_seconds = to_seconds(at, self.rate)

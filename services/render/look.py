@@ -7,7 +7,7 @@ from pathlib import Path
 
 from plotreel.errors import BadInput, within
 from plotreel.frames import parse_rate, standard_rate
-from plotreel.media import Media
+from plotreel.media import Media, music_seconds
 from plotreel.settings import settings as process_settings
 from plotreel.v1.timeline_pb2 import RenderSettings
 
@@ -42,6 +42,8 @@ def completed(given: RenderSettings) -> RenderSettings:
     for name in ("music", "font"):
         if (path := getattr(look, name)) and not (Path(path).is_absolute() and Path(path).exists()):
             raise BadInput(f"The {name} {path} is not there. Give its full path.", "SETTING")
+    if Path(look.music).is_file():
+        music_seconds(Path(look.music))
     if look.fps:
         look.fps = str(parse_rate(look.fps))
     return look

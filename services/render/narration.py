@@ -1,5 +1,6 @@
 """The narrator's lines, as WAV files."""
 
+import unicodedata
 import wave
 from pathlib import Path
 from typing import NamedTuple
@@ -31,10 +32,20 @@ def _record(text: str, voice: str, path: Path) -> None:
         file.writeframes((samples / peak * 29000).astype("<i2").tobytes())
 
 
+def _is_latin(text: str) -> bool:
+    letters = [letter for letter in text if letter.isalpha()]
+    return 2 * sum("LATIN" in unicodedata.name(letter, "") for letter in letters) >= len(letters)
+
+
 def narrate(texts: list[str], voice: str, bench: Workbench) -> list[Line | None]:
     """Nothing for a text with nothing to say."""
     lines: dict[str, Line] = {}
-    wanted = [text for text in dict.fromkeys(texts) if any(map(str.isalnum, text))]
+    worded = [text for text in dict.fromkeys(texts) if any(map(str.isalnum, text))]
+    wanted = [text for text in worded if not Path(voice).name.startswith("en_") or _is_latin(text)]
+    if len(wanted) < len(worded):
+        tasks.notify(
+            f"Lines in other scripts are shown but not narrated, since {voice} reads English. Choose a --voice."
+        )
 
     def one(text: str) -> None:
         tasks.report("Recording the narration", len(lines), len(wanted))

@@ -9,7 +9,7 @@ from plotreel.v1 import render_pb2 as pb
 from plotreel.v1 import render_pb2_grpc as rpc
 
 from .cache import workbench
-from .conform import conform
+from .conform import conform, swapped
 from .film import render
 from .look import completed
 from .output import check_output
@@ -29,6 +29,17 @@ class Render(rpc.RenderServiceServicer):
     def Render(self, request: pb.RenderRequest, context: object) -> Iterator[pb.RenderResponse]:
         output = local_path(request.output_uri)
         return streamed(pb.RenderResponse, lambda: pb.RenderResponse(film=render(request.timeline, output)))
+
+    def Swap(self, request: pb.SwapRequest, context: object) -> pb.SwapResponse:
+        with workbench() as bench:
+            return pb.SwapResponse(timeline=swapped(request.timeline, request.scene, request.alternative or 1, bench))
+
+    def Export(self, request: pb.ExportRequest, context: object) -> pb.ExportResponse:
+        # Most servers never export, and OpenTimelineIO is slow to import.
+        from .export import export
+
+        export(request.timeline, output := local_path(request.output_uri))
+        return pb.ExportResponse(uri=output.as_uri())
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from plotreel import decoding, tasks
 from plotreel.decoding import Stream
-from plotreel.errors import BadInput
 
 from .cache import Workbench, stamp
 from .layout import Layout
@@ -183,8 +182,6 @@ def soundtrack(layout: Layout, bench: Workbench) -> Path:
 def _add_music(mix: Mix, path: Path, level: float, ducking: Callable[[Samples], Samples], bench: Workbench) -> None:
     seconds = mix.samples / RATE
     stem = Stem.of_file(path, seconds + 2 * MUSIC_SEAM_SECONDS, bench)
-    if stem.seconds < 0.5:
-        raise BadInput(f"The music {path} is shorter than half a second. Give another.", "BAD_MEDIA")
     level += stem.evening_gain() + MUSIC_UNDER
     seam = min(MUSIC_SEAM_SECONDS, stem.seconds / 4)
     for start in np.arange(0, seconds, stem.seconds - seam):

@@ -9,11 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from plotreel import decoding, tasks
 from plotreel.errors import BadInput, Refused
-from plotreel.media import open_photo, probe
+from plotreel.media import probe
 from plotreel.models.encoder import Floats, encoder
 from plotreel.models.hub import announce, fetch
 from plotreel.settings import settings
@@ -92,14 +91,6 @@ def _phrase(description: str) -> str:
     return " ".join(words[:MOST_WORDS]) if len(words := clause.split()) > 1 else ""
 
 
-def _frame(path: Path, seconds: float) -> Image.Image:
-    if (media := probe(path)).is_photo:
-        return open_photo(path, SIDE).resize((SIDE, SIDE))
-    still = decoding.progressive(decoding.picture(media, seconds), media).filter("fps", 25, start_time=0)
-    output = decoding.standard(still, media, SIDE, SIDE).output("pipe:", format="rawvideo", pix_fmt="rgb24", vframes=1)
-    return Image.frombytes("RGB", (SIDE, SIDE), decoding.run(output, 120, path).ljust(3 * SIDE * SIDE, b"\0"))
-
-
 def _describe(library: Library, shots: list[Point]) -> None:
     """Each description is kept with its shot, so this is done once."""
     paths = {
@@ -110,9 +101,8 @@ def _describe(library: Library, shots: list[Point]) -> None:
         pictured = {}
         for shot in shots:
             with suppress(BadInput, KeyError):
-                _frame(paths[source_of(shot.id)], (shot.payload["start"] + shot.payload["end"]) / 2).save(
-                    file := f"{folder}/{shot.id}.bmp"
-                )
+                middle, file = (shot.payload["start"] + shot.payload["end"]) / 2, f"{folder}/{shot.id}.bmp"
+                decoding.still(probe(paths[source_of(shot.id)]), middle, SIDE, SIDE).save(file)
                 pictured[file] = shot
         if not pictured:
             return
