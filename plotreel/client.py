@@ -116,7 +116,7 @@ class Client:
             orchestrator.SubmitJobRequest(render=RenderRequest(timeline=_loaded(timeline), output_uri=uri(output)))
         ).film
 
-    def swap(self, timeline: Timeline | PathLike, scene: int, alternative: int = 1) -> Timeline:
+    def swap(self, timeline: Timeline | PathLike, scene: int, alternative: int = 0) -> Timeline:
         """The timeline with one scene's clip changed. Both numbers start at 1. Nothing is saved."""
         return self.stubs.render.Swap(
             SwapRequest(timeline=_loaded(timeline), scene=scene, alternative=alternative)

@@ -75,14 +75,7 @@ class Media:
         return not self.duration
 
     @property
-    def music_seconds(path: Path) -> float:
-    with suppress(av.FFmpegError), _open(path) as container:
-        if container.streams.audio and (container.duration or 0) >= av.time_base / 2:
-            return (container.duration or 0) / av.time_base
-    raise unreadable(path, "it holds no music")
-
-
-def is_film(self) -> bool:
+    def is_film(self) -> bool:
         return self.tags.get("comment") == FILM_MARK
 
 

@@ -27,6 +27,10 @@ def clips_of(scene: Scene) -> list[Clip]:
     return [scene.clip, *scene.extra_clips] if scene.HasField("clip") else list(scene.extra_clips)
 
 
+def overlap(a: Clip, b: Clip) -> bool:
+    return a.path == b.path and a.start_seconds < b.end_seconds and b.start_seconds < a.end_seconds
+
+
 def load_timeline(path: str | Path) -> Timeline:
     """Relative paths in it are taken from the file's own folder."""
     path = Path(path).absolute()

@@ -145,3 +145,10 @@ def test_real_rolling_captions_match_their_plain_version(data):
         return [word.text for word in spoken_words(parse(read_text(data / "footage/mixed" / name)))]
 
     assert words("manifesto.vtt") == words("manifesto.srt")
+
+
+def test_speech_before_a_colon_is_not_a_speakers_label():
+    assert (
+        said([Cue(0, 1, ["AND THE ANSWER IS: TWO."]), Cue(1, 2, [">> I said: go."])])
+        == "AND THE ANSWER IS: TWO. I said: go."
+    )

@@ -109,7 +109,8 @@ def test_speech_is_transcribed_from_whichever_track_has_it(client, library, tmp_
     assert client.index(tmp_path, library).added == 3
     clip = client.search("boats leave a harbour", library).results[0]
     assert "fishing boat" in clip.text and clip.audio_track == 1 and clip.path.endswith("card.MXF")
-    assert client.library(library).clip_count == 1
+    (tmp_path / "card.info.json").write_text('{"title": "Harbour"}')
+    assert client.index(tmp_path, library, transcribe=False).updated == client.library(library).clip_count == 1
 
 
 def test_embedded_captions_tags_and_metadata(client, library, tmp_path):
@@ -133,6 +134,8 @@ def test_embedded_captions_tags_and_metadata(client, library, tmp_path):
     assert (best.text, best.title) == (BREAD, "Bakery")
     described = client.search("the day we bought the house", library)
     assert names(described)[0] == "2" and not described.weak
+    client.index(tmp_path, library, language="de")
+    assert client.search("backen", library).results[0].text == "Wir backen."
 
 
 def test_a_large_archive_is_searchable_from_keyframes_first(sample, tmp_path, monkeypatch):
@@ -143,9 +146,7 @@ def test_a_large_archive_is_searchable_from_keyframes_first(sample, tmp_path, mo
         if "searched now" in progress.notice:
             pictures.append(library.store.count(library.shots))
 
-    Task(hear).run(
-        indexer.Indexer(library, indexer.manifest_for(library, IndexRequest(transcribe=False))).run, sample, None
-    )
+    Task(hear).run(indexer.Indexer(library, IndexRequest(transcribe=False)).run, sample, None)
     assert pictures == [len(list(sample.glob("*.mp4")))]
 
 

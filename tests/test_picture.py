@@ -62,7 +62,7 @@ def test_the_rate_follows_most_of_the_footage(client, tmp_path):
 
 def test_titles_say_fiction_and_credit_by_title(client, tmp_path):
     plan = timeline(
-        scene(colour(tmp_path / "a.mp4"), title="Harbour"), scene(colour(tmp_path / "secret.mp4")), titles=True
+        scene(colour(tmp_path / "a.mp4"), title="Harbour 🔥"), scene(colour(tmp_path / "secret.mp4")), titles=True
     )
     plan.title, plan.fiction = "Tide", True
     assert [block[0] for card in title_card(plan) + credit_cards(plan) for block in card.blocks] == ["Tide", FICTION, "Footage", "Harbour", "and 1 untitled clip"]  # fmt: skip

@@ -50,3 +50,15 @@ def test_an_empty_script_says_so(text):
 @given(st.lists(st.sampled_from(LINES), min_size=1, max_size=8), st.sampled_from([" ", "  ", "\n", "\n\n", "\n- "]))
 def test_no_sentence_is_lost_or_split(sentences, between):
     assert read_script(between.join(sentences)).sentences == sentences
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ('He shouts "Run!"\n---\nA dog runs.', ['He shouts "Run!"', "A dog runs."]),
+        ("a dog\n---\na cat\n---\na car", ["a dog", "a cat", "a car"]),
+        ("It is 2*3*4 *feet* long.", ["It is 2*3*4 feet long."]),
+    ],
+)
+def test_what_only_looks_like_markdown_is_kept(text, sentences):
+    assert read_script(text).sentences == sentences

@@ -66,7 +66,8 @@ def test_hdr_is_tone_mapped_and_tagged(film, tmp_path, transfer):
         source := tmp_path / "hdr.mp4",
     )
     assert not near(frames(source), (160, 72, 48))
-    assert near(frames(output := film(scene(source))), (160, 72, 48), 10)
+    output = film(scene(source))
+    assert near(frames(output), (160, 72, 48), 10)
     assert near(indexed(source), (160, 72, 48))
     with av.open(str(output)) as container:
         codec = container.streams.video[0].codec_context

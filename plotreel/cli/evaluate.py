@@ -64,7 +64,9 @@ def corpus(csv: Path, as_json: bool) -> None:
 
 @evaluate.command()
 @options.library
-@click.option("--embedder", "embedders", multiple=True, metavar="MODEL", help="Another embedder to compare.")
+@click.option(
+    "--embedder", "embedders", multiple=True, type=options.MODEL, metavar="MODEL", help="Another embedder to compare."
+)
 @options.as_json
 def library(as_json: bool, **given: Any) -> None:
     """Tables 2 and 5: a library's statistics, and how well embedders match its titles to its descriptions."""

@@ -32,7 +32,7 @@ render_options = options.together(
     click.option("--crossfade", "crossfade_seconds", type=float, metavar="SECONDS", help="Fade between scenes."),
     click.option("--length", "length_seconds", type=float, metavar="SECONDS", help="The running time to aim for."),
     click.option("--audio", type=click.Choice(["narration", "original", "both"]), help="[default: narration]"),
-    click.option("--voice", metavar="VOICE", help="A Piper voice, by name or .onnx file."),
+    click.option("--voice", type=options.MODEL, metavar="VOICE", help="A Piper voice, by name or .onnx file."),
     click.option("--music", type=click.Path(exists=True, resolve_path=True), help="A file, or a folder to pick from."),
     click.option("--narration-level", type=float, metavar="DB", help="Raise or lower the narration in the mix."),
     click.option("--original-level", type=float, metavar="DB", help="The same for the footage's own sound."),
@@ -121,16 +121,14 @@ def render(timeline: Path, output: Path, as_json: bool) -> None:
 @click.command()
 @click.argument("timeline", type=options.FILE)
 @click.argument("scene", type=options.COUNT)
-@click.option(
-    "--alternative", type=options.COUNT, default=1, show_default=True, help="Which one, by its place in the list."
-)
+@click.option("--alternative", type=options.COUNT, help="Which one.  [default: the first that is not in the film]")
 @click.option("-o", "--output", type=options.PATH, help="Also render the film here.")
-def swap(timeline: Path, scene: int, alternative: int, output: Path | None) -> None:
+def swap(timeline: Path, scene: int, alternative: int | None, output: Path | None) -> None:
     """Give a SCENE of a TIMELINE one of its alternatives. Scenes count from 1."""
     from ..timeline import save_timeline
 
     with session() as client:
-        save_timeline(changed := client.swap(timeline, scene, alternative), timeline)
+        save_timeline(changed := client.swap(timeline, scene, alternative or 0), timeline)
         film = client.render(changed, output) if output else None
     _print_scene(scene, changed.scenes[scene - 1])
     if film:

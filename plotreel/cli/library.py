@@ -23,7 +23,7 @@ def print_report(report: "IndexReport") -> None:
 @click.command()
 @click.argument("folder", type=options.PATH)
 @options.library
-@click.option("--embedder", metavar="MODEL", help="The sentence embedder of a new library.")
+@click.option("--embedder", type=options.MODEL, metavar="MODEL", help="The sentence embedder of a new library.")
 @click.option("--metadata", type=options.FILE, help="A CSV with the columns file, title and description.")
 @click.option("--language", metavar="CODE", help="The caption language to prefer.  [default: en]")
 @click.option(

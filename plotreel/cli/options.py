@@ -31,6 +31,14 @@ preset = click.option(
 output = click.option("-o", "--output", type=PATH, required=True, help="The file to write.")
 
 
+def _model(value: str) -> str:
+    """A model's name as it is. A path is made absolute, since the server has another working folder."""
+    return str(Path(value).absolute()) if value and Path(value).exists() else value
+
+
+MODEL = click.types.FuncParamType(_model)
+
+
 def together(*options: Decorator) -> Decorator:
     def decorate(command: Any) -> Any:
         for option in reversed(options):

@@ -20,7 +20,12 @@ brief_options = options.together(
     ),
     click.option("--event", "events", multiple=True, metavar="TEXT", help="Something that happens. May be repeated."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="The same seed gives the same plot."),
-    click.option("--writer", metavar="MODEL", help="The language model: trained here, on the hub or in a folder."),
+    click.option(
+        "--writer",
+        type=options.MODEL,
+        metavar="MODEL",
+        help="The language model: trained here, on the hub or in a folder.",
+    ),
     click.option("--steer", is_flag=True, help="Steer the writer with PPLM."),
     click.option("--bag", type=options.FILE, help="Steer towards these words, one entry a line."),
     click.option("--step-size", type=float, help="How hard to steer.  [default: 0.04]"),
@@ -68,7 +73,7 @@ def train() -> None:
 @train.command("plot")
 @click.argument("csv", type=options.FILE)
 @click.option("--name", default="plots", show_default=True, help="What --writer will call the result.")
-@click.option("--model", metavar="MODEL", help="The model to start from.  [default: GPT-2 medium]")
+@click.option("--model", type=options.MODEL, metavar="MODEL", help="The model to start from.  [default: GPT-2 medium]")
 @click.option("--epochs", type=click.FloatRange(0, 1000, min_open=True), help="[default: 12]")
 @click.option("--steps", type=COUNT, help="Stop after this many steps instead.")
 @click.option(

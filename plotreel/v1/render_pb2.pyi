@@ -215,7 +215,7 @@ class SwapRequest(_message.Message):
     scene: _builtins.int
     """The scene's number, from 1."""
     alternative: _builtins.int
-    """The alternative's number, from 1. Default 1."""
+    """The alternative's number, from 1. Default: the first that no other scene uses."""
     @_builtins.property
     def timeline(self) -> _timeline_pb2.Timeline:
         """The timeline."""

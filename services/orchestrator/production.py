@@ -48,7 +48,7 @@ class Production:
         self.peers.render.CheckOutput(CheckOutputRequest(output_uri=request.output_uri, settings=request.settings))
         tracks = tracks_in(request.settings.music)
         if request.footage_uri:
-            self.index(IndexRequest(folder_uri=request.footage_uri, library=request.library))
+            self.index(IndexRequest(folder_uri=request.footage_uri, library=request.library, preset=request.preset))
         # An empty search fails now, before a plot is written, if there is nothing to cut from.
         planner.search([])
         if planner.invents:
@@ -71,8 +71,9 @@ class Production:
             trim = not request.matching.best_clips
             timeline = self.peers.render.Conform(ConformRequest(timeline=timeline, trim=trim)).timeline
         self.result.timeline.CopyFrom(timeline)
-        if not request.plan_only:
-            self.render(RenderRequest(timeline=timeline, output_uri=request.output_uri))
+        # Saved first, so that a render that fails does not take the plot with it.
         if request.output_uri:
             save_timeline(timeline, saved := local_path(request.output_uri).with_suffix(".json"))
             self.result.timeline_uri = saved.as_uri()
+        if not request.plan_only:
+            self.render(RenderRequest(timeline=timeline, output_uri=request.output_uri))

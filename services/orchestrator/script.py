@@ -20,7 +20,11 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["code", "escape",
 _FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w -]*:.*\n(?:[ -].*\n)*?)+---\n")
 _COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
 _BULLET = re.compile(r"^[ \t]*(?:[•◦▪–—]|\d{1,3}[.)])[ \t]+", re.MULTILINE)
-_RULE = re.compile(r"(?<=[.!?])(?=\n[ \t]*---)")
+# Under any line but a short first one, dashes are a rule and do not make that line a heading.
+_TITLE = re.compile(r"\A\s*([^\n.!?]{1,60})\n(?:===+|---+)[ \t]*\n")
+_RULE = re.compile(r"^[ \t]*(?:-{2,}|={2,})[ \t]*$", re.MULTILINE)
+# Stands in for the * of 2*3, which Markdown would take for emphasis.
+_TIMES = "\ue000"
 
 
 class Script(NamedTuple):
@@ -32,15 +36,16 @@ def read_script(text: str) -> Script:
     """Headings are not scenes, and the first one is the title."""
     within("A script's length in characters", len(text), 0, MAX_CHARACTERS)
     text = _COMMENT.sub("", _FRONT_MATTER.sub("", "\n".join(text.lstrip("\ufeff").splitlines()) + "\n"))
-    tokens = _MARKDOWN.parse(_RULE.sub("\n", _BULLET.sub("- ", text)))
+    text = _TITLE.sub(r"# \1\n", text) if len(_RULE.findall(text)) == 1 or "===" in text else text
+    tokens = _MARKDOWN.parse(re.sub(r"(?<=\w)\*(?=\w)", _TIMES, _RULE.sub("", _BULLET.sub("- ", text))))
     headings, sentences = [], []
     for opening, token in zip([None, *tokens], tokens, strict=False):
         parts = [child for child in token.children or [] if child.type != "image"]
-        block = "".join("\n" if part.type.endswith("break") else part.content for part in parts)
+        block = "".join("\n" if part.type.endswith("break") else part.content for part in parts).replace(_TIMES, "*")
         if opening and opening.type == "heading_open":
             headings.append(block)
         else:
-            lines = _unwrapped(token.content if token.type == "fence" else block)
+            lines = _unwrapped(token.content.replace(_TIMES, "*") if token.type == "fence" else block)
             sentences += [s for line in lines for s in split_sentences(line) if any(map(str.isalnum, s))]
     if not sentences:
         raise BadInput("The script has no sentences. Write one sentence for each scene.", "EMPTY_SCRIPT")
@@ -51,7 +56,7 @@ def read_script(text: str) -> Script:
 
 def _unwrapped(block: str) -> Iterator[str]:
     """Joins the lines of a wrapped paragraph, and keeps apart the lines of a shot list with no full stops."""
-    punctuated = bool(re.search(r"[.!?]\W*$", block))
+    punctuated = bool(re.search(r"[.!?:;…]\W*$", block))
     held = previous = ""
     for line in filter(None, map(str.strip, block.split("\n"))):
         runs_on = len(previous) >= WRAPPED_CHARACTERS or line[0].islower() or re.search(r"\b(Dr|Mrs?|Ms)\.$", previous)

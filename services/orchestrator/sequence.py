@@ -1,9 +1,13 @@
 """Choosing the clips of a whole film together, so that none is used twice."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from plotreel import tasks
 from plotreel.fit import WEAK_BELOW
+from plotreel.timeline import overlap
 from plotreel.v1.retrieval_pb2 import Ranking
 from plotreel.v1.timeline_pb2 import Clip, Scene
 
@@ -21,6 +25,7 @@ BRIEF_COST, LINE_SECONDS = 0.25, 4.0
 class Take(NamedTuple):
     clip: Clip
     fingerprint: int
+    path: str
 
     def briefness(self) -> float:
         """From 0, for a shot that could hold a whole line, to 1."""
@@ -28,17 +33,26 @@ class Take(NamedTuple):
         return max(0, 1 - seconds / LINE_SECONDS) if seconds else 0
 
     def overlaps(self, other: "Take") -> bool:
-        a, b = self.clip, other.clip
-        return a.path == b.path and a.start_seconds < b.end_seconds and b.start_seconds < a.end_seconds
+        return overlap(self.clip, other.clip)
 
-    def resembles(self, other: "Take") -> bool:
-        a, b = self.clip, other.clip
-        same_shot = a.path == b.path and a.shot_end_seconds == b.shot_end_seconds > 0
-        return same_shot or (self.fingerprint ^ other.fingerprint).bit_count() <= NEAR_DUPLICATE_BITS
+    def cost_beside(self, used: "Take") -> float:
+        alike = (self.fingerprint ^ used.fingerprint).bit_count() <= NEAR_DUPLICATE_BITS
+        if self.path != used.path:
+            return LOOKALIKE_COST * alike
+        if self.overlaps(used):
+            return math.inf
+        return (
+            LOOKALIKE_COST
+            if alike or self.clip.shot_end_seconds == used.clip.shot_end_seconds > 0
+            else SAME_SOURCE_COST
+        )
 
 
 def takes_of(ranking: Ranking) -> list[Take]:
-    return [Take(clip, int.from_bytes(bits)) for clip, bits in zip(ranking.results, ranking.fingerprints, strict=True)]
+    return [
+        Take(clip, int.from_bytes(bits), clip.path)
+        for clip, bits in zip(ranking.results, ranking.fingerprints, strict=True)
+    ]
 
 
 def choose(rankings: Sequence[Ranking], floor: float) -> list[Take | None]:
@@ -59,19 +73,31 @@ def choose(rankings: Sequence[Ranking], floor: float) -> list[Take | None]:
         first, second, *_ = [*sorted((worth(line, option) for option in costs[line]), reverse=True), 0.0]
         return (first - second if first >= 1 else 0.0), first
 
-    while waiting := [line for line, options in enumerate(costs) if options]:
-        line = max(waiting, key=regret)
+    # Many sentences share a candidate, so each distinct one is compared with a pick only once.
+    wanted_by: dict[tuple[str, float, float], list[tuple[int, int]]] = defaultdict(list)
+    for line, options in enumerate(takes):
+        for option, (clip, *_) in enumerate(options):
+            wanted_by[clip.path, clip.start_seconds, clip.end_seconds].append((line, option))
+    rivals = [(takes[places[0][0]][places[0][1]], places) for places in wanted_by.values()]
+    regrets = {line: regret(line) for line, options in enumerate(costs) if options}
+    while regrets:
+        tasks.check()
+        line = max(regrets, key=regrets.__getitem__)
         chosen[line] = take = takes[line][max(costs[line], key=lambda option: worth(line, option))]
-        costs[line] = {}
-        for other in waiting:
-            for option, cost in list(costs[other].items()):
-                rival = takes[other][option]
-                if rival.overlaps(take):
-                    del costs[other][option]
-                elif rival.resembles(take):
-                    costs[other][option] = LOOKALIKE_COST
-                elif rival.clip.path == take.clip.path:
-                    costs[other][option] = max(cost, SAME_SOURCE_COST)
+        costs[line], touched = {}, {line}
+        for rival, places in rivals:
+            if cost := rival.cost_beside(take):
+                for other, option in places:
+                    if option in costs[other] and cost > costs[other][option]:
+                        costs[other][option] = cost
+                        touched.add(other)
+                        if cost == math.inf:
+                            del costs[other][option]
+        for other in touched:
+            if costs[other]:
+                regrets[other] = regret(other)
+            else:
+                del regrets[other]
     return chosen
 
 

@@ -48,10 +48,17 @@ def _ask(brief: Brief) -> str:
     )
 
 
+def _hero(brief: Brief, dice: random.Random) -> str:
+    """The first character's name. Opening words bring their own hero, and otherwise one is made up."""
+    if brief.characters:
+        name = re.search(r"(?:^(?!(?:An?|The|My)\b)|named |called |, )([A-Z][\w.]*(?: [A-Z]\w*)*)", brief.characters[0])
+        return name[1] if name else ""
+    return "" if brief.start else dice.choice(list(Provider.first_names))
+
+
 def openings_for(brief: Brief, dice: random.Random) -> list[str]:
     """The words that each sentence starts with. They keep one hero in view, and give the story its turns."""
-    named = re.match(r"[A-Z][\w.]*(?: [A-Z]\w*)*", brief.characters[0]) if brief.characters else None
-    hero = named[0] if named else "" if brief.characters or brief.start else dice.choice(list(Provider.first_names))
+    hero = _hero(brief, dice)
     count = brief.sentences
     openings = [hero if at % 2 or at > count / 2 else "" for at in range(count)]
     openings[count // 2] = "Suddenly,"
@@ -114,6 +121,7 @@ class Draft:
             return
         sentence = next(iter(split_sentences(self.opening + added)), "")
         own = sentence.removeprefix(self.opening)
+        asked = " ".join([*self.brief.characters, *self.brief.events]).casefold()
         whole = is_ended(sentence) and sentence.count('"') % 2 == 0 and (self.opening or sentence[0].isupper())
         stale = any(
             len(_words(sentence) & _words(old)) > 0.6 * len(_words(sentence) | _words(old)) for old in self.sentences
@@ -123,7 +131,7 @@ class Draft:
             and not stale
             and len(sentence.split()) >= FEWEST_WORDS
             and len(own.split()) <= MOST_WORDS
-            and not _CHATTER.search(own)
+            and all(found in asked for found in _CHATTER.findall(own.casefold()))
         ):
             self.sentences.append(sentence)
             self.failures = 0

@@ -10,7 +10,7 @@ from plotreel.errors import BadInput, within
 from plotreel.fit import WEAK_BELOW
 from plotreel.frames import parse_rate
 from plotreel.media import Media
-from plotreel.timeline import FORMAT_VERSION, MAX_SCENES, clips_of
+from plotreel.timeline import FORMAT_VERSION, MAX_SCENES, clips_of, overlap
 from plotreel.v1.timeline_pb2 import Scene, Timeline
 
 from .cache import Workbench
@@ -69,6 +69,10 @@ def swapped(timeline: Timeline, number: int, alternative: int, bench: Workbench)
     """The scene keeps its length, so the rest of the film and its soundtrack stay as they are."""
     within("The scene's number", number, 1, len(timeline.scenes))
     scene = timeline.scenes[number - 1]
+    elsewhere = [clip for at, other in enumerate(timeline.scenes, 1) if at != number for clip in clips_of(other)]
+    # Unless one is named, it is the first that the film does not use already.
+    free = (at for at, clip in enumerate(scene.alternatives, 1) if not any(overlap(clip, used) for used in elsewhere))
+    alternative = alternative or next(free, 1)
     with naming(number):
         if not scene.alternatives:
             raise BadInput("it has no alternatives. Find a clip with `plotreel search`, and write it in.")

@@ -9,7 +9,7 @@ from plotreel import tasks
 from plotreel.errors import BadInput
 from plotreel.fit import WEAK_BELOW
 from plotreel.frames import frame_at_or_after, frame_at_or_before, to_frame, to_seconds
-from plotreel.timeline import clips_of
+from plotreel.timeline import clips_of, overlap
 from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
 from .narration import LEAD_SECONDS, TAIL_SECONDS, Line
@@ -171,9 +171,7 @@ class Editor:
         """Alternatives that fit about as well as the scene's own clip, are at hand, and are not in the film."""
         usable = []
         for clip in scene.alternatives:
-            taken = any(
-                c.start_seconds < clip.end_seconds and clip.start_seconds < c.end_seconds for c in self.used[clip.path]
-            )
+            taken = any(overlap(clip, used) for used in self.used[clip.path])
             if not taken and clip.score >= min(WEAK_BELOW, scene.clip.score / 2) and not is_offline(clip):
                 with suppress(BadInput):
                     media_of(clip)

@@ -63,6 +63,10 @@ class Typeface:
     def width(self, text: str) -> float:
         return sum(font.width(run) for font, run in self.runs(text))
 
+    def drawable(self, text: str) -> str:
+        """Without the characters that no font has."""
+        return "".join(c for c in text if any(ord(c) in _font(path).characters for path in self.paths))
+
     def _font_for(self, character: str) -> Font:
         for font in map(_font, self.paths):
             if ord(character) in font.characters or unicodedata.category(character) == "Cf":
@@ -71,6 +75,6 @@ class Typeface:
         wanted = "Noto Emoji" if writing in ("Common", "Inherited", "Unknown") else f"Noto Sans {writing}"
         raise Refused(
             f"No font at hand can draw {character!r} (U+{ord(character):04X}). Give one that can, such as {wanted}, "
-            "with --font or the timeline's font setting, or use --captions track.",
+            "with --font or the timeline's font setting.",
             "NO_FONT",
         )

@@ -44,7 +44,8 @@ class Caption(NamedTuple):
 
 
 class Layout:
-    def __init__(self, conformed: Conformed) -> None:
+    def __init__(self, conformed: Conformed, lettered: bool = True) -> None:
+        self.lettered = lettered
         self.timeline = conformed.timeline
         self.look: RenderSettings = self.timeline.settings
         self.rate: Fraction = conformed.rate
@@ -82,7 +83,7 @@ class Layout:
         for card in cards:
             piece = self._add(0, card.name, to_frame(card.seconds, self.rate))
             with naming(0):
-                piece.labels = self.lettering.card(card.blocks, 0, card.seconds + 1)
+                piece.labels = self.lettering.card(card.blocks if self.lettered else [], 0, card.seconds + 1)
 
     def _scene(self, number: int, scene: Scene, line: Line | None) -> None:
         first, pieces = self.frames, []
@@ -91,10 +92,13 @@ class Layout:
             pieces.append(self._add(number, f"Scene {number}", end_frame - first_frame, clip))
         if frames := to_frame(scene.card_seconds, self.rate):
             pieces.append(self._add(number, f"Scene {number}", frames))
-        length = self.seconds(self.frames - first)
         if line:
             self.narration.append((self.seconds(first) + LEAD_SECONDS, line))
+        if self.lettered:
+            self._caption(scene, pieces, line)
 
+    def _caption(self, scene: Scene, pieces: list[Piece], line: Line | None) -> None:
+        first, length = pieces[0].at, self.seconds(sum(piece.frames for piece in pieces))
         # Times stay relative to the scene, so that a scene that has only moved is not encoded again.
         spoken = [piece for piece in pieces if piece.clip and piece.clip.text and self.look.caption_text == "speech"]
         captions = [

@@ -32,7 +32,7 @@ class Render(rpc.RenderServiceServicer):
 
     def Swap(self, request: pb.SwapRequest, context: object) -> pb.SwapResponse:
         with workbench() as bench:
-            return pb.SwapResponse(timeline=swapped(request.timeline, request.scene, request.alternative or 1, bench))
+            return pb.SwapResponse(timeline=swapped(request.timeline, request.scene, request.alternative, bench))
 
     def Export(self, request: pb.ExportRequest, context: object) -> pb.ExportResponse:
         # Most servers never export, and OpenTimelineIO is slow to import.

@@ -5,6 +5,9 @@ from typing import NamedTuple
 from plotreel.timeline import clips_of
 from plotreel.v1.timeline_pb2 import Timeline
 
+from .fonts import Typeface
+from .lettering import plain
+
 FICTION = "This story is fiction. The people shown have no part in it."
 CREDITS_A_CARD = 8
 LONGEST_TITLE = 120
@@ -24,7 +27,11 @@ def title_card(timeline: Timeline) -> list[Card]:
 
 
 def credit_cards(timeline: Timeline) -> list[Card]:
-    sources = {clip.path: clip.title.strip() for scene in timeline.scenes for clip in clips_of(scene)}
+    # These titles are not the user's words, so an emoji in one is left out and stops nothing.
+    typeface = Typeface(timeline.settings.font)
+    sources = {
+        clip.path: plain(typeface.drawable(plain(clip.title))) for scene in timeline.scenes for clip in clips_of(scene)
+    }
     names = [t if len(t) <= LONGEST_TITLE else f"{t[:LONGEST_TITLE]}…" for t in dict.fromkeys(sources.values()) if t]
     if untitled := list(sources.values()).count(""):
         names.append(f"{'and ' * bool(names)}{untitled} untitled {'clip' if untitled == 1 else 'clips'}")

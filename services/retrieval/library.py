@@ -53,6 +53,9 @@ class Source:
     # A title and description from --metadata, which outlast the run that gave them.
     given: list[str] = field(default_factory=list)
     audio_track: int = 0
+    # Whether its clips came from listening, and if from an embedded track, the language that was asked for.
+    transcribed: bool = False
+    track_language: str = ""
     clip_count: int = 0
     speech_seconds: float = 0.0
     word_count: int = 0

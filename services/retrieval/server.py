@@ -11,7 +11,7 @@ from plotreel.stubs import Stubs
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1 import retrieval_pb2_grpc as rpc
 
-from .index.indexer import Indexer, manifest_for, sole_writer
+from .index.indexer import Indexer, sole_writer
 from .index.metadata import Metadata
 from .library import Library
 from .material import material
@@ -39,7 +39,7 @@ class Retrieval(rpc.RetrievalServiceServicer):
             metadata = Metadata(local_path(request.metadata_uri)) if request.metadata_uri else None
             with sole_writer(request.library):
                 library = Library(open_store(), request.library)
-                indexer = Indexer(library, manifest_for(library, with_preset(request)))
+                indexer = Indexer(library, request)
                 return pb.IndexResponse(report=indexer.run(local_path(request.folder_uri).resolve(), metadata))
 
         return streamed(pb.IndexResponse, work)

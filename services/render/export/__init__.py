@@ -30,5 +30,7 @@ def export(timeline: Timeline, output: Path) -> None:
             text = to_storyboard(conform(timeline, bench, planning=True).timeline)
         else:
             narration = None if suffix == ".edl" else output.with_name(f"{output.stem}_narration")
-            text = FORMATS[suffix](Tracks(Layout(conform(timeline, bench)), narration, timeline.title or output.stem))
+            text = FORMATS[suffix](
+                Tracks(Layout(conform(timeline, bench), lettered=False), narration, timeline.title or output.stem)
+            )
     write_keeping(output, text)

@@ -23,7 +23,10 @@ SLOWEST_SECONDS_A_LETTER = 0.2
 
 _STAMPS = re.compile(f"{STAMP}[^{STAMP}]*{STAMP}")
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\ufeff]")
-_SPEAKER = re.compile(r"(?:^|(?<=\s))>>+\s*(?:[A-Za-z][\w.'’ -]{0,24}:\s)?|^[-–—]\s*(?!\d)|^[A-Z][A-Z.'’ -]{1,24}:\s")
+# A speaker's label is one or two words before a colon.
+_SPEAKER = re.compile(
+    r"(?:^|(?<=\s))>>+\s*(?:[A-Z][\w.'’-]*(?: [A-Z][\w'’-]*)?:\s)?|^[-–—]\s*(?!\d)|^[A-Z][A-Z.'’-]+(?: [A-Z'’-]+)?:\s"
+)
 _SOUND = re.compile(r"\[[^\[\]]{0,80}\]|^\([^()]{0,80}\)|\([^()]{0,80}\)$|\([A-Z ]+\)|[♪♫♬]")
 
 

@@ -57,7 +57,7 @@ def _new_id(path: Path, taken: set[int]) -> int:
     return number
 
 
-def compare(scan: Scan, known: list[Source], metadata: Metadata | None) -> Changes:
+def compare(scan: Scan, known: list[Source], metadata: Metadata | None, language: str) -> Changes:
     by_path = {source.path: source for source in known}
     taken = {source.source for source in known}
     here = {str(found.path) for found in scan.found}
@@ -88,7 +88,7 @@ def compare(scan: Scan, known: list[Source], metadata: Metadata | None) -> Chang
             source.sidecar_stamp, source.sidecar_digest = sidecar_stamp, _digest(found.sidecars, whole=True)
         source.given = (metadata and metadata.describe(found.path)) or source.given
         stale = verdict == "updated"
-        if before != (source.sidecar_digest, source.given):
+        if before != (source.sidecar_digest, source.given) or source.track_language not in ("", language):
             source.todo = ["words", *(stage for stage in source.todo if stage != "words")]
         return Change(verdict, found, source, stale, modified=source != old)
 

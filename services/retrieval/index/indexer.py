@@ -10,6 +10,7 @@ from pathlib import Path
 from plotreel import tasks
 from plotreel.errors import BadInput, NotFound, Refused
 from plotreel.media import Media, probe
+from plotreel.presets import with_preset
 from plotreel.settings import settings
 from plotreel.v1.retrieval_pb2 import IndexReport, IndexRequest
 
@@ -60,8 +61,10 @@ def manifest_for(library: Library, request: IndexRequest) -> Manifest:
 
 
 class Indexer:
-    def __init__(self, library: Library, manifest: Manifest) -> None:
-        self.library, self.manifest = library, manifest
+    def __init__(self, library: Library, request: IndexRequest) -> None:
+        self.library, self.manifest = library, manifest_for(library, request)
+        # The library remembers what was asked for outright, but not what a preset implies.
+        manifest = manifest_for(library, with_preset(request))
         self.report = IndexReport(library=library.name)
         # Stages that are switched off stay on each source's list, for a later run that switches them on.
         self.waived = {*["speech"] * (not manifest.transcribe), *["keyframes", "pictures"] * (not manifest.pictures)}
@@ -74,7 +77,9 @@ class Indexer:
             raise NotFound(f"{folder} is not a folder. Check the path, and that its drive is plugged in.", "NO_FOLDER")
         tasks.report("Scanning")
         listing = scan(folder, self.manifest.language)
-        changes = compare(listing, self.library.sources() if self.library.exists else [], metadata)
+        changes = compare(
+            listing, self.library.sources() if self.library.exists else [], metadata, self.manifest.language
+        )
         for path, reason in listing.skipped:
             self._skip(path, BadInput(reason))
         if metadata and (unused := sorted(metadata.rows.keys() - metadata.used)):
@@ -174,7 +179,7 @@ class Indexer:
             media = self._media[change.source.source]
             seconds += media.duration * float(media.rate) * media.width * media.height / PIXELS_A_SECOND
             seconds += (1 + media.duration / 4) / SAMPLES_A_SECOND
-            if self.manifest.transcribe and media.audio_tracks and not change.found.captions:
+            if "speech" not in self.waived and media.audio_tracks and not change.found.captions:
                 seconds += media.duration / SPEECH_SECONDS_A_SECOND
         return seconds / settings().threads
 
@@ -209,7 +214,7 @@ class Indexer:
                     spoken.append(
                         (
                             source,
-                            stages.read_words(source, change.found, media, self.manifest.language, self._skip),
+                            stages.read_words(self.library, source, change.found, media, self._skip),
                         )
                     )
                     stages.finish(source, "words")
@@ -229,6 +234,7 @@ class Indexer:
         source, media = change.source, self._media[change.source.source]
         source.audio_track = speech_track(media)
         clips = stages.transcript(source, media) if "speech" in source.todo else []
+        source.transcribed = "speech" in source.todo
         stages.finish(source, "track", "speech")
         if clips:
             stages.store_words(self.library, [(source, clips)])

@@ -34,7 +34,7 @@ def finish(source: Source, *stages: str) -> None:
     source.todo = [stage for stage in source.todo if stage not in stages]
 
 
-def read_words(source: Source, found: Found, media: Media | None, language: str, skip: Skip) -> list[SubtitleClip]:
+def read_words(library: Library, source: Source, found: Found, media: Media | None, skip: Skip) -> list[SubtitleClip]:
     """Fills in the source's title and description, and returns what its captions say."""
     tags = media.tags if media else {}
     told = [
@@ -51,7 +51,12 @@ def read_words(source: Source, found: Found, media: Media | None, language: str,
     told.insert(0, source.given or ["", ""])
     source.title, source.description = (next(filter(None, texts), "") for texts in zip(*told, strict=True))
 
-    clips = _captions(found, media, language, skip)
+    clips = _captions(found, media, library.manifest.language, skip)
+    source.track_language = library.manifest.language if media and media.subtitles else ""
+    if source.transcribed and not clips:
+        stored = library.store.scroll(library.clips, Where([source.source]))
+        return [SubtitleClip(clip.payload["start"], clip.payload["end"], clip.payload["text"]) for clip in stored]
+    source.transcribed = False
     source.duration = media.duration if media else clips[-1].end
     finish(source, "speech", "track")
     if media and media.audio_tracks > (1 if clips else 0):
