@@ -110,7 +110,7 @@ def test_scenes_last_as_long_as_their_lines_or_share_out_a_target_length(client,
 
 
 def test_with_the_original_sound_cuts_fall_between_words_and_captions_are_the_speech(client, tmp_path):
-    voice = speech(tmp_path / "v.wav", "Morning all.")
+    voice = speech(tmp_path / "v.wav", "Good morning to all of you.")
     ffmpeg(
         "-i",
         slideshow(tmp_path / "p.mp4", ("brick.png", 6)),
@@ -120,7 +120,7 @@ def test_with_the_original_sound_cuts_fall_between_words_and_captions_are_the_sp
         source := tmp_path / "a.mp4",
     )
     samples = sound(source)
-    loud = np.flatnonzero(np.abs(samples[:96000]) > 0.05) / 48000
+    loud = np.flatnonzero(np.abs(samples[:192000]) > 0.05) / 48000
     start, end = loud[0] + 0.2, loud[np.argmax(np.diff(loud, append=99) > 0.5)] - 0.15
     plan = timeline(
         scene(source, start, end, "A greeting.", speech_start_seconds=start, speech_end_seconds=end), titles=False
@@ -128,7 +128,7 @@ def test_with_the_original_sound_cuts_fall_between_words_and_captions_are_the_sp
     plan.scenes[0].clip.text = "Morning all."
     [cut] = conformed(client, plan, trim=True)
     for at in (cut.clip.start_seconds, cut.clip.end_seconds):
-        assert np.abs(samples[int(48000 * at) - 500 : int(48000 * at) + 500]).max() < 0.03
+        assert np.abs(samples[int(48000 * at) - 500 : int(48000 * at) + 500]).max() < 0.03, (at, start, end)
     client.render(timeline(cut), tmp_path / "film.mp4")
     assert "Morning all." in (tmp_path / "film.srt").read_text()
 

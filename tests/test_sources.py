@@ -60,7 +60,7 @@ def test_interlacing_leaves_no_combs(film, tmp_path):
 
 @pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67"])
 def test_hdr_is_tone_mapped_and_tagged(film, tmp_path, transfer):
-    to_hdr = f"format=gbrpf32le,zscale=tin=709:pin=709:t=linear,zscale=p=2020:t={transfer}:m=2020_ncl:r=tv:npl=203,format=yuv420p10le"
+    to_hdr = f"format=gbrpf32le,setparams=color_trc=bt709:color_primaries=bt709,zscale=t=linear,format=gbrpf32le,zscale=p=2020:t={transfer}:m=2020_ncl:r=tv:npl=203,format=yuv420p10le"
     ffmpeg(
         f"-f lavfi -i color=0xA04830:size=320x180:duration=1 -vf {to_hdr} -c:v libx265 -x265-params log-level=0",
         source := tmp_path / "hdr.mp4",

@@ -64,7 +64,9 @@ class Retrieval(rpc.RetrievalServiceServicer):
             if request.embedder
             else Library(open_store(), request.library).embedder
         )
-        cosines = (model.embed(request.firsts) * model.embed(request.seconds)).sum(1)
+        texts = list(dict.fromkeys([*request.firsts, *request.seconds]))
+        vectors = dict(zip(texts, model.embed(texts), strict=True))
+        cosines = [vectors[a] @ vectors[b] for a, b in zip(request.firsts, request.seconds, strict=True)]
         pairs = zip(cosines, request.firsts, request.seconds, strict=True)
         return pb.CompareResponse(
             comparisons=[pb.Comparison(similarity=cosine, new_names=new_names(a, b)) for cosine, a, b in pairs]

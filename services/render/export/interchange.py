@@ -25,7 +25,8 @@ def _clip(item: Item, tracks: Tracks, own_rates: bool) -> Any:
     used = TimeRange(origin + RationalTime(item.first, rate), RationalTime(item.frames, rate))
     display = {"displayformat": "DF" if timecode.drops and can_drop(tracks.rate) else "NDF"}
     reference = otio.schema.ExternalReference(item.path.as_uri(), available, {"fcp_xml": {"timecode": display}})
-    clip = otio.schema.Clip(plain(item.path.name), reference, used)
+    # The XML adapter takes equal clips for one, so each says where it is.
+    clip = otio.schema.Clip(plain(item.path.name), reference, used, {"plotreel": {"frame": item.at}})
     if item.note:
         clip.markers.append(otio.schema.Marker(item.note, TimeRange(used.start_time, RationalTime(0, rate))))
     return clip
