@@ -91,13 +91,29 @@ def footage(work, client):
         show("quality", **row)
 
 
-def loop(work, client):
-    client.index(news := unpack("news", work), "news")
-    plots = write(client, Brief(seed=100), THESIS_GENRES[:2], 2)
-    # Names by another route than the guard's: capitalised words in the middle of the library's descriptions.
+def names_in_the_news(client):
+    """By another route than the guard's: first names, and words that the descriptions only ever capitalise."""
     described = " ".join(source.description for source in client.library("news").sources)
-    names = {word.lower() for word in re.findall(r"(?<=[a-z] )[A-Z][a-z]{2,}", described)} - set(described.split())
-    names |= {name.lower() for name in Provider.first_names} - set(described.split())
+    capitalised = re.findall(r"(?<=[a-z] )[A-Z][a-z]{2,}", described)
+    return {word.lower() for word in [*capitalised, *Provider.first_names]} - set(described.split())
+
+
+def news(work, client):
+    """Whole default plots, written for the news. The first word of each is its made-up hero's name."""
+    client.index(unpack("news", work), "news")
+    names = names_in_the_news(client)
+    for seed, kind in enumerate(["crime", "romance", "drama", "action"], 100):
+        options = {"library": "news", "settings": RenderSettings(audio="original"), "plan_only": True}
+        scenes = client.make(None, genre=Brief(genre=kind, seed=seed), **options).timeline.scenes
+        hero, *words = re.findall(r"\w+", " ".join(scene.text for scene in scenes).lower())
+        show(kind, weak=sum(scene.weak for scene in scenes), flagged=sorted(set(words) & names - {hero}))
+        print(*(scene.text for scene in scenes))
+
+
+def loop(work, client):
+    client.index(folder := unpack("news", work), "news")
+    plots = write(client, Brief(seed=100), THESIS_GENRES[:2], 2)
+    names = names_in_the_news(client)
     for label, preset in (("default", None), ("thesis", PRESET_THESIS)):
         scenes = [scene for plot in plots for scene in table_6.plan(client, plot, "news", preset)]
         for row in table_6.table_6(client, {"all": scenes}, "news")[::2]:
@@ -114,7 +130,7 @@ def loop(work, client):
     began = time.monotonic()
     table_6.plan(client, fresh, "news", None)
     seconds = time.monotonic() - began
-    written = baseline("thesis_loop", news, work / "plot.txt")
+    written = baseline("thesis_loop", folder, work / "plot.txt")
     theirs = json.loads(written.output)["seconds"]
     show(
         "loop",
@@ -125,7 +141,7 @@ def loop(work, client):
     )
 
 
-for part in (genre, footage, pplm, steering, loop, training):
+for part in (genre, footage, pplm, steering, loop, news, training):
     if part.__name__ in sys.argv or len(sys.argv) == 1:
-        with scratch() as folder, Client() as connected:
-            part(folder, connected)
+        with scratch() as place, Client() as connected:
+            part(place, connected)

@@ -3,7 +3,7 @@ import shutil
 from itertools import combinations
 
 import pytest
-from helpers import cli, frames, srt
+from helpers import cli, frames, slideshow, srt
 
 from plotreel import PlotreelError, load_timeline
 from plotreel.sentences import is_ended, split_sentences
@@ -92,3 +92,12 @@ def test_offline_media_can_be_planned_and_not_rendered(client, library, tmp_path
         client.render(tmp_path / "film.json", tmp_path / "film.mp4")
     with pytest.raises(PlotreelError, match="--plan-only"):
         client.make(tmp_path / "film.mp4", **options)
+
+
+def test_speech_over_black_gives_way_to_the_part_with_a_picture(client, library, tmp_path):
+    video = slideshow(tmp_path / "talk.mp4", ("black", 7), ("brick.png", 5))
+    srt(video.with_suffix(".srt"), "Our budget for next year depends on the harvest.", seconds=12)
+    result = client.make(
+        None, script="The budget depends on the harvest.", footage=tmp_path, library=library, plan_only=True
+    )
+    assert 7 <= result.timeline.scenes[0].clip.start_seconds < 10

@@ -87,7 +87,8 @@ def _download(name: str, files: Sequence[str]) -> Path:
 
         class Bar(tqdm):  # type: ignore[type-arg]
             def __init__(self, *args: Any, **kwargs: Any) -> None:
-                super().__init__(*args, **kwargs | {"file": io.StringIO(), "disable": False})
+                kwargs.update(file=io.StringIO(), disable=False)
+                super().__init__(*args, **kwargs)
 
             def update(self, n: float | None = 1) -> None:
                 task.run(super().update, n)

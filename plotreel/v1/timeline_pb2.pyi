@@ -253,7 +253,7 @@ class Clip(_message.Message):
     matched_by: _builtins.str
     """What found it: "speech" or "picture"."""
     shot_start_seconds: _builtins.float
-    """Where the shot around it starts: the clip can grow to here without a cut."""
+    """Where its shot starts: the clip can grow to here without a cut. For speech, the main shot under it."""
     shot_end_seconds: _builtins.float
     """Where that shot ends, or 0 when unknown."""
     audio_track: _builtins.int

@@ -28,9 +28,9 @@ class Take(NamedTuple):
     path: str
 
     def briefness(self) -> float:
-        """From 0, for a shot that could hold a whole line, to 1."""
+        """From 0, for a shot that could hold a whole line, to 1. Speech over a blank picture is worse still."""
         seconds = self.clip.shot_end_seconds - self.clip.shot_start_seconds
-        return max(0, 1 - seconds / LINE_SECONDS) if seconds else 0
+        return max(0, 1 - seconds / LINE_SECONDS) if seconds else 4 * (self.clip.matched_by == "speech")
 
     def overlaps(self, other: "Take") -> bool:
         return overlap(self.clip, other.clip)

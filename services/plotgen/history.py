@@ -38,8 +38,8 @@ class History:
     def attend(self, module: Any, query: Tensor, key: Tensor, value: Tensor, scaling: float) -> Tensor:
         rows, heads, count, size = key.shape
         if module not in self.layers:
-            empty = (key.new_empty(rows, heads, self.capacity, size) for _ in range(2))
-            self.layers[module] = Layer(*empty, largest=key.new_zeros(rows))  # type: ignore[misc]
+            shape = rows, heads, self.capacity, size
+            self.layers[module] = Layer(key.new_empty(shape), value.new_empty(shape), key.new_zeros(rows))
         layer, past = self.layers[module], self.length
         # Every pass overwrites the newest place. Only what is there when `length` moves on is kept.
         layer.keys.data[:, :, past : past + count], layer.values.data[:, :, past : past + count] = (

@@ -39,7 +39,7 @@ class PackedLinear(torch.nn.Module):
         self.packed, self.transposed, self.offset = _pack(weight), _pack(weight.T), bias
 
     def forward(self, rows: Tensor) -> Tensor:
-        output: Tensor = _Linear.apply(rows, self)
+        output: Tensor = _Linear.apply(rows, self)  # type: ignore[no-untyped-call]
         return output
 
 

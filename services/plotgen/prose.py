@@ -2,6 +2,7 @@
 
 import re
 import threading
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -47,7 +48,7 @@ def _strength(brief: Brief, tokenizer: Any) -> tuple[list[TokenBag], Strength]:
         return [], Strength(iterations=0)
     bags = bags_for(brief.genre, brief.steering.bag)
     given = {field.name: value for field, value in brief.steering.ListFields() if field.name != "bag"}
-    strength = Strength(**{"step_size": step_size(bags)} | given)
+    strength = replace(Strength(step_size(bags)), **given)
     for name, most in {"iterations": 20, "step_size": 1, "kl_scale": 10, "gm_scale": 1, "gamma": 3}.items():
         within(name, getattr(strength, name), 0, most)
     # A word in running text has a space before it, and is another token without.

@@ -32,15 +32,11 @@ def bounds(clip: Clip, rate: Fraction, past_cuts: bool = False) -> tuple[int, in
     """The frames that a clip can grow to: its shot where that is known, and else its source."""
     if is_offline(clip) or (media := media_of(clip)).is_photo:
         return 0, ENDLESS
+    start, end = clip.shot_start_seconds, clip.shot_end_seconds
     # Bounds that do not hold the clip are left over from before someone edited it.
-    if (
-        past_cuts
-        or not clip.shot_start_seconds - 0.1 <= clip.start_seconds < clip.end_seconds <= clip.shot_end_seconds + 0.1
-    ):
-        return 0, frame_at_or_before(media.duration, rate)
-    return frame_at_or_after(clip.shot_start_seconds, rate), frame_at_or_before(
-        min(clip.shot_end_seconds, media.duration), rate
-    )
+    if past_cuts or not start - 0.1 <= clip.start_seconds < clip.end_seconds <= end + 0.1:
+        start, end = 0, media.duration
+    return frame_at_or_after(start, rate), frame_at_or_before(min(end, media.duration), rate)
 
 
 class Editor:
@@ -107,6 +103,10 @@ class Editor:
             if not is_offline(clip):
                 start, end = between_words(media_of(clip), clip.audio_track, start, end)
             clip.start_seconds, clip.end_seconds = start, end
+        elif trim and clip.shot_start_seconds < clip.end_seconds and clip.start_seconds < clip.shot_end_seconds:
+            # Its words will not be heard, so it need not run across cuts or blank frames with them.
+            clip.start_seconds = max(clip.start_seconds, clip.shot_start_seconds)
+            clip.end_seconds = min(clip.end_seconds, clip.shot_end_seconds)
         low, high = bounds(clip, self.rate, past_cuts=not trim)
         start, end = span(clip, self.rate)
         end = max(min(end, high), 1)

@@ -15,7 +15,7 @@ def _time(seconds: Fraction) -> str:
 
 
 def _origin(item: Item) -> Fraction:
-    rate = item.media.rate if item.media else 0
+    rate = item.media.rate if item.media else Fraction(0)
     return Timecode.of(item.media).frame(rate) / rate if rate else Fraction(0)
 
 

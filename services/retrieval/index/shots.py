@@ -19,6 +19,8 @@ Pixels = NDArray[np.uint8]
 
 # Cuts are looked for between frames this far apart. A shot is trimmed to the frames seen, so it never holds a cut.
 STEP_SECONDS = 0.11
+# The frames skipped between two that are seen span no more than this.
+UNSEEN_SECONDS = 1.0
 SAMPLE_SECONDS = 6.0
 SHORTEST_SECONDS = 0.7
 # A rough pass takes a keyframe this often, and claims this much after it.
@@ -123,6 +125,8 @@ def samples(media: Media, side: int) -> Iterator[Sample]:
         del stretch[:count]
 
     for frame, cut, blank in _marked(media, side):
+        # A screen recording may hold one frame for a long time.
+        shot.end = max(shot.end, min(frame.time, media.duration) - UNSEEN_SECONDS) if stretch else shot.end
         if cut or blank:
             yield from take(len(stretch), shot.end)
         if blank or frame.time >= media.duration:
@@ -135,4 +139,5 @@ def samples(media: Media, side: int) -> Iterator[Sample]:
         if frame.time - stretch[0].time >= 1.5 * SAMPLE_SECONDS:
             count = next(at for at, held in enumerate(stretch) if held.time - stretch[0].time >= SAMPLE_SECONDS)
             yield from take(count, stretch[count].time)
+    shot.end = max(shot.end, media.duration - UNSEEN_SECONDS) if stretch else shot.end
     yield from take(len(stretch), shot.end)

@@ -32,14 +32,14 @@ class Hit:
     # What is said in it, and from when to when.
     text: str = ""
     speech: tuple[float, float] = (0, 0)
-    # The cuts on either side of it, where they are known.
+    # The shot that most of it lies in. Speech over a blank picture has none.
     shot: tuple[float, float] = (0, 0)
 
     def overlaps(self, other: "Hit") -> bool:
         return self.source.source == other.source.source and self.start < other.end and other.start < self.end
 
     def complete(self, library: Library) -> None:
-        """Looks up what is said in a picture match, or where the cuts are around a speech match."""
+        """Looks up what is said in a picture match, or the main shot under a speech match."""
         during = Where([self.source.source], (self.start, self.end))
         if self.matched_by == "picture":
             shots, said = [self.point], list(library.store.scroll(library.clips, during))
@@ -53,11 +53,8 @@ class Hit:
                 else []
             )
             self.speech = self.start, self.end
-        if shots and shots[-1].payload["shot_end"]:
-            self.shot = (
-                min(self.start, shots[0].payload["shot_start"]),
-                max(self.end, shots[-1].payload["shot_end"]),
-            )
+        spans = [(shot.payload["shot_start"], shot.payload["shot_end"]) for shot in shots]
+        self.shot = max(spans, key=lambda span: min(span[1], self.end) - max(span[0], self.start), default=(0, 0))
 
     def fingerprint(self) -> bytes:
         """A sign for each of some random planes: vectors at a small angle share most of them."""

@@ -68,7 +68,7 @@ def _ordinary_words() -> frozenset[str]:
 
 @load_once
 def _places_and_months() -> frozenset[str]:
-    places = [*pycountry.countries, *(pycountry.subdivisions.get(country_code="US") or [])]
+    places = [*pycountry.countries, *(state for state in pycountry.subdivisions if state.country_code == "US")]
     return frozenset(name.casefold() for name in [*(place.name for place in places), *calendar.month_name, "America"])
 
 
