@@ -61,12 +61,7 @@ PIECES = [
         "Brooklyn Museum, no known restrictions",
         "They found a treasure of ancient coins, buried for centuries.",
     ),
-    Piece(
-        "Clock",
-        "clock_motion.png",
-        "Stefan van der Walt, public domain",
-        "The clock on the wall says that time is running out.",
-    ),
+    Piece("Horse", "horse.png", "Andreas Preuss, CC0", "A black horse is waiting to carry them away."),
     Piece("Wall", "brick.png", "CC0Textures, CC0", "A high brick wall blocks the only way out."),
     Piece("Grass", "grass.png", "CC0", "Something lies hidden in the grass."),
     Piece("Rabbit", "bigbuckbunny.mp4", "Big Buck Bunny, Blender Foundation, CC BY 3.0"),

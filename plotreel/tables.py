@@ -36,4 +36,4 @@ def read_table(
                     return
     except csv.Error as error:
         raise BadInput(f"{path} cannot be read as CSV: {error}. Check its quotes.", "BAD_TABLE") from error
-    raise BadInput(f"{path} needs a header row with the columns {', '.join(columns)}.", "BAD_TABLE")
+    raise BadInput(f"{path} needs a header row that names {' and '.join(required)}.", "BAD_TABLE")

@@ -34,6 +34,8 @@ def overlap(a: Clip, b: Clip) -> bool:
 def load_timeline(path: str | Path) -> Timeline:
     """Relative paths in it are taken from the file's own folder."""
     path = Path(path).absolute()
+    if path.suffix.lower() == ".mp4":
+        raise BadInput(f"{path} is a film. Give its timeline, {path.with_suffix('.json').name}.", "BAD_TIMELINE")
     where = str(path)
     try:
         document = json.loads(read_text(path))
@@ -47,7 +49,8 @@ def load_timeline(path: str | Path) -> Timeline:
             timeline.scenes.append(json_format.ParseDict(scene, Scene()))
     except (ValueError, TypeError, RecursionError, json_format.ParseError) as error:
         cause = str(error).splitlines()[0].rstrip(".")
-        raise BadInput(f"{where} cannot be read as a timeline: {cause}.", "BAD_TIMELINE") from None
+        remedy = " Write times as plain seconds, such as 62.5." * ("_seconds" in cause)
+        raise BadInput(f"{where} cannot be read as a timeline: {cause}.{remedy}", "BAD_TIMELINE") from None
     for scene in timeline.scenes:
         for clip in (*clips_of(scene), *scene.alternatives):
             clip.path = clip.path and str(path.parent / clip.path)

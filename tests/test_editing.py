@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import opentimelineio as otio
 import pytest
-from helpers import cli, colour, ffmpeg, frames, near, scene, timeline
+from helpers import PICTURES, cli, colour, ffmpeg, frames, near, scene, timeline
 from hypothesis import given
 from hypothesis import strategies as st
 from plotreel.services.render.export.tracks import Timecode
@@ -143,3 +143,17 @@ def test_the_storyboard_shows_markup_as_text(client, plan, tmp_path):
     page = file.read_text()
     assert page.count("data:image/jpeg") == 3 and "Text card" in page
     assert "&lt;script&gt;" in page and "<script" not in page and "<slow>" not in page
+
+
+def test_a_trimmed_clip_is_captioned_with_the_words_that_it_keeps(client, tmp_path):
+    clip = {"speech_start_seconds": 0, "speech_end_seconds": 8}
+    plan = timeline(scene(colour(tmp_path / "red.mp4", seconds=8), 4, 8, "A line.", **clip))
+    plan.scenes[0].clip.text = "one two three four"
+    client.render(plan, tmp_path / "film.mp4")
+    assert (tmp_path / "film.srt").read_text().endswith("\nthree four\n\n")
+
+
+def test_a_length_out_of_reach_is_reported(client, sample):
+    plan = timeline(scene(PICTURES / "coffee.png", 0, 5, "Coffee."), length_seconds=90, titles=False)
+    conformed = client.stubs.render.Conform(ConformRequest(timeline=plan, trim=True))
+    assert list(conformed.notices) == ["The film runs 15 s, not 90 s. Add sentences."]

@@ -62,3 +62,20 @@ def test_no_sentence_is_lost_or_split(sentences, between):
 )
 def test_what_only_looks_like_markdown_is_kept(text, sentences):
     assert read_script(text).sentences == sentences
+
+
+def test_task_marks_are_not_read_out():
+    assert read_script("- [ ] It rains.\n- [x] It stops.").sentences == ["It rains.", "It stops."]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (r"{\rtf1\ansi It rains.}", "rich text"),
+        ("1\n00:00:01,000 --> 00:00:02,000\nIt rains.", "caption file"),
+        ("| Shot | Line |\n|---|---|\n| wide | It rains. |", "table"),
+    ],
+)
+def test_what_is_not_a_script_is_named(text, cause):
+    with pytest.raises(BadInput, match=cause):
+        read_script(text)

@@ -131,8 +131,9 @@ def swap(timeline: Path, scene: int, alternative: int | None, output: Path | Non
         save_timeline(changed := client.swap(timeline, scene, alternative or 0), timeline)
         film = client.render(changed, output) if output else None
     _print_scene(scene, changed.scenes[scene - 1])
-    if film:
-        _print_film(film)
+    if changed.scenes[scene - 1].weak:
+        click.echo("That shot fits the sentence poorly. Swap again for the next.")
+    _print_film(film) if film else click.echo(f"To see it: plotreel render {timeline} -o {timeline.stem}.mp4")
 
 
 @click.command()

@@ -18,7 +18,17 @@ Decorator = Callable[[Any], Any]
 
 PATH = click.Path(path_type=Path)
 FILE = click.Path(path_type=Path, exists=True, dir_okay=False)
-COUNT = click.IntRange(1, 2**31 - 1)
+
+
+def _count(value: str) -> int:
+    if not (str(value).isdecimal() and 0 < int(value) < 10**9):
+        raise ValueError(f"give a whole number from 1 up, not {value}.")
+    return int(value)
+
+
+COUNT = click.types.FuncParamType(_count)
+COUNT.name = "N"
+
 
 library = click.option("--library", default="default", show_default=True, metavar="NAME", help="The library to use.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")

@@ -26,7 +26,7 @@ from plotreel.v1 import common_pb2 as plotreel_dot_v1_dot_common__pb2
 from plotreel.v1 import timeline_pb2 as plotreel_dot_v1_dot_timeline__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plotreel/v1/render.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x1aplotreel/v1/timeline.proto\"G\n\x0e\x43onformRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0c\n\x04trim\x18\x02 \x01(\x08\":\n\x0f\x43onformResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\"W\n\x12\x43heckOutputRequest\x12\x12\n\noutput_uri\x18\x01 \x01(\t\x12-\n\x08settings\x18\x02 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\"\x15\n\x13\x43heckOutputResponse\"L\n\rRenderRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\"Z\n\x0eRenderResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x1f\n\x04\x66ilm\x18\x02 \x01(\x0b\x32\x11.plotreel.v1.Film\"D\n\x04\x46ilm\x12\x0b\n\x03uri\x18\x01 \x01(\t\x12\x15\n\rsubtitles_uri\x18\x02 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x03 \x01(\x01\"Z\n\x0bSwapRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\r\n\x05scene\x18\x02 \x01(\x05\x12\x13\n\x0b\x61lternative\x18\x03 \x01(\x05\"7\n\x0cSwapResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\"L\n\rExportRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\"\x1d\n\x0e\x45xportResponse\x12\x0b\n\x03uri\x18\x01 \x01(\t2\xec\x02\n\rRenderService\x12\x44\n\x07\x43onform\x12\x1b.plotreel.v1.ConformRequest\x1a\x1c.plotreel.v1.ConformResponse\x12P\n\x0b\x43heckOutput\x12\x1f.plotreel.v1.CheckOutputRequest\x1a .plotreel.v1.CheckOutputResponse\x12\x43\n\x06Render\x12\x1a.plotreel.v1.RenderRequest\x1a\x1b.plotreel.v1.RenderResponse0\x01\x12;\n\x04Swap\x12\x18.plotreel.v1.SwapRequest\x1a\x19.plotreel.v1.SwapResponse\x12\x41\n\x06\x45xport\x12\x1a.plotreel.v1.ExportRequest\x1a\x1b.plotreel.v1.ExportResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plotreel/v1/render.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x1aplotreel/v1/timeline.proto\"G\n\x0e\x43onformRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0c\n\x04trim\x18\x02 \x01(\x08\"K\n\x0f\x43onformResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0f\n\x07notices\x18\x02 \x03(\t\"W\n\x12\x43heckOutputRequest\x12\x12\n\noutput_uri\x18\x01 \x01(\t\x12-\n\x08settings\x18\x02 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\"\x15\n\x13\x43heckOutputResponse\"L\n\rRenderRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\"Z\n\x0eRenderResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x1f\n\x04\x66ilm\x18\x02 \x01(\x0b\x32\x11.plotreel.v1.Film\"D\n\x04\x46ilm\x12\x0b\n\x03uri\x18\x01 \x01(\t\x12\x15\n\rsubtitles_uri\x18\x02 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x03 \x01(\x01\"Z\n\x0bSwapRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\r\n\x05scene\x18\x02 \x01(\x05\x12\x13\n\x0b\x61lternative\x18\x03 \x01(\x05\"7\n\x0cSwapResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\"L\n\rExportRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\"\x1d\n\x0e\x45xportResponse\x12\x0b\n\x03uri\x18\x01 \x01(\t2\xec\x02\n\rRenderService\x12\x44\n\x07\x43onform\x12\x1b.plotreel.v1.ConformRequest\x1a\x1c.plotreel.v1.ConformResponse\x12P\n\x0b\x43heckOutput\x12\x1f.plotreel.v1.CheckOutputRequest\x1a .plotreel.v1.CheckOutputResponse\x12\x43\n\x06Render\x12\x1a.plotreel.v1.RenderRequest\x1a\x1b.plotreel.v1.RenderResponse0\x01\x12;\n\x04Swap\x12\x18.plotreel.v1.SwapRequest\x1a\x19.plotreel.v1.SwapResponse\x12\x41\n\x06\x45xport\x12\x1a.plotreel.v1.ExportRequest\x1a\x1b.plotreel.v1.ExportResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,25 +36,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CONFORMREQUEST']._serialized_start=95
   _globals['_CONFORMREQUEST']._serialized_end=166
   _globals['_CONFORMRESPONSE']._serialized_start=168
-  _globals['_CONFORMRESPONSE']._serialized_end=226
-  _globals['_CHECKOUTPUTREQUEST']._serialized_start=228
-  _globals['_CHECKOUTPUTREQUEST']._serialized_end=315
-  _globals['_CHECKOUTPUTRESPONSE']._serialized_start=317
-  _globals['_CHECKOUTPUTRESPONSE']._serialized_end=338
-  _globals['_RENDERREQUEST']._serialized_start=340
-  _globals['_RENDERREQUEST']._serialized_end=416
-  _globals['_RENDERRESPONSE']._serialized_start=418
-  _globals['_RENDERRESPONSE']._serialized_end=508
-  _globals['_FILM']._serialized_start=510
-  _globals['_FILM']._serialized_end=578
-  _globals['_SWAPREQUEST']._serialized_start=580
-  _globals['_SWAPREQUEST']._serialized_end=670
-  _globals['_SWAPRESPONSE']._serialized_start=672
-  _globals['_SWAPRESPONSE']._serialized_end=727
-  _globals['_EXPORTREQUEST']._serialized_start=729
-  _globals['_EXPORTREQUEST']._serialized_end=805
-  _globals['_EXPORTRESPONSE']._serialized_start=807
-  _globals['_EXPORTRESPONSE']._serialized_end=836
-  _globals['_RENDERSERVICE']._serialized_start=839
-  _globals['_RENDERSERVICE']._serialized_end=1203
+  _globals['_CONFORMRESPONSE']._serialized_end=243
+  _globals['_CHECKOUTPUTREQUEST']._serialized_start=245
+  _globals['_CHECKOUTPUTREQUEST']._serialized_end=332
+  _globals['_CHECKOUTPUTRESPONSE']._serialized_start=334
+  _globals['_CHECKOUTPUTRESPONSE']._serialized_end=355
+  _globals['_RENDERREQUEST']._serialized_start=357
+  _globals['_RENDERREQUEST']._serialized_end=433
+  _globals['_RENDERRESPONSE']._serialized_start=435
+  _globals['_RENDERRESPONSE']._serialized_end=525
+  _globals['_FILM']._serialized_start=527
+  _globals['_FILM']._serialized_end=595
+  _globals['_SWAPREQUEST']._serialized_start=597
+  _globals['_SWAPREQUEST']._serialized_end=687
+  _globals['_SWAPRESPONSE']._serialized_start=689
+  _globals['_SWAPRESPONSE']._serialized_end=744
+  _globals['_EXPORTREQUEST']._serialized_start=746
+  _globals['_EXPORTREQUEST']._serialized_end=822
+  _globals['_EXPORTRESPONSE']._serialized_start=824
+  _globals['_EXPORTRESPONSE']._serialized_end=853
+  _globals['_RENDERSERVICE']._serialized_start=856
+  _globals['_RENDERSERVICE']._serialized_end=1220
 # @@protoc_insertion_point(module_scope)

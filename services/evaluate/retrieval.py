@@ -43,6 +43,8 @@ def read_labels(path: Path) -> list[Label]:
                 row = json.loads(line)
                 times = {key: float(row[key]) for key in ("start", "end") if row.get(key) is not None}
                 labels.append(Label(row["text"].strip(), _video(str(row["video"])), **times))
+                if not (labels[-1].text and all(map(math.isfinite, times.values()))):
+                    raise ValueError
         except (ValueError, KeyError, TypeError, AttributeError):
             raise BadInput(
                 f'Line {number} of {path} must be a JSON object with "text" and "video", '

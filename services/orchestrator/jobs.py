@@ -57,7 +57,8 @@ class Job:
             self._changed.notify_all()
 
     def _hear(self, progress: Progress) -> None:
-        self._update(pb.Job(notices=[progress.notice]) if progress.notice else pb.Job(progress=progress))
+        if progress.notice not in self._state.notices:
+            self._update(pb.Job(notices=[progress.notice]) if progress.notice else pb.Job(progress=progress))
 
     def _run(self, work: Callable[[], pb.JobResult]) -> None:
         try:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from plotreel.errors import BadInput
+from plotreel.errors import BadInput, within
 from plotreel.media import AUDIO_SUFFIXES
 from plotreel.stubs import Stubs
 from plotreel.v1.retrieval_pb2 import CompareRequest
@@ -26,8 +26,9 @@ def tracks_in(music: str) -> list[Path]:
     if not music or not Path(music).is_dir():
         return []
     tracks = sorted(path for path in Path(music).rglob("[!.]*") if path.suffix.lower() in AUDIO_SUFFIXES)
-    if not 0 < len(tracks) <= MAX_TRACKS:
-        raise BadInput(f"{music} must hold from 1 to {MAX_TRACKS:,} music files, not {len(tracks):,}.", "SETTING")
+    if not tracks:
+        raise BadInput(f"There is no music in {music}. Give a file or folder of MP3, WAV, FLAC or the like.", "SETTING")
+    within("The number of music files", len(tracks), 1, MAX_TRACKS)
     return tracks
 
 

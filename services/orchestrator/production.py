@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from plotreel import tasks
 from plotreel.errors import BadInput
 from plotreel.files import local_path
 from plotreel.presets import with_preset
@@ -69,8 +70,10 @@ class Production:
             if tracks:
                 timeline.settings.music = str(by_mood(tracks, timeline, self.peers, request.library))
             trim = not request.matching.best_clips
-            timeline = self.peers.render.Conform(ConformRequest(timeline=timeline, trim=trim)).timeline
-        self.result.timeline.CopyFrom(timeline)
+            conformed = self.peers.render.Conform(ConformRequest(timeline=timeline, trim=trim))
+        for notice in conformed.notices:
+            tasks.notify(notice)
+        self.result.timeline.CopyFrom(timeline := conformed.timeline)
         # Saved first, so that a render that fails does not take the plot with it.
         if request.output_uri:
             save_timeline(timeline, saved := local_path(request.output_uri).with_suffix(".json"))

@@ -16,10 +16,14 @@ MAX_SENTENCE_CHARACTERS = 2000
 WRAPPED_CHARACTERS = 60
 
 # Indentation, backslashes and angle brackets in a script mean just themselves.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["code", "escape", "entity", "reference"])
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "escape", "entity", "reference"])
 _FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w -]*:.*\n(?:[ -].*\n)*?)+---\n")
+_OTHER_FORMATS = {
+    "rich text": re.compile(r"\A\s*\{\\rtf"),
+    "a caption file": re.compile(r"^[ \t]*[\d:]{4,9}[.,]\d+ ?--> ?\d", re.MULTILINE),
+}
 _COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
-_BULLET = re.compile(r"^[ \t]*(?:[•◦▪–—]|\d{1,3}[.)])[ \t]+", re.MULTILINE)
+_BULLET = re.compile(r"^[ \t]*(?:[-*+] \[[ xX]\]|[•◦▪–—]|\d{1,3}[.)])[ \t]+", re.MULTILINE)
 # Under any line but a short first one, dashes are a rule and do not make that line a heading.
 _TITLE = re.compile(r"\A\s*([^\n.!?]{1,60})\n(?:===+|---+)[ \t]*\n")
 _RULE = re.compile(r"^[ \t]*(?:-{2,}|={2,})[ \t]*$", re.MULTILINE)
@@ -35,9 +39,14 @@ class Script(NamedTuple):
 def read_script(text: str) -> Script:
     """Headings are not scenes, and the first one is the title."""
     within("A script's length in characters", len(text), 0, MAX_CHARACTERS)
+    for kind, sign in _OTHER_FORMATS.items():
+        if sign.search(text):
+            raise BadInput(f"The script is {kind}. Save its sentences as plain text or Markdown.", "BAD_SCRIPT")
     text = _COMMENT.sub("", _FRONT_MATTER.sub("", "\n".join(text.lstrip("\ufeff").splitlines()) + "\n"))
     text = _TITLE.sub(r"# \1\n", text) if len(_RULE.findall(text)) == 1 or "===" in text else text
     tokens = _MARKDOWN.parse(re.sub(r"(?<=\w)\*(?=\w)", _TIMES, _RULE.sub("", _BULLET.sub("- ", text))))
+    if any(token.type == "table_open" for token in tokens):
+        raise BadInput("The script holds a table. Keep only its sentences, one for each scene.", "BAD_SCRIPT")
     headings, sentences = [], []
     for opening, token in zip([None, *tokens], tokens, strict=False):
         parts = [child for child in token.children or [] if child.type != "image"]

@@ -18,6 +18,8 @@ from .sources import is_offline, media_of
 from .titles import credit_cards, title_card
 
 SHORTEST_SCENE_SECONDS, SHORTEST_CLIP_SECONDS = 2.5, 1.0
+# No scene is drawn out further than this to reach a film's length.
+LONGEST_STRETCH_SECONDS = 15
 READ_CHARACTERS_A_SECOND = 15
 # A line may end this close to the cut, if that saves a second clip.
 TIGHT_TAIL_SECONDS = 0.1
@@ -140,7 +142,8 @@ class Editor:
     def _reach(self, scene: Scene) -> int:
         if not scene.HasField("clip"):
             return self._frames(4 * SHORTEST_SCENE_SECONDS)
-        return sum(high - low for low, high in map(self._room, [scene.clip, *self._follow_ons(scene)]))
+        room = sum(high - low for low, high in map(self._room, [scene.clip, *self._follow_ons(scene)]))
+        return min(room, self._frames(LONGEST_STRETCH_SECONDS))
 
     def _free(self, clip: Clip, low: int, high: int) -> tuple[int, int]:
         """Narrows a range around a clip to what no other clip in the film has taken."""

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import compress
 from typing import NamedTuple
 
 from plotreel.frames import to_frame
@@ -41,6 +42,14 @@ class Caption(NamedTuple):
     start: float
     end: float
     lines: list[str]
+
+
+def _heard(clip: Clip) -> str:
+    """The words that a clip still holds, after whatever trimming. They are taken to be evenly paced."""
+    words, pace = clip.text.split(), clip.speech_end_seconds - clip.speech_start_seconds
+    times = (clip.speech_start_seconds + pace * (at + 0.5) / len(words) for at in range(len(words)))
+    held = (not pace or clip.start_seconds - 0.5 <= time <= clip.end_seconds + 0.5 for time in times)
+    return " ".join(compress(words, held))
 
 
 class Layout:
@@ -100,15 +109,12 @@ class Layout:
     def _caption(self, scene: Scene, pieces: list[Piece], line: Line | None) -> None:
         first, length = pieces[0].at, self.seconds(sum(piece.frames for piece in pieces))
         # Times stay relative to the scene, so that a scene that has only moved is not encoded again.
-        spoken = [piece for piece in pieces if piece.clip and piece.clip.text and self.look.caption_text == "speech"]
         captions = [
-            c
-            for p in spoken
-            if p.clip
-            for c in self._paged(p.clip.text, self.seconds(p.at - first), self.seconds(p.frames))
-        ]
-        if not spoken:
-            captions = self._paged(scene.text, 0, length, line)
+            caption
+            for piece in pieces
+            if piece.clip and self.look.caption_text == "speech"
+            for caption in self._paged(_heard(piece.clip), self.seconds(piece.at - first), self.seconds(piece.frames))
+        ] or self._paged(scene.text, 0, length, line)
         self.captions += [
             Caption(self.seconds(first) + start, self.seconds(first) + end, lines) for start, end, lines in captions
         ]

@@ -2,11 +2,13 @@ from collections.abc import Iterator
 
 import grpc
 
+from plotreel import tasks
 from plotreel.files import local_path
 from plotreel.serving import streamed
 from plotreel.stubs import Stubs
 from plotreel.v1 import render_pb2 as pb
 from plotreel.v1 import render_pb2_grpc as rpc
+from plotreel.v1.common_pb2 import Progress
 
 from .cache import workbench
 from .conform import conform, swapped
@@ -17,8 +19,11 @@ from .output import check_output
 
 class Render(rpc.RenderServiceServicer):
     def Conform(self, request: pb.ConformRequest, context: object) -> pb.ConformResponse:
+        heard: list[Progress] = []
+        tasks.current().listener = heard.append
         with workbench() as bench:
-            return pb.ConformResponse(timeline=conform(request.timeline, bench, request.trim, planning=True).timeline)
+            timeline = conform(request.timeline, bench, request.trim, planning=True).timeline
+        return pb.ConformResponse(timeline=timeline, notices=[progress.notice for progress in heard if progress.notice])
 
     def CheckOutput(self, request: pb.CheckOutputRequest, context: object) -> pb.CheckOutputResponse:
         completed(request.settings)

@@ -82,13 +82,13 @@ def _seen(library: Library, where: Where, genre: str) -> list[str]:
 
 def _phrase(description: str) -> str:
     """Its first clause, without a preamble, and cut before any name or quoted lettering."""
-    bare = re.sub(
-        r"(?i)^.{0,40}\b(?:image|picture|photo|photograph|view|close-up)\W+(?:we can see|shows|depicts|features|of) ",
-        "",
-        description.strip(),
-    )
+    frame = "image|picture|photo|photograph|view|shot|close-up"
+    preamble = rf"(?i)^.{{0,40}}\b(?:{frame})\W+(?:we can see|shows|depicts|features|of) "
+    bare = re.sub(preamble, "", description.strip())
     clause = re.split(r'[.,!?\n"]|(?<=\s)[A-Z]| with .* in the background', bare)[0].lower()
-    return " ".join(words[:MOST_WORDS]) if len(words := clause.split()) > 1 else ""
+    # "A white object" is what the describer says when it cannot tell.
+    vague = re.search(r"\b(?:objects?|blurr\w+|image|background)\b", clause)
+    return " ".join(words[:MOST_WORDS]) if len(words := clause.split()) > 1 and not vague else ""
 
 
 def _describe(library: Library, shots: list[Point]) -> None:

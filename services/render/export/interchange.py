@@ -68,7 +68,9 @@ def to_edl(tracks: Tracks) -> str:
     timeline, rate = _timeline(tracks), float(tracks.rate)
     del timeline.tracks[1:]
     for clip in timeline.find_clips():
-        clip.metadata["cmx_3600"] = {"comments": [f"COMMENT: {marker.name}" for marker in clip.markers]}
+        # Left to itself, the adapter takes the reel's name from the URL, escapes and all.
+        reel = re.sub(r"[^A-Za-z0-9]", "", clip.name.rpartition(".")[0])[:8] or "AX"
+        clip.metadata["cmx_3600"] = {"reel": reel, "comments": [f"COMMENT: {marker.name}" for marker in clip.markers]}
         del clip.markers[:]
     drops = can_drop(tracks.rate) and any(Timecode.of(item.media).drops for item in tracks.picture)
 

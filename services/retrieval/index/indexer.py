@@ -73,6 +73,8 @@ class Indexer:
         self._lock = threading.Lock()
 
     def run(self, folder: Path, metadata: Metadata | None) -> IndexReport:
+        if folder.is_file():
+            raise BadInput(f"{folder} is a file. Give the folder that holds the footage.", "NO_FOLDER")
         if not folder.is_dir():
             raise NotFound(f"{folder} is not a folder. Check the path, and that its drive is plugged in.", "NO_FOLDER")
         tasks.report("Scanning")
