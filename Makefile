@@ -4,7 +4,7 @@ GENRE ?= adventure
 OUTPUT ?= film.mp4
 STUBS ?= .
 
-.PHONY: install film test lint bench stubs
+.PHONY: install film test test-cluster lint bench load deploy stubs
 
 install: .venv/installed
 
@@ -24,6 +24,14 @@ film: install
 test: lint
 	$(BIN)/pytest
 
+# The programs that the tests use if they find them, from conda-forge.
+.tools/installed:
+	if command -v micromamba >/dev/null; then micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" \
+		--channel conda-forge buf grpcurl etcd kubernetes-client kubernetes-server postgresql seaweedfs && touch $@; fi
+
+test-cluster: install .tools/installed
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest tests/cluster
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -32,6 +40,13 @@ lint: install
 bench: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
 	for part in indexing retrieval search plots rendering; do $(BIN)/python benchmarks/$$part.py || exit 1; done
+
+load: install
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[load]"
+	$(BIN)/python benchmarks/load.py
+
+deploy: install
+	PATH="$(abspath $(BIN)):$$PATH" deploy/deploy.sh
 
 stubs:
 	PATH="$(abspath $(BIN)):$$PATH" python -m grpc_tools.protoc -I proto --python_out=$(STUBS) \

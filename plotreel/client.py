@@ -1,31 +1,41 @@
 """The typed Python client. The command line is a thin layer over it."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 from . import tasks
-from .errors import BadInput, PlotreelError, from_code
+from .errors import BadInput, PlotreelError, Unavailable, from_code
+from .files import atomic, write_keeping
 from .local import Lease
 from .settings import settings
-from .stubs import Stubs, last
-from .timeline import load_timeline
+from .storage import Place, place
+from .stubs import Stubs, last, patiently
+from .timeline import load_timeline, save_timeline
+from .tokens import OWNER
+from .v1 import files_pb2 as files
 from .v1 import orchestrator_pb2 as orchestrator
 from .v1 import retrieval_pb2 as retrieval
 from .v1.common_pb2 import Progress
 from .v1.plotgen_pb2 import Brief, Plot, WritePlotsRequest
 from .v1.render_pb2 import ExportRequest, Film, RenderRequest, SwapRequest
+from .v1.server_pb2 import GetInfoRequest, GetInfoResponse
 from .v1.timeline_pb2 import RenderSettings, Timeline
 
 PathLike = str | Path
 
 # Few enough for a steady progress bar.
 QUERIES_A_CALL = 20
+UPLOAD_BYTES = 2**20
 
 
 def uri(path: PathLike | None) -> str:
+    if isinstance(path, str) and path.startswith(("s3://", "file:")):
+        return path
     return Path(path).expanduser().absolute().as_uri() if path else ""
 
 
@@ -41,11 +51,13 @@ class Client:
     """
 
     def __init__(self, server: str = "", on_progress: Callable[[Progress], object] = lambda _: None) -> None:
-        server = server or settings().server
-        self._lease = None if server else Lease()
-        address = self._lease.address if self._lease else server
+        self._server, self.on_progress = server or settings().server, on_progress
+        self._connect()
+
+    def _connect(self) -> None:
+        self._lease = None if self._server else Lease()
+        address = self._lease.address if self._lease else self._server
         self.stubs = Stubs(lambda _: address)
-        self.on_progress = on_progress
 
     def close(self) -> None:
         self.stubs.close()
@@ -63,6 +75,9 @@ class Client:
     ) -> retrieval.IndexReport:
         """Indexes what is new or changed in a folder. Options: IndexRequest."""
         request = retrieval.IndexRequest(folder_uri=uri(folder), library=library, metadata_uri=uri(metadata), **options)
+        if request.shards:
+            # A shard is part of a Kubernetes Job, which sees to its restarts.
+            return tasks.Task(self.on_progress).run(lambda: last(self.stubs.retrieval.Index(request))).report
         return self.run(orchestrator.SubmitJobRequest(index=request)).index
 
     def search(self, text: str, library: str = "", limit: int = 5, **options: Any) -> retrieval.Ranking:
@@ -103,18 +118,29 @@ class Client:
         request = orchestrator.MakeRequest(
             brief=Brief(genre=genre) if isinstance(genre, str) else genre,
             footage_uri=uri(footage),
-            output_uri=uri(output),
             settings=settings,
             **options,
         )
         if script is not None:
             request.script = script
-        return self.run(orchestrator.SubmitJobRequest(make=request))
+        if not (output and self._is_out_of_reach(output)):
+            request.output_uri = uri(output)
+            return self.run(orchestrator.SubmitJobRequest(make=request))
+        film = self._free(output)
+        result = self.run(orchestrator.SubmitJobRequest(make=request))
+        save_timeline(result.timeline, film.with_suffix(".json"))
+        result.timeline_uri = film.with_suffix(".json").as_uri()
+        if result.HasField("film"):
+            self._fetch(result.film, film)
+        return result
 
     def render(self, timeline: Timeline | PathLike, output: PathLike) -> Film:
-        return self.run(
-            orchestrator.SubmitJobRequest(render=RenderRequest(timeline=_loaded(timeline), output_uri=uri(output)))
-        ).film
+        here = self._free(output) if self._is_out_of_reach(output) else None
+        request = RenderRequest(timeline=_loaded(timeline), output_uri="" if here else uri(output))
+        film = self.run(orchestrator.SubmitJobRequest(render=request)).film
+        if here:
+            self._fetch(film, here)
+        return film
 
     def swap(self, timeline: Timeline | PathLike, scene: int, alternative: int = 0) -> Timeline:
         """The timeline with one scene's clip changed. Both numbers start at 1. Nothing is saved."""
@@ -124,7 +150,59 @@ class Client:
 
     def export(self, timeline: Timeline | PathLike, output: PathLike) -> None:
         """The extension picks the format: .otio, .xml, .fcpxml, .edl, or .html for a storyboard."""
-        self.stubs.render.Export(ExportRequest(timeline=_loaded(timeline), output_uri=uri(output)))
+        remote = self._is_out_of_reach(output)
+        target = f"{self.info().folder_uri}/exports/{Path(output).name}" if remote else uri(output)
+        self.stubs.render.Export(ExportRequest(timeline=_loaded(timeline), output_uri=target))
+        if remote:
+            write_keeping(place(uri(output)), b"".join(self.read(target)).decode())
+            self.delete(target)
+
+    def info(self) -> GetInfoResponse:
+        return self.stubs.server.GetInfo(GetInfoRequest())
+
+    def _is_out_of_reach(self, output: PathLike) -> bool:
+        """A server writes to this machine's disk only for its owner. For others, the client downloads."""
+        return bool(self._server) and uri(output).startswith("file:") and self.info().caller != OWNER.name
+
+    def _free(self, output: PathLike) -> Place:
+        from .output import check_output
+
+        check_output(film := place(uri(output)))
+        return film
+
+    def _fetch(self, film: Film, target: Place) -> None:
+        self.download(film.uri, str(target))
+        self.download(film.subtitles_uri, str(target.with_suffix(".srt")))
+        film.uri, film.subtitles_uri = target.as_uri(), target.with_suffix(".srt").as_uri()
+
+    def read(self, file_uri: str) -> Iterator[bytes]:
+        return (part.data for part in self.stubs.files.Download(files.DownloadRequest(uri=file_uri)))
+
+    def download(self, file_uri: str, output: PathLike) -> None:
+        with atomic(place(uri(output))) as draft, draft.open("wb") as file:
+            file.writelines(self.read(file_uri))
+
+    def delete(self, file_uri: str) -> None:
+        """An upload, or a file in the caller's own folder."""
+        self.stubs.files.DeleteFile(files.DeleteFileRequest(uri=file_uri))
+
+    def write(self, name: str, size: int, chunks: Iterable[bytes], library: str = "") -> files.UploadResponse:
+        first = files.UploadRequest(library=library, name=name, size=size)
+        return self.stubs.files.Upload(chain([first], (files.UploadRequest(data=chunk) for chunk in chunks)))
+
+    def upload(self, path: PathLike, library: str = "") -> files.UploadResponse:
+        """Copies a file or folder to the server. To add it to `library`, index the `folder_uri` that comes back."""
+        path = Path(path).expanduser().resolve()
+        names = {file: file.relative_to(path.parent) for file in [path, *sorted(path.rglob("*"))] if file.is_file()}
+        names = {file: name for file, name in names.items() if not any(part[0] == "." for part in name.parts)}
+        if not names:
+            raise BadInput(f"There is nothing to upload in {path}.")
+        for done, (file, name) in enumerate(names.items()):
+            self.on_progress(Progress(stage="Uploading", done=done, total=len(names)))
+            with file.open("rb") as opened:
+                chunks = iter(partial(opened.read, UPLOAD_BYTES), b"")
+                stored = self.write(name.as_posix(), file.stat().st_size, chunks, library)
+        return files.UploadResponse(uri=f"{stored.folder_uri}/{path.name}", folder_uri=stored.folder_uri)
 
     def libraries(self) -> list[retrieval.Library]:
         return list(self.stubs.retrieval.ListLibraries(retrieval.ListLibrariesRequest()).libraries)
@@ -148,20 +226,34 @@ class Client:
     def run(self, request: orchestrator.SubmitJobRequest) -> orchestrator.JobResult:
         """Submits a job and waits for its result. Ctrl-C cancels it."""
         request.request_id = request.request_id or uuid.uuid4().hex
-        heard = 0
         try:
-            job = self.stubs.orchestrator.SubmitJob(request).job
-            for update in self.stubs.orchestrator.WatchJob(orchestrator.WatchJobRequest(id=job.id)):
-                job = update.job
-                for notice in job.notices[heard:]:
-                    self.on_progress(Progress(notice=notice))
-                heard = len(job.notices)
-                self.on_progress(job.progress)
+            return self.wait(self.stubs.orchestrator.SubmitJob(request).job.id)
         except KeyboardInterrupt:
             # Submitting again finds the job, even if the first answer never came.
             with suppress(PlotreelError):
                 self.cancel(self.stubs.orchestrator.SubmitJob(request, timeout=5).job.id)
             raise
+
+    def wait(self, job_id: str) -> orchestrator.JobResult:
+        """Follows a job to its end, through restarts of the server."""
+        heard: set[str] = set()
+
+        def follow() -> orchestrator.Job:
+            try:
+                for update in self.stubs.orchestrator.WatchJob(orchestrator.WatchJobRequest(id=job_id)):
+                    for notice in update.job.notices:
+                        if notice not in heard:
+                            self.on_progress(Progress(notice=notice))
+                    heard.update(update.job.notices)
+                    self.on_progress(update.job.progress)
+            except Unavailable:
+                if self._lease:
+                    self.close()
+                    self._connect()
+                raise
+            return update.job
+
+        job = tasks.Task(self.on_progress).run(lambda: patiently(follow))
         if job.state != orchestrator.JOB_STATE_SUCCEEDED:
             raise from_code(job.error.code, job.error.message, job.error.reason)
         return job.result

@@ -1,10 +1,10 @@
 """Plots in the columns of the Wikipedia Movie Plots corpus (thesis 2.2.1)."""
 
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 from .errors import BadInput
+from .storage import Place
 from .tables import read_table
 
 # The genres of the thesis's Table 1.
@@ -23,7 +23,7 @@ def genre_name(text: str) -> str:
     return text.replace("romantic", "romance")
 
 
-def read_corpus(path: Path) -> list[Film]:
+def read_corpus(path: Place) -> list[Film]:
     """Films of unknown genre are dropped, as in the thesis."""
     films = []
     for _, row in read_table(path, {"genre": [], "plot": [], "release year": ["year"]}, required=["genre", "plot"]):

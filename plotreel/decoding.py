@@ -1,6 +1,7 @@
 """Running ffmpeg, and the one treatment that a source's picture gets, in the index and in a film."""
 
 import os
+import re
 import subprocess
 import tempfile
 import threading
@@ -15,9 +16,10 @@ import ffmpeg
 import imageio_ffmpeg
 from PIL import Image
 
-from . import tasks
-from .errors import Exhausted, PlotreelError
+from . import relay, tasks
+from .errors import Exhausted, PlotreelError, Unavailable
 from .media import FORMATS, Media, open_photo, unreadable
+from .storage import Place
 
 # ffmpeg-python's streams have no types.
 Stream = Any
@@ -29,7 +31,7 @@ _RUN_UP_SECONDS = 12.0
 # Without -copyts, where ffmpeg puts time 0 in an MPEG stream depends on which of its tracks are read.
 _OPTIONS = ("-nostdin", "-y", "-loglevel", "error", "-copyts", "-filter_complex_threads", "1")
 # Captions use the fonts that plotreel names, so that a film is the same on every machine.
-_ENVIRONMENT = os.environ | {"FONTCONFIG_FILE": os.devnull}
+_ENVIRONMENT = os.environ | {"FONTCONFIG_FILE": os.devnull, "no_proxy": "127.0.0.1"}
 _binary = cache(imageio_ffmpeg.get_ffmpeg_exe)
 
 
@@ -38,8 +40,9 @@ def deadline_for(seconds: float) -> float:
     return 300 + 60 * seconds
 
 
-def source(path: Path, **options: Any) -> Stream:
-    return ffmpeg.input(f"file:{path}", format_whitelist=FORMATS, **options)
+def source(path: Place, **options: Any) -> Stream:
+    address = f"file:{path}" if isinstance(path, Path) else relay.address(path)
+    return ffmpeg.input(address, format_whitelist=FORMATS, **options)
 
 
 def _from(media: Media, start: float, run_up: float, **options: Any) -> Stream:
@@ -63,7 +66,7 @@ def sound(media: Media, track: int, rate: int, start: float = 0.0) -> Stream:
 
 @contextmanager
 def piped(
-    output: Stream, deadline: float, about: Path | None = None, cwd: Path | None = None
+    output: Stream, deadline: float, about: Place | None = None, cwd: Path | None = None
 ) -> Iterator[BufferedReader]:
     """Runs ffmpeg and gives its standard output. A failure is blamed on the source that it is `about`."""
     command = [_binary(), *_OPTIONS, *output.get_args()]
@@ -79,16 +82,19 @@ def piped(
                 child.wait()
             finally:
                 timer.cancel()
+        log.seek(0)
+        complaint = log.read(100_000).decode(errors="replace")
+        # ffmpeg takes a broken stream for the end of the file, and goes on.
+        if re.search(r"^\[http @|http://127", complaint, re.MULTILINE) and "Invalid data" not in complaint:
+            raise Unavailable(f"S3 stopped sending {about or 'a source'}. Try again.", "S3_DOWN")
         if child.returncode:
-            log.seek(0)
-            complaint = log.read(100_000).decode(errors="replace")
             if "No space left" in complaint:
                 raise Exhausted("The disk is full. Free some space and try again.", "DISK_FULL")
             cause = f"ffmpeg failed ({(complaint.splitlines() or ['it was stopped'])[0][:200]})"
             raise unreadable(about, cause) if about else PlotreelError(f"{cause}.", "FFMPEG")
 
 
-def run(output: Stream, deadline: float, about: Path | None = None, cwd: Path | None = None) -> bytes:
+def run(output: Stream, deadline: float, about: Place | None = None, cwd: Path | None = None) -> bytes:
     with piped(output, deadline, about, cwd) as stdout:
         return stdout.read()
 

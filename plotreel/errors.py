@@ -28,6 +28,14 @@ class Refused(PlotreelError):
     code = "FAILED_PRECONDITION"
 
 
+class Unauthenticated(PlotreelError):
+    code = "UNAUTHENTICATED"
+
+
+class Denied(PlotreelError):
+    code = "PERMISSION_DENIED"
+
+
 class Exhausted(PlotreelError):
     code = "RESOURCE_EXHAUSTED"
 
@@ -49,12 +57,13 @@ def explain(error: Exception) -> PlotreelError:
     """Any exception as users should see it."""
     if isinstance(error, PlotreelError):
         return error
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return Exhausted("The disk is full. Free some space and try again.", "DISK_FULL")
     if isinstance(error, OSError) and error.filename:
         return Refused(f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions.", "FILE")
     logging.getLogger("plotreel").error("Unexpected error", exc_info=error)
-    return PlotreelError(f"Unexpected {type(error).__name__}: {error}. The server's log has the details.")
+    # Its words stay in the log, which hides secrets.
+    return PlotreelError(f"Unexpected {type(error).__name__}. The server's log has the details.")
 
 
 def within(name: str, value: float, low: float, high: float) -> None:

@@ -15,10 +15,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from .errors import Refused, Unavailable
 from .settings import settings
+
+if TYPE_CHECKING:
+    from .serving import Server
 
 
 def _run_file(name: str) -> Path:
@@ -99,7 +102,7 @@ def _remove_socket(address: str) -> None:
 
 
 @contextmanager
-def kept_warm(more_addresses: Sequence[str]) -> Iterator[str]:
+def kept_warm(more_addresses: Sequence[str]) -> Iterator["Server"]:
     """Makes this process the local server, and its own client, for the length of the block."""
     from .serving import Server
 
@@ -110,15 +113,18 @@ def kept_warm(more_addresses: Sequence[str]) -> Iterator[str]:
                 raise Refused(f"A server is already running for {settings().home}. Stop it, or let its commands end.")
             held.enter_context(vacant)
             held.callback(_remove_socket, address := _new_address())
-            held.enter_context(Server(None, [address, *more_addresses]))
-        yield address
+            server = held.enter_context(Server(None, [address, *more_addresses]))
+        yield server
 
 
 def _serve_until_unused(address: str, server_lock: int) -> None:
+    from .logs import start_logging
     from .serving import Server
 
+    start_logging(calls=False)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with Server(None, [address]), suppress(KeyboardInterrupt, BrokenPipeError):
+    with Server(None, [address]) as server, suppress(KeyboardInterrupt, BrokenPipeError):
+        server.become_ready()
         os.write(sys.stdout.fileno(), b"ready\n")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         _unused = _lock("clients", fcntl.LOCK_EX)

@@ -14,6 +14,7 @@ from av.subtitles.codeccontext import SubtitleCodecContext
 from PIL import Image, ImageOps
 
 from .errors import BadInput, PlotreelError
+from .storage import Place
 from .timeline import load_timeline
 
 pillow_heif.register_heif_opener()
@@ -49,7 +50,7 @@ _TEXT_SUBTITLES = {"ass", "mov_text", "srt", "ssa", "subrip", "text", "webvtt"}
 
 @dataclass(frozen=True)
 class Media:
-    path: Path
+    path: Place
     # The picture's size as it is shown: upright, in square pixels.
     width: int
     height: int
@@ -79,14 +80,14 @@ class Media:
         return self.tags.get("comment") == FILM_MARK
 
 
-def unreadable(path: Path, cause: object) -> BadInput:
+def unreadable(path: Place, cause: object) -> BadInput:
     return BadInput(f"{path} cannot be read: {cause}. Replace the file, or leave it out.", "BAD_MEDIA")
 
 
-def open_photo(path: Path, at_least: int) -> Image.Image:
+def open_photo(path: Place, at_least: int) -> Image.Image:
     """Upright and opaque. A large JPEG is decoded at a smaller scale, of `at_least` pixels a side."""
     try:
-        with Image.open(path) as stored:
+        with path.open("rb") as file, Image.open(file) as stored:
             stored.draft(None, (at_least, at_least))
             photo = ImageOps.exif_transpose(stored)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
@@ -97,11 +98,12 @@ def open_photo(path: Path, at_least: int) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", layer.size, "white"), layer).convert("RGB")
 
 
-def _open(path: Path) -> av.container.InputContainer:
-    return av.open(f"file:{path}", options={"format_whitelist": FORMATS}, metadata_errors="replace")
+def _open(path: Place) -> av.container.InputContainer:
+    file = f"file:{path}" if isinstance(path, Path) else path.open("rb")
+    return av.open(file, "r", options={"format_whitelist": FORMATS}, metadata_errors="replace")
 
 
-def probe(path: Path) -> Media:
+def probe(path: Place) -> Media:
     if not path.is_file():
         raise unreadable(path, "there is no such file")
     if path.suffix.lower() in PHOTO_SUFFIXES:
@@ -113,7 +115,7 @@ def probe(path: Path) -> Media:
         raise unreadable(path, "it is not a video, or it is damaged") from error
 
 
-def _describe(path: Path, container: av.container.InputContainer) -> Media:
+def _describe(path: Place, container: av.container.InputContainer) -> Media:
     video = next((s for s in container.streams.video if not s.disposition & Disposition.attached_pic), None)
     if video is None or video.codec_context is None:
         raise unreadable(path, "it has no picture")
@@ -169,21 +171,21 @@ def _end(container: av.container.InputContainer, video: av.VideoStream) -> float
     return float(max(ends, default=0) * video.time_base)
 
 
-def music_seconds(path: Path) -> float:
+def music_seconds(path: Place) -> float:
     with suppress(av.FFmpegError), _open(path) as container:
         if container.streams.audio and (container.duration or 0) >= av.time_base / 2:
             return (container.duration or 0) / av.time_base
     raise unreadable(path, "it holds no music")
 
 
-def is_film(path: Path) -> bool:
+def is_film(path: Place) -> bool:
     """Whether plotreel rendered this video."""
     with suppress(PlotreelError):
         return probe(path).is_film
     return False
 
 
-def is_film_subtitles(path: Path) -> bool:
+def is_film_subtitles(path: Place) -> bool:
     """Whether this is the SRT of a film, going by the film or the timeline beside it."""
     if path.suffix != ".srt":
         return False

@@ -1,31 +1,40 @@
 """The one way to serve: any set of services in one process, with health, reflection and clean errors."""
 
-import ipaddress
 import queue
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import grpc
 from google.protobuf import descriptor_pool
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from . import __version__, tasks
-from .errors import BadInput, Refused
+from . import __version__, access, tasks, tokens
+from .addresses import PORTS, address_of, check_listening, host_and_port
+from .errors import Refused
+from .gate import MAX_LIGHT_CALLS, Gate
 from .models import hub
 from .settings import settings
-from .status import abort
-from .stubs import MESSAGE_OPTIONS, PORTS, Channel, Stubs, full_name
+from .stubs import MESSAGE_OPTIONS, Channel, Stubs, full_name
 from .v1 import server_pb2, server_pb2_grpc
 from .v1.common_pb2 import Progress
 
 R = TypeVar("R")
 
-# Calls mostly wait, on each other or on a model, so there are many more of these than cores.
-CALL_THREADS = 256
+# For refusals and health checks, when all the others are taken.
+SPARE_THREADS = 32
+# The health service's name for "the process is alive", which holds while it loads and drains.
+LIVENESS = "liveness"
+OPTIONS = [
+    *MESSAGE_OPTIONS,
+    ("grpc.so_reuseport", 0),
+    ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
+    # Callers then look the name up again, and find new replicas. Calls in flight run on.
+    ("grpc.max_connection_age_ms", 120_000),
+]
 CLEAN_UP_SECONDS = 5
 
 
@@ -41,42 +50,6 @@ def streamed(progress_message: Callable[..., R], work: Callable[[], R]) -> Itera
     while (update := updates.get()) is not None:
         yield progress_message(progress=update)
     yield result.result()
-
-
-def _task_for(context: grpc.ServicerContext) -> tasks.Task:
-    task = tasks.Task()
-    if not context.add_callback(task.cancel):
-        task.cancel()
-    return task
-
-
-class _Guard(grpc.ServerInterceptor):
-    """Runs each call as a task that ends with it, and turns its errors into statuses."""
-
-    def intercept_service(self, continuation: Any, details: grpc.HandlerCallDetails) -> Any:
-        handler = continuation(details)
-        if handler is None or not details.method.startswith("/plotreel."):
-            return handler
-
-        def unary(request: Any, context: grpc.ServicerContext) -> Any:
-            try:
-                return _task_for(context).run(handler.unary_unary, request, context)
-            except Exception as error:
-                abort(context, error)
-
-        def stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
-            try:
-                task = _task_for(context)
-                responses = task.run(handler.unary_stream, request, context)
-                while (response := task.run(next, responses, None)) is not None:
-                    yield response
-            except Exception as error:
-                abort(context, error)
-
-        codecs = handler.request_deserializer, handler.response_serializer
-        if handler.response_streaming:
-            return grpc.unary_stream_rpc_method_handler(stream, *codecs)
-        return grpc.unary_unary_rpc_method_handler(unary, *codecs)
 
 
 def _forwarder(service: str, channel: Channel) -> grpc.GenericRpcHandler:
@@ -96,63 +69,100 @@ class _Info(server_pb2_grpc.ServerServiceServicer):
         self.services = services
 
     def GetInfo(self, request: server_pb2.GetInfoRequest, context: object) -> server_pb2.GetInfoResponse:
-        preparing = list(hub.preparing.values())
-        return server_pb2.GetInfoResponse(version=__version__, services=self.services, preparing=preparing)
-
-
-def _check_loopback(address: str) -> None:
-    host, _, port = address.rpartition(":")
-    try:
-        loopback = host in ("unix", "localhost") or ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        loopback = False
-    if not loopback or not (host == "unix" or (port.isdigit() and 0 < int(port) < 2**16)):
-        raise BadInput(
-            f"Cannot listen on {address}: callers are not authenticated, so the address must be a loopback "
-            "HOST:PORT, such as 127.0.0.1:50050. Use a tunnel to reach it from another machine.",
-            "LISTEN",
+        return server_pb2.GetInfoResponse(
+            version=__version__,
+            services=self.services,
+            preparing=list(hub.preparing.values()),
+            caller=access.caller().name,
+            folder_uri=str(access.own_folder()),
+            models=settings().offered_models(),
+            limits={name: value for name, value in settings() if name.startswith("max_")},
         )
+
+
+def _bind(server: grpc.Server, address: str, secure: bool) -> None:
+    key, cert = settings().tls_key, settings().tls_cert
+    try:
+        if secure and key and cert:
+            server.add_secure_port(address, grpc.ssl_server_credentials([(key.read_bytes(), cert.read_bytes())]))
+        else:
+            server.add_insecure_port(address)
+    except RuntimeError:
+        cause = "it is in use" + ", or the TLS key does not fit its certificate" * bool(secure and key)
+        raise Refused(f"Cannot listen on {address}: {cause}. Choose another with --listen.") from None
 
 
 class Server:
     """Serves one service, or all of them, from when it is made until its block ends."""
 
     def __init__(self, only: str | None, addresses: Sequence[str]) -> None:
-        services = [only] if only else list(PORTS)
-        options = [*MESSAGE_OPTIONS, ("grpc.so_reuseport", 0)]
-        self._server = grpc.server(ThreadPoolExecutor(CALL_THREADS), interceptors=[_Guard()], options=options)
+        self._services = services = [only] if only else list(PORTS)
+        ports = [address for address in addresses if not address.startswith("unix:")]
+        for address in ports:
+            check_listening(address)
+        if file := settings().tokens:
+            tokens.load(file)
+        # Once an operator has said what the network may reach, that holds for everyone.
+        owner_keys = [] if file or settings().roots else [tokens.owner_key(address) for address in ports]
+        gate = Gate([service for service in services if service != "orchestrator"], owner_keys)
+        pool = ThreadPoolExecutor(MAX_LIGHT_CALLS + 8 * settings().max_calls + SPARE_THREADS)
+        self._server = grpc.server(pool, interceptors=[gate], options=OPTIONS)
         for address in addresses:
-            _check_loopback(address)
-            try:
-                self._server.add_insecure_port(address)
-            except RuntimeError:
-                raise Refused(f"Cannot listen on {address}: it is in use. Choose another with --listen.") from None
+            _bind(self._server, address, secure=address in ports)
 
-        def address_of(service: str) -> str:
-            if service in services:
-                return addresses[0]
-            return getattr(settings(), f"{service}_server", "") or f"127.0.0.1:{PORTS[service]}"
-
-        peers = Stubs(address_of)
-        for service in services:
-            import_module(f"plotreel.services.{service}.server").register(self._server, peers)
+        self._peers = peers = Stubs(address_of if only else lambda _: addresses[0])
+        self._modules = [import_module(f"plotreel.services.{service}.server") for service in services]
+        for module in self._modules:
+            module.register(self._server, peers)
         forwarded = [service for service in PORTS if "orchestrator" in services and service not in services]
         self._server.add_generic_rpc_handlers([_forwarder(name, peers.channels[name]) for name in forwarded])
         server_pb2_grpc.add_ServerServiceServicer_to_server(_Info(services), self._server)
 
-        names = [full_name(service) for service in (*services, *forwarded, "server")]
-        checks = health.HealthServicer()
-        for service in services:
-            checks.set(full_name(service), health_pb2.HealthCheckResponse.SERVING)
-        health_pb2_grpc.add_HealthServicer_to_server(checks, self._server)
+        self._health = health.HealthServicer()
+        self._set_health(health_pb2.HealthCheckResponse.NOT_SERVING)
+        self._health.set(LIVENESS, health_pb2.HealthCheckResponse.SERVING)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        names = map(full_name, (*services, *forwarded, "server", *["files"] * ("orchestrator" in services)))
         reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
         self._server.start()
 
-    def __enter__(self) -> None:
-        pass
+    def _set_health(self, status: Any) -> None:
+        for name in ("", *map(full_name, self._services)):
+            self._health.set(name, status)
+
+    def serve_probes(self, address: str) -> None:
+        """Health alone, with no TLS or token, which Kubernetes' probes cannot carry."""
+        host_and_port(address)
+        self._probes = grpc.server(ThreadPoolExecutor(4), options=OPTIONS)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._probes)
+        _bind(self._probes, address, secure=False)
+        self._probes.start()
+
+    def become_ready(self, stays: bool = False, preload: bool = False) -> None:
+        """A server that `stays` takes over interrupted jobs."""
+        for module in self._modules:
+            if stays and hasattr(module, "stay"):
+                module.stay(self._peers)
+            if preload and hasattr(module, "warm"):
+                module.warm()
+        self._set_health(health_pb2.HealthCheckResponse.SERVING)
+
+    def drain(self) -> None:
+        """Takes no more calls, and lets those in flight finish."""
+        self._set_health(health_pb2.HealthCheckResponse.NOT_SERVING)
+        deadline = time.monotonic() + settings().drain_seconds
+        # Services that share a process call each other through it, so it must stay open until they are done.
+        while len(self._services) > 1 and tasks.running() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        self._server.stop(max(0, deadline - time.monotonic())).wait()
+
+    def __enter__(self) -> Self:
+        return self
 
     def __exit__(self, *_: object) -> None:
         """Cancels all work, and gives it a moment to kill its children and delete its drafts."""
+        for task in tasks.running():
+            task.cancel()
         stopped = self._server.stop(grace=None)
         deadline = time.monotonic() + CLEAN_UP_SECONDS
         while (running := tasks.running()) and time.monotonic() < deadline:

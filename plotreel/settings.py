@@ -3,11 +3,20 @@
 import os
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import Field, NonNegativeFloat, PositiveInt, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from .errors import BadInput
 
@@ -25,6 +34,33 @@ class Settings(BaseSettings):
     threads: PositiveInt = Field(default_factory=_cores)
     language: str = "en"
     render_cache_gb: NonNegativeFloat = 2.0
+
+    # Default: the home.
+    storage: str = ""
+    trained: Path | None = None
+    s3_endpoint: str = ""
+    s3_region: str = ""
+    s3_access_key: SecretStr | None = None
+    s3_secret_key: SecretStr | None = None
+    s3_cloud_credentials: bool = False
+    database_url: SecretStr | None = None
+
+    tokens: Path | None = None
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    roots: Annotated[list[str], NoDecode] = []
+    models: Annotated[list[str], NoDecode] = []
+    token: SecretStr | None = None
+    tls_ca: Path | None = None
+    tls_name: str = ""
+
+    max_calls: PositiveInt = 16
+    max_jobs: PositiveInt = 32
+    max_upload_gb: PositiveFloat = 100
+    job_days: PositiveFloat = 30
+    retry_seconds: NonNegativeFloat = 30
+    drain_seconds: NonNegativeFloat = 300
+    render_spread: NonNegativeInt = 0
 
     server: str = ""
     plotgen_server: str = ""
@@ -45,6 +81,18 @@ class Settings(BaseSettings):
     judge: str = "facebook/bart-large-mnli"
     transcriber: str = "openai/whisper-base"
     voice: str = "en_US-ljspeech-medium"
+
+    @property
+    def trained_folder(self) -> Path:
+        return self.trained or self.home
+
+    def offered_models(self) -> list[str]:
+        return [self.writer, self.embedder, self.voice, *self.models]
+
+    @field_validator("roots", "models", mode="before")
+    @classmethod
+    def _listed(cls, value: object) -> object:
+        return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
     @field_validator("home", "cache")
     @classmethod

@@ -1,5 +1,6 @@
 """The one mapping between errors and gRPC statuses, in both directions."""
 
+import re
 from typing import NoReturn
 
 import grpc
@@ -27,6 +28,8 @@ def received(error: grpc.RpcError, service: str, address: str) -> PlotreelError:
         return from_code(error.code().name, status.message, info.reason)
     if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.UNIMPLEMENTED):
         remedy = f"Start it with `plotreel serve {service}`, or correct its address."
+        if re.search("(?i)ssl|tls|handshake|certificate", error.details() or ""):
+            remedy = "Its TLS handshake failed: check PLOTREEL_TLS_CA and PLOTREEL_TLS_NAME."
         if address.startswith("unix:"):
             address, remedy = "its local socket", "Run the command again. See server.log under PLOTREEL_HOME."
         return Unavailable(f"The {service} service does not answer at {address}. {remedy}", "SERVICE_DOWN")

@@ -1,14 +1,22 @@
 """Stubs for every service, which raise plotreel's errors and stop when the current task does."""
 
+import random
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any, Protocol, TypeVar, cast
 
 import grpc
 
 from . import tasks
+from .addresses import PORTS, is_loopback
+from .errors import PlotreelError, Unavailable
+from .settings import settings
 from .status import received
+from .tokens import OWNER, owner_key
 from .v1 import (
+    files_pb2_grpc,
     orchestrator_pb2_grpc,
     plotgen_pb2_grpc,
     render_pb2_grpc,
@@ -18,12 +26,24 @@ from .v1 import (
 )
 from .v1.common_pb2 import Progress
 
-PORTS = {"orchestrator": 50050, "plotgen": 50051, "retrieval": 50052, "summarizer": 50053, "render": 50054}
 MESSAGE_OPTIONS = [("grpc.max_receive_message_length", 128 * 2**20)]
+CALLER_HEADER, JOB_HEADER = "plotreel-caller", "plotreel-job"
+# Every call rides out a blip. Jobs are more patient.
+RETRY_PAUSES = (0.1, 0.3, 0.9)
+HEALTHY_SECONDS, MAX_FRESH_STARTS = 30, 10
+T = TypeVar("T")
 
 
 def full_name(service: str) -> str:
     return f"plotreel.v1.{service.capitalize()}Service"
+
+
+def _retried(call: Callable[[], T]) -> T:
+    for pause in RETRY_PAUSES:
+        with suppress(Unavailable):
+            return call()
+        tasks.sleep(pause * random.uniform(0.5, 1))
+    return call()
 
 
 class Channel:
@@ -31,8 +51,34 @@ class Channel:
 
     def __init__(self, service: str, address: str) -> None:
         self.service, self.address = service, address
-        options = [*MESSAGE_OPTIONS, ("grpc.max_reconnect_backoff_ms", 1000), ("grpc.enable_http_proxy", 0)]
-        self.channel = grpc.insecure_channel(address, options)
+        given = settings()
+        options = [
+            *MESSAGE_OPTIONS,
+            # Calls go round all the addresses that a name has, as a headless Service's do.
+            ("grpc.lb_policy_name", "round_robin"),
+            # With gRPC's own retries, a stream whose server dies before it answers hangs, even past its deadline.
+            ("grpc.enable_retries", 0),
+            ("grpc.max_reconnect_backoff_ms", 1000),
+            ("grpc.dns_min_time_between_resolutions_ms", 2000),
+            # A node that vanishes closes no connection.
+            ("grpc.keepalive_time_ms", 30_000),
+            ("grpc.http2.max_pings_without_data", 0),
+            ("grpc.enable_http_proxy", 0),
+        ]
+        self._secret = given.token.get_secret_value().strip() if given.token else ""
+        if address.startswith("unix:") or (is_loopback(address) and not given.tls_ca):
+            self.channel = grpc.insecure_channel(address, options)
+            self._secret = self._secret or ("" if address.startswith("unix:") else owner_key(address))
+        else:
+            options += [("grpc.ssl_target_name_override", given.tls_name)] * bool(given.tls_name)
+            authority = grpc.ssl_channel_credentials(given.tls_ca.read_bytes() if given.tls_ca else None)
+            self.channel = grpc.secure_channel(address, authority, options)
+
+    def _headers(self) -> tuple[tuple[str, str], ...]:
+        task = tasks.current()
+        headers = {"authorization": self._secret and f"Bearer {self._secret}", JOB_HEADER: task.job}
+        headers[CALLER_HEADER] = "" if task.caller == OWNER else task.caller.to_json()
+        return tuple((name, value) for name, value in headers.items() if value)
 
     @contextmanager
     def _watching(self, call: Any) -> Iterator[None]:
@@ -46,10 +92,15 @@ class Channel:
             call.cancel()
 
     def unary_unary(self, method: str, **codecs: Any) -> Callable[..., Any]:
-        start = self.channel.unary_unary(method, **codecs).future
+        once = self._single(self.channel.unary_unary(method, **codecs).future)
+        return lambda request, **options: _retried(lambda: once(request, **options))
 
+    def stream_unary(self, method: str, **codecs: Any) -> Callable[..., Any]:
+        return self._single(self.channel.stream_unary(method, **codecs).future)
+
+    def _single(self, start: Callable[..., Any]) -> Callable[..., Any]:
         def invoke(request: Any, **options: Any) -> Any:
-            with self._watching(call := start(request, **options)):
+            with self._watching(call := start(request, metadata=self._headers(), **options)):
                 return call.result()
 
         return invoke
@@ -57,9 +108,15 @@ class Channel:
     def unary_stream(self, method: str, **codecs: Any) -> Callable[..., Iterator[Any]]:
         start = self.channel.unary_stream(method, **codecs)
 
-        def invoke(request: Any, **options: Any) -> Iterator[Any]:
-            with self._watching(call := start(request, **options)):
+        def once(request: Any, **options: Any) -> Iterator[Any]:
+            with self._watching(call := start(request, metadata=self._headers(), **options)):
                 yield from call
+
+        def invoke(request: Any, **options: Any) -> Iterator[Any]:
+            # Once it has begun to answer, a stream cannot be started again unnoticed.
+            rest, first = _retried(lambda: (responses := once(request, **options), list(islice(responses, 1))))
+            yield from first
+            yield from rest
 
         return invoke
 
@@ -69,6 +126,7 @@ class Stubs:
         self.channels = {service: Channel(service, address_of(service)) for service in PORTS}
         on = cast(dict[str, grpc.Channel], self.channels)
         self.server = server_pb2_grpc.ServerServiceStub(on["orchestrator"])
+        self.files = files_pb2_grpc.FilesServiceStub(on["orchestrator"])
         self.orchestrator = orchestrator_pb2_grpc.OrchestratorServiceStub(on["orchestrator"])
         self.plotgen = plotgen_pb2_grpc.PlotgenServiceStub(on["plotgen"])
         self.retrieval = retrieval_pb2_grpc.RetrievalServiceStub(on["retrieval"])
@@ -94,3 +152,23 @@ def last(responses: Iterable[R]) -> R:
         if response.progress.ByteSize():
             tasks.current().listener(response.progress)
     return response
+
+
+def patiently(work: Callable[[], T]) -> T:
+    """Tries again, with backoff, while a service is down, restarting or busy."""
+    pause, deadline, fresh_starts = 0.25, 0.0, 0
+    while True:
+        began = time.monotonic()
+        try:
+            return work()
+        except PlotreelError as error:
+            tasks.check()
+            if not (error.code in ("UNAVAILABLE", "CANCELLED") or error.reason == "OVERLOADED"):
+                raise
+            # An attempt that got well under way shows that the last trouble was over.
+            if not deadline or (time.monotonic() - began > HEALTHY_SECONDS and fresh_starts < MAX_FRESH_STARTS):
+                pause, deadline, fresh_starts = 0.25, time.monotonic() + settings().retry_seconds, fresh_starts + 1
+            if time.monotonic() >= deadline:
+                raise
+            tasks.report(f"Waiting. {error}".rstrip("."))
+            tasks.sleep((pause := min(2 * pause, 5)) * random.uniform(0.5, 1))

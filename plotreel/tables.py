@@ -4,17 +4,17 @@ import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from pathlib import Path
 
 from .errors import BadInput
 from .files import read_text
+from .storage import Place
 
 MAX_BYTES = 512 * 2**20
 ROWS_ABOVE_HEADER = 50
 
 
 def read_table(
-    path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]
+    path: Place, columns: Mapping[str, Sequence[str]], required: Sequence[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's number, and its cells under those of `columns` that the file has, by any of their names."""
     text = read_text(path, MAX_BYTES)

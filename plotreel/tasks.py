@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from .errors import Cancelled
 from .settings import settings
+from .tokens import OWNER, Caller
 from .v1.common_pb2 import Progress
 
 A = TypeVar("A")
@@ -19,8 +20,11 @@ B = TypeVar("B")
 class Task:
     """One request or job. Code that runs under it reports to it and stops when it is cancelled."""
 
-    def __init__(self, listener: Callable[[Progress], object] = lambda _: None) -> None:
-        self.listener = listener
+    def __init__(
+        self, listener: Callable[[Progress], object] = lambda _: None, caller: Caller = OWNER, job: str = ""
+    ) -> None:
+        # Who asked, and for which job. Both go with every call that it makes.
+        self.listener, self.caller, self.job = listener, caller, job
         self.cancelled = False
         self._stops: list[Callable[[], object]] = []
         self._lock = threading.Lock()
@@ -70,6 +74,12 @@ def check() -> None:
         raise Cancelled("Cancelled.")
 
 
+def sleep(seconds: float) -> None:
+    with current().on_cancel((woken := threading.Event()).set):
+        woken.wait(seconds)
+    check()
+
+
 def report(stage: str, done: float = 0, total: float = 0, drafts: Sequence[str] = ()) -> None:
     check()
     current().listener(Progress(stage=stage, done=done, total=total, drafts=drafts))
@@ -81,7 +91,7 @@ def notify(notice: str) -> None:
 
 def parallel(work: Callable[[A], B], items: Iterable[A], workers: int = 0) -> list[B]:
     """Maps over the thread budget. The first failure stops the rest."""
-    group = Task(current().listener)
+    group = Task(current().listener, current().caller, current().job)
     with current().on_cancel(group.cancel), ThreadPoolExecutor(workers or settings().threads) as pool:
         futures = [pool.submit(group.run, work, item) for item in items]
         try:

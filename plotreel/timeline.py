@@ -9,6 +9,8 @@ from google.protobuf.message import Message
 
 from .errors import BadInput
 from .files import read_text, write_keeping
+from .s3 import Object
+from .storage import Place
 from .v1.timeline_pb2 import Clip, Scene, Timeline
 
 FORMAT_VERSION = 1
@@ -31,9 +33,9 @@ def overlap(a: Clip, b: Clip) -> bool:
     return a.path == b.path and a.start_seconds < b.end_seconds and b.start_seconds < a.end_seconds
 
 
-def load_timeline(path: str | Path) -> Timeline:
+def load_timeline(path: str | Place) -> Timeline:
     """Relative paths in it are taken from the file's own folder."""
-    path = Path(path).absolute()
+    path = path if isinstance(path, Object) else Path(path).absolute()
     if path.suffix.lower() == ".mp4":
         raise BadInput(f"{path} is a film. Give its timeline, {path.with_suffix('.json').name}.", "BAD_TIMELINE")
     where = str(path)
@@ -51,16 +53,22 @@ def load_timeline(path: str | Path) -> Timeline:
         cause = str(error).splitlines()[0].rstrip(".")
         remedy = " Write times as plain seconds, such as 62.5." * ("_seconds" in cause)
         raise BadInput(f"{where} cannot be read as a timeline: {cause}.{remedy}", "BAD_TIMELINE") from None
+
+    def whole(name: str) -> str:
+        return name if not name or name.startswith(("/", "s3://")) else str(path.parent / name)
+
     for scene in timeline.scenes:
         for clip in (*clips_of(scene), *scene.alternatives):
-            clip.path = clip.path and str(path.parent / clip.path)
+            clip.path = whole(clip.path)
     for setting in ("music", "font"):
         if value := getattr(timeline.settings, setting):
-            setattr(timeline.settings, setting, str(path.parent / value))
+            setattr(timeline.settings, setting, whole(value))
     return timeline
 
 
-def save_timeline(timeline: Timeline, path: str | Path) -> None:
+def save_timeline(timeline: Timeline, path: str | Place) -> None:
     """A file that would be replaced is kept as a backup."""
     document = as_dict(timeline) | {"format_version": FORMAT_VERSION}
-    write_keeping(Path(path), json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+    write_keeping(
+        Path(path) if isinstance(path, str) else path, json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    )

@@ -1,17 +1,25 @@
 """Making small media, looking into films, and running the command line."""
 
 import os
+import socket
 import subprocess
 import sys
+import tempfile
+import time
 import wave
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
+from unittest import mock
 
 import av
 import imageio_ffmpeg
 import numpy as np
 import skimage
+from prometheus_client.parser import text_string_to_metric_families
 
 from plotreel.models.voice import speak
+from plotreel.settings import settings
 from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
 
 ROOT = Path(__file__).parent.parent
@@ -70,11 +78,9 @@ def scene(path, start=0, end=1, text="", **clip):
     return Scene(text=text, clip=Clip(path=str(path), start_seconds=start, end_seconds=end, **clip))
 
 
-def timeline(*scenes, **settings):
+def timeline(*scenes, **look):
     """Small, and with no narrator unless a test asks for one."""
-    return Timeline(
-        scenes=scenes, settings=RenderSettings(**{"width": 320, "height": 180, "audio": "original"} | settings)
-    )
+    return Timeline(scenes=scenes, settings=RenderSettings(**{"width": 320, "height": 180, "audio": "original"} | look))
 
 
 def frames(film):
@@ -92,3 +98,49 @@ def near(pixels, rgb, tolerance=14):
 
 def names(ranking):
     return [Path(clip.path).name.partition(".")[0] for clip in ranking.results]
+
+
+def eventually(condition, seconds=120, pause=0.1):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It never happened"
+        time.sleep(pause)
+    return result
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+@contextmanager
+def serving(*arguments, command="serve", **environment):
+    environment = os.environ | {name: str(value) for name, value in environment.items()}
+    started = [*PLOTREEL, command, *arguments]
+    with tempfile.NamedTemporaryFile() as log, subprocess.Popen(started, env=environment, stderr=log) as server:
+        try:
+            eventually(lambda: "Serving" in Path(log.name).read_text() or server.poll() is not None)
+            assert server.poll() is None, Path(log.name).read_text()
+            yield server
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def settings_from(environment):
+    """For this process."""
+    with mock.patch.dict(os.environ, environment):
+        settings.cache_clear()
+        try:
+            yield
+        finally:
+            settings.cache_clear()
+
+
+def metric(address, name, **labels):
+    (connection := HTTPConnection(address)).request("GET", "/metrics")
+    with closing(connection):
+        families = text_string_to_metric_families(connection.getresponse().read().decode())
+    samples = (sample for family in families for sample in family.samples)
+    return sum(sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items())

@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import signal
-import socket
 import stat
 import subprocess
 from contextlib import ExitStack
@@ -12,10 +11,11 @@ import grpc
 import psutil
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from helpers import PLOTREEL, cli, frames, scene, timeline
+from helpers import PLOTREEL, cli, frames, free_address, scene, serving, timeline
 
 from plotreel import Client, PlotreelError, save_timeline
-from plotreel.stubs import PORTS, full_name
+from plotreel.addresses import PORTS
+from plotreel.stubs import full_name
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.render_pb2 import RenderRequest
 
@@ -85,27 +85,17 @@ def test_jobs_are_submitted_once_and_can_be_cancelled(client, sample, tmp_path):
     assert client.job(job.id).state == pb.JOB_STATE_CANCELLED and not list(tmp_path.iterdir())
 
 
-def free_address():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"127.0.0.1:{probe.getsockname()[1]}"
-
-
 @pytest.fixture(scope="module")
 def apart(tmp_path_factory):
     """Each service in its own process: its address and its process."""
     addresses = {service: free_address() for service in PORTS}
-    environment = os.environ | {f"PLOTREEL_{service.upper()}_SERVER": address for service, address in addresses.items()}
-    environment["PLOTREEL_HOME"] = str(tmp_path_factory.mktemp("apart"))
+    environment = {f"PLOTREEL_{service.upper()}_SERVER": address for service, address in addresses.items()}
+    environment |= {"PLOTREEL_HOME": tmp_path_factory.mktemp("apart"), "PLOTREEL_RETRY_SECONDS": 1}
     with ExitStack() as stack:
-        servers = {}
-        for service, address in addresses.items():
-            command = [*PLOTREEL, "serve", service, "--listen", address]
-            process = stack.enter_context(subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True))
-            stack.callback(process.terminate)
-            servers[service] = address, process
-        assert all(any("Serving" in line for line in process.stderr) for _, process in servers.values())
-        yield servers
+        yield {
+            service: (address, stack.enter_context(serving(service, "--listen", address, **environment)))
+            for service, address in addresses.items()
+        }
 
 
 def test_each_service_answers_health_checks(apart):
@@ -143,6 +133,8 @@ def test_a_film_from_separate_processes_and_then_with_one_down(apart, sample, tm
         "make",
         "--genre",
         "mystery",
+        "--drafts",
+        0,
         "--sentences",
         2,
         "--footage",

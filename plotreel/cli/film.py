@@ -33,14 +33,12 @@ render_options = options.together(
     click.option("--length", "length_seconds", type=float, metavar="SECONDS", help="The running time to aim for."),
     click.option("--audio", type=click.Choice(["narration", "original", "both"]), help="[default: narration]"),
     click.option("--voice", type=options.MODEL, metavar="VOICE", help="A Piper voice, by name or .onnx file."),
-    click.option("--music", type=click.Path(exists=True, resolve_path=True), help="A file, or a folder to pick from."),
+    click.option("--music", type=options.PLACE, help="A file, or a folder to pick from."),
     click.option("--narration-level", type=float, metavar="DB", help="Raise or lower the narration in the mix."),
     click.option("--original-level", type=float, metavar="DB", help="The same for the footage's own sound."),
     click.option("--music-level", type=float, metavar="DB", help="The same for the music."),
     click.option("--captions", type=click.Choice(["burn", "track", "off"]), help="[default: burn]"),
-    click.option(
-        "--font", type=click.Path(exists=True, resolve_path=True), help="A font file for captions and titles."
-    ),
+    click.option("--font", type=options.PLACE, help="A font file for captions and titles."),
     click.option("--titles/--no-titles", default=None, help="A title card and credits.  [default: on]"),
     click.option("--draft", is_flag=True, help="Encode quickly, at lower quality."),
 )
@@ -49,7 +47,7 @@ render_options = options.together(
 @click.command()
 @click.option("--genre", help="Write a plot in this genre.")
 @click.option("--script", type=options.FILE, help="Use your own script: plain text or Markdown.")
-@click.option("--footage", type=options.PATH, help="Index what is new in this folder, and use it alone.")
+@click.option("--footage", type=options.PLACE, help="Index what is new in this folder, and use it alone.")
 @options.library
 @brief_options
 @click.option("--title", help="The film's title.")
@@ -86,7 +84,7 @@ def _print_scene(number: int, scene: "Scene") -> None:
 
 
 def _print_result(result: "JobResult") -> None:
-    from ..files import local_path
+    from ..storage import place
 
     if result.HasField("index"):
         print_report(result.index)
@@ -94,7 +92,7 @@ def _print_result(result: "JobResult") -> None:
     for number, scene in scenes.items():
         _print_scene(number, scene)
     click.echo("Time: " + ", ".join(f"{stage.stage} {stage.seconds:.1f} s" for stage in result.stages))
-    click.echo(f"Timeline: {local_path(result.timeline_uri)}")
+    click.echo(f"Timeline: {place(result.timeline_uri)}")
     if result.HasField("film"):
         _print_film(result.film)
     if weak := [str(number) for number, scene in scenes.items() if scene.weak]:
@@ -102,16 +100,16 @@ def _print_result(result: "JobResult") -> None:
 
 
 def _print_film(film: "Film") -> None:
-    from ..files import local_path
+    from ..storage import place
 
-    click.echo(f"Film: {local_path(film.uri)} ({clock(film.duration_seconds)})")
+    click.echo(f"Film: {place(film.uri)} ({clock(film.duration_seconds)})")
 
 
 @click.command()
 @click.argument("timeline", type=options.FILE)
 @options.output
 @options.as_json
-def render(timeline: Path, output: Path, as_json: bool) -> None:
+def render(timeline: Path, output: str, as_json: bool) -> None:
     """Render a saved TIMELINE, such as film.json."""
     with session() as client:
         film = client.render(timeline, output)
@@ -122,8 +120,8 @@ def render(timeline: Path, output: Path, as_json: bool) -> None:
 @click.argument("timeline", type=options.FILE)
 @click.argument("scene", type=options.COUNT)
 @click.option("--alternative", type=options.COUNT, help="Which one.  [default: the first that is not in the film]")
-@click.option("-o", "--output", type=options.PATH, help="Also render the film here.")
-def swap(timeline: Path, scene: int, alternative: int | None, output: Path | None) -> None:
+@click.option("-o", "--output", type=click.Path(), help="Also render the film here.")
+def swap(timeline: Path, scene: int, alternative: int | None, output: str | None) -> None:
     """Give a SCENE of a TIMELINE one of its alternatives. Scenes count from 1."""
     from ..timeline import save_timeline
 
@@ -139,7 +137,7 @@ def swap(timeline: Path, scene: int, alternative: int | None, output: Path | Non
 @click.command()
 @click.argument("timeline", type=options.FILE)
 @options.output
-def export(timeline: Path, output: Path) -> None:
+def export(timeline: Path, output: str) -> None:
     """Write a TIMELINE for an editor (.otio, .xml, .fcpxml, .edl), or as a storyboard (.html)."""
     with session() as client:
         client.export(timeline, output)

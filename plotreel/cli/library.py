@@ -21,10 +21,10 @@ def print_report(report: "IndexReport") -> None:
 
 
 @click.command()
-@click.argument("folder", type=options.PATH)
+@click.argument("folder", type=options.PLACE)
 @options.library
 @click.option("--embedder", type=options.MODEL, metavar="MODEL", help="The sentence embedder of a new library.")
-@click.option("--metadata", type=options.FILE, help="A CSV with the columns file, title and description.")
+@click.option("--metadata", type=options.PLACE, help="A CSV with the columns file, title and description.")
 @click.option("--language", metavar="CODE", help="The caption language to prefer.  [default: en]")
 @click.option(
     "--transcribe/--no-transcribe",
@@ -33,11 +33,20 @@ def print_report(report: "IndexReport") -> None:
 )
 @click.option("--pictures/--no-pictures", default=None, help="Index what the shots show.  [default: on]")
 @options.preset
+@options.cluster
+@options.namespace
+@click.option("--shards", type=click.IntRange(1, 256), help="With --cluster, share the files among this many pods.")
+@click.option("--shard", type=int, envvar="JOB_COMPLETION_INDEX", hidden=True)
 @options.as_json
-def index(folder: Path, as_json: bool, **request: Any) -> None:
+def index(folder: str, cluster: bool, namespace: str, shard: int | None, as_json: bool, **request: Any) -> None:
     """Index the videos, photos and captions under FOLDER."""
+    if cluster:
+        shards = click.get_current_context().params["shards"] = request["shards"] or 1
+        return options.run_on_cluster("index", shards=shards)
+    if request["shards"] and shard is None:
+        raise click.UsageError("--shards needs --cluster.")
     with session() as client:
-        report = client.index(folder, **request)
+        report = client.index(folder, shard=shard if request["shards"] else 0, **request)
     (print_json if as_json else print_report)(report)
 
 
@@ -103,8 +112,8 @@ def show(name: str, as_json: bool) -> None:
 
 @library.command()
 @click.argument("name")
-@click.argument("path", type=options.PATH, required=False)
-def remove(name: str, path: Path | None) -> None:
+@click.argument("path", type=options.PLACE, required=False)
+def remove(name: str, path: str | None) -> None:
     """Forget a library, or only its sources at or under PATH. No footage is touched."""
     with session() as client:
         removed = client.remove_library(name, path)

@@ -38,7 +38,7 @@ preset = click.option(
     callback=lambda context, parameter, name: name and f"PRESET_{name.upper()}",
     help="Use the thesis's values for the settings that are not given.",
 )
-output = click.option("-o", "--output", type=PATH, required=True, help="The file to write.")
+output = click.option("-o", "--output", type=click.Path(), required=True, help="The file to write.")
 
 
 def _model(value: str) -> str:
@@ -46,6 +46,15 @@ def _model(value: str) -> str:
     return str(Path(value).absolute()) if value and Path(value).exists() else value
 
 
+def _located(value: str) -> str:
+    return value if value.startswith("s3://") else str(Path(value).expanduser().absolute())
+
+
+# On the server, which may be another machine.
+PLACE = click.types.FuncParamType(_located)
+PLACE.name = "path"
+cluster = click.option("--cluster", is_flag=True, help="Run as a Kubernetes Job, on data in S3.")
+namespace = click.option("--namespace", default="plotreel", help="With --cluster.  [default: plotreel]")
 MODEL = click.types.FuncParamType(_model)
 
 
@@ -92,3 +101,30 @@ def print_json(value: "Message | dict[str, Any]") -> None:
 def clock(seconds: float) -> str:
     minutes, tenths = divmod(round(seconds * 10), 600)
     return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def run_on_cluster(*command: str, shards: int = 1) -> None:
+    """Repeats the command that is being run, but for --cluster, as a Job."""
+    from ..cluster import ClusterJob
+    from .progress import here
+
+    context, arguments, positional = click.get_current_context(), list(command), []
+    for parameter in context.command.params:
+        value = context.params.get(parameter.name or "")
+        if value is not None and parameter.type is PLACE and not value.startswith("s3://"):
+            raise click.UsageError(
+                f"A cluster cannot read {value}. Give an s3:// URI, such as `plotreel upload` makes."
+            )
+        if isinstance(parameter, click.Argument):
+            positional.append(str(value))
+        elif parameter.name in ("cluster", "namespace", "shard") or value is None:
+            continue
+        elif isinstance(value, bool):
+            arguments += parameter.opts[:1] if value else parameter.secondary_opts[:1]
+        else:
+            arguments.append(f"{parameter.opts[-1]}={'thesis' if parameter.name == 'preset' else value}")
+    job = ClusterJob(context.params["namespace"])
+    job.submit([*arguments, "--", *positional], shards)
+    click.echo(f"Started the Job {job.name}. It goes on if you stop this command.", err=True)
+    here(job.wait)
+    click.echo(f"Finished. See what it said: kubectl -n {job.namespace} logs job/{job.name}")

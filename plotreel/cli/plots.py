@@ -1,7 +1,6 @@
 """Commands for plots: plot, train."""
 
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -71,7 +70,7 @@ def train() -> None:
 
 
 @train.command("plot")
-@click.argument("csv", type=options.FILE)
+@click.argument("csv", type=options.PLACE)
 @click.option("--name", default="plots", show_default=True, help="What --writer will call the result.")
 @click.option("--model", type=options.MODEL, metavar="MODEL", help="The model to start from.  [default: GPT-2 medium]")
 @click.option("--epochs", type=click.FloatRange(0, 1000, min_open=True), help="[default: 12]")
@@ -87,14 +86,19 @@ def train() -> None:
 @click.option("--validation-plots", type=COUNT, help="Held-out plots to measure on.  [default: 200]")
 @click.option("--save-every", type=COUNT, metavar="STEPS", help="[default: 200]")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1))
+@options.cluster
+@options.namespace
 @options.as_json
-def train_plot(csv: Path, name: str, as_json: bool, **given: Any) -> None:
+def train_plot(csv: str, name: str, cluster: bool, namespace: str, as_json: bool, **given: Any) -> None:
     """Fine-tune a writer on a CSV with the columns Genre and Plot. Run it again to resume."""
+    from ..storage import place
     from .progress import here
 
+    if cluster:
+        return options.run_on_cluster("train", "plot")
     trainer = import_module("plotreel.services.plotgen.train")
     training = trainer.Training(**{option: value for option, value in given.items() if value is not None})
-    result = here(lambda: trainer.train(csv, name, training))
+    result = here(lambda: trainer.train(place(csv), name, training))
     if as_json:
         return print_json(result)
     click.echo(f"Held-out perplexity went from {result['perplexity_before']} to {result['perplexity']}.")

@@ -17,6 +17,11 @@ VOICES = "rhasspy/piper-voices"
 
 # espeak, which spells out the sounds, keeps global state.
 _espeak = threading.Lock()
+_NAME = re.compile(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)")
+
+
+def is_voice(name: str) -> bool:
+    return name.endswith(".onnx") or bool(_NAME.fullmatch(name))
 
 
 @load_once
@@ -24,10 +29,10 @@ def load_voice(name: str) -> PiperVoice:
     """By name, such as en_US-ljspeech-medium, or by the path of its .onnx file."""
     if name.endswith(".onnx"):
         model = Path(name)
-    elif parts := re.fullmatch(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)", name):
+    elif parts := _NAME.fullmatch(name):
         file = "/".join([parts[2], parts[1], parts[3], parts[4], f"{name}.onnx"])
         model = fetch(VOICES, (file, f"{file}.json")) / file
-    if not (name.endswith(".onnx") or parts) or not model.is_file():
+    if not is_voice(name) or not model.is_file():
         raise BadInput(f"There is no voice {name!r}. Name one from {VOICES}, such as en_US-john-medium.", "NO_VOICE")
     return PiperVoice(onnx_session(model), PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes())))
 

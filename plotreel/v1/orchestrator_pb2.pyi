@@ -80,7 +80,7 @@ class MakeRequest(_message.Message):
     footage_uri: _builtins.str
     """Indexes what is new in this folder, then uses this folder alone."""
     output_uri: _builtins.str
-    """Where the MP4 goes. The SRT and the timeline go beside it."""
+    """Where the MP4 goes. The SRT and the timeline go beside it. Default: a folder in the storage that expires with the job."""
     plan_only: _builtins.bool
     """Makes the timeline only. With no `output_uri`, it is returned and not saved."""
     rewrite: _builtins.bool

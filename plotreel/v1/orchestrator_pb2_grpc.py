@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class OrchestratorServiceStub:
-    """Runs long work as jobs. Its address also answers for the other services.
+    """Runs long work as jobs, which outlive the process that started them. Its address also answers for the other services.
     """
 
     def __init__(self, channel):
@@ -63,7 +63,7 @@ class OrchestratorServiceStub:
 
 
 class OrchestratorServiceServicer:
-    """Runs long work as jobs. Its address also answers for the other services.
+    """Runs long work as jobs, which outlive the process that started them. Its address also answers for the other services.
     """
 
     def SubmitJob(self, request, context):
@@ -95,7 +95,7 @@ class OrchestratorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListJobs(self, request, context):
-        """Lists the jobs, oldest first, without their timelines.
+        """Lists the caller's latest 1,000 jobs, oldest first, without their timelines.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -138,7 +138,7 @@ def add_OrchestratorServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class OrchestratorService:
-    """Runs long work as jobs. Its address also answers for the other services.
+    """Runs long work as jobs, which outlive the process that started them. Its address also answers for the other services.
     """
 
     @staticmethod

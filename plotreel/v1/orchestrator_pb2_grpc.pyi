@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class OrchestratorServiceStub:
-    """Runs long work as jobs. Its address also answers for the other services."""
+    """Runs long work as jobs, which outlive the process that started them. Its address also answers for the other services."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -42,11 +42,11 @@ class OrchestratorServiceStub:
     CancelJob: _grpc.UnaryUnaryMultiCallable[_orchestrator_pb2.CancelJobRequest, _orchestrator_pb2.CancelJobResponse]
     """Stops a job, and returns when it has cleaned up."""
     ListJobs: _grpc.UnaryUnaryMultiCallable[_orchestrator_pb2.ListJobsRequest, _orchestrator_pb2.ListJobsResponse]
-    """Lists the jobs, oldest first, without their timelines."""
+    """Lists the caller's latest 1,000 jobs, oldest first, without their timelines."""
 
 @_typing.type_check_only
 class OrchestratorServiceAsyncStub(OrchestratorServiceStub):
-    """Runs long work as jobs. Its address also answers for the other services."""
+    """Runs long work as jobs, which outlive the process that started them. Its address also answers for the other services."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     SubmitJob: _aio.UnaryUnaryMultiCallable[_orchestrator_pb2.SubmitJobRequest, _orchestrator_pb2.SubmitJobResponse]  # type: ignore[assignment]
@@ -58,10 +58,10 @@ class OrchestratorServiceAsyncStub(OrchestratorServiceStub):
     CancelJob: _aio.UnaryUnaryMultiCallable[_orchestrator_pb2.CancelJobRequest, _orchestrator_pb2.CancelJobResponse]  # type: ignore[assignment]
     """Stops a job, and returns when it has cleaned up."""
     ListJobs: _aio.UnaryUnaryMultiCallable[_orchestrator_pb2.ListJobsRequest, _orchestrator_pb2.ListJobsResponse]  # type: ignore[assignment]
-    """Lists the jobs, oldest first, without their timelines."""
+    """Lists the caller's latest 1,000 jobs, oldest first, without their timelines."""
 
 class OrchestratorServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Runs long work as jobs. Its address also answers for the other services."""
+    """Runs long work as jobs, which outlive the process that started them. Its address also answers for the other services."""
 
     @_abc_1.abstractmethod
     def SubmitJob(
@@ -101,6 +101,6 @@ class OrchestratorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _orchestrator_pb2.ListJobsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_orchestrator_pb2.ListJobsResponse, _abc.Awaitable[_orchestrator_pb2.ListJobsResponse]]:
-        """Lists the jobs, oldest first, without their timelines."""
+        """Lists the caller's latest 1,000 jobs, oldest first, without their timelines."""
 
 def add_OrchestratorServiceServicer_to_server(servicer: OrchestratorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -87,7 +87,7 @@ class CheckOutputRequest(_message.Message):
     OUTPUT_URI_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     output_uri: _builtins.str
-    """A file: URI or an absolute path on the server."""
+    """An absolute path on the server, or a file: or s3:// URI."""
     @_builtins.property
     def settings(self) -> _timeline_pb2.RenderSettings:
         """The settings that it would be rendered with."""
@@ -132,7 +132,7 @@ class RenderRequest(_message.Message):
     TIMELINE_FIELD_NUMBER: _builtins.int
     OUTPUT_URI_FIELD_NUMBER: _builtins.int
     output_uri: _builtins.str
-    """Where the MP4 goes. The SRT goes beside it."""
+    """Where the MP4 goes. The SRT goes beside it. A job's default is a folder in the storage that expires with it."""
     @_builtins.property
     def timeline(self) -> _timeline_pb2.Timeline:
         """The timeline."""
@@ -316,3 +316,194 @@ class ExportResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExportResponse: _TypeAlias = ExportResponse  # noqa: Y015
+
+@_typing.final
+class PreviewRequest(_message.Message):
+    """A clip to look at."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLIP_FIELD_NUMBER: _builtins.int
+    MOVING_FIELD_NUMBER: _builtins.int
+    moving: _builtins.bool
+    """Gives its first minute as an MP4, in place of a JPEG of its middle frame."""
+    @_builtins.property
+    def clip(self) -> _timeline_pb2.Clip:
+        """The clip."""
+
+    def __init__(
+        self,
+        *,
+        clip: _timeline_pb2.Clip | None = ...,
+        moving: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip", "moving", b"moving"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewRequest: _TypeAlias = PreviewRequest  # noqa: Y015
+
+@_typing.final
+class PreviewResponse(_message.Message):
+    """A likeness of a clip."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATA_FIELD_NUMBER: _builtins.int
+    MEDIA_TYPE_FIELD_NUMBER: _builtins.int
+    data: _builtins.bytes
+    """The file."""
+    media_type: _builtins.str
+    """"image/jpeg" or "video/mp4"."""
+    def __init__(
+        self,
+        *,
+        data: _builtins.bytes = ...,
+        media_type: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "media_type", b"media_type"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewResponse: _TypeAlias = PreviewResponse  # noqa: Y015
+
+@_typing.final
+class EncodeRequest(_message.Message):
+    """A piece to encode."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    PIECE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def settings(self) -> _timeline_pb2.RenderSettings:
+        """The film's settings, conformed."""
+
+    @_builtins.property
+    def piece(self) -> Global___Piece:
+        """The piece."""
+
+    def __init__(
+        self,
+        *,
+        settings: _timeline_pb2.RenderSettings | None = ...,
+        piece: Global___Piece | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "settings", b"settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "settings", b"settings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EncodeRequest: _TypeAlias = EncodeRequest  # noqa: Y015
+
+@_typing.final
+class EncodeResponse(_message.Message):
+    """Empty: the piece is in the cache."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EncodeResponse: _TypeAlias = EncodeResponse  # noqa: Y015
+
+@_typing.final
+class Piece(_message.Message):
+    """A run of frames from one source, counted at the film's rate."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLIP_FIELD_NUMBER: _builtins.int
+    FIRST_FIELD_NUMBER: _builtins.int
+    FRAMES_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    FADE_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
+    first: _builtins.int
+    """Its first frame in the source."""
+    frames: _builtins.int
+    """Its length."""
+    fade: _builtins.int
+    """For this many frames it fades in over `before`."""
+    @_builtins.property
+    def clip(self) -> _timeline_pb2.Clip:
+        """Names the source. A plain card has none."""
+
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___Label]:
+        """The text drawn over it."""
+
+    @_builtins.property
+    def before(self) -> Global___Piece:
+        """The piece before it."""
+
+    def __init__(
+        self,
+        *,
+        clip: _timeline_pb2.Clip | None = ...,
+        first: _builtins.int = ...,
+        frames: _builtins.int = ...,
+        labels: _abc.Iterable[Global___Label] | None = ...,
+        fade: _builtins.int = ...,
+        before: Global___Piece | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "clip", b"clip"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "clip", b"clip", "fade", b"fade", "first", b"first", "frames", b"frames", "labels", b"labels"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Piece: _TypeAlias = Piece  # noqa: Y015
+
+@_typing.final
+class Label(_message.Message):
+    """One centred line of text."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    BASELINE_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    DIM_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The text."""
+    start: _builtins.float
+    """When it appears, in seconds from the start of the piece."""
+    end: _builtins.float
+    """When it goes."""
+    baseline: _builtins.float
+    """In pixels from the top."""
+    size: _builtins.float
+    """In pixels."""
+    dim: _builtins.bool
+    """Grey in place of white."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        start: _builtins.float = ...,
+        end: _builtins.float = ...,
+        baseline: _builtins.float = ...,
+        size: _builtins.float = ...,
+        dim: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "dim", b"dim", "end", b"end", "size", b"size", "start", b"start", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Label: _TypeAlias = Label  # noqa: Y015

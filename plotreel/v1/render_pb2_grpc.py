@@ -60,6 +60,16 @@ class RenderServiceStub:
                 request_serializer=plotreel_dot_v1_dot_render__pb2.ExportRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_render__pb2.ExportResponse.FromString,
                 _registered_method=True)
+        self.Preview = channel.unary_unary(
+                '/plotreel.v1.RenderService/Preview',
+                request_serializer=plotreel_dot_v1_dot_render__pb2.PreviewRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_render__pb2.PreviewResponse.FromString,
+                _registered_method=True)
+        self.Encode = channel.unary_unary(
+                '/plotreel.v1.RenderService/Encode',
+                request_serializer=plotreel_dot_v1_dot_render__pb2.EncodeRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_render__pb2.EncodeResponse.FromString,
+                _registered_method=True)
 
 
 class RenderServiceServicer:
@@ -101,6 +111,20 @@ class RenderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Preview(self, request, context):
+        """Gives a small still or video of a clip, in a form that browsers show.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Encode(self, request, context):
+        """Encodes one piece of a film into the shared cache. Replicas call it on each other.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RenderServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -128,6 +152,16 @@ def add_RenderServiceServicer_to_server(servicer, server):
                     servicer.Export,
                     request_deserializer=plotreel_dot_v1_dot_render__pb2.ExportRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_render__pb2.ExportResponse.SerializeToString,
+            ),
+            'Preview': grpc.unary_unary_rpc_method_handler(
+                    servicer.Preview,
+                    request_deserializer=plotreel_dot_v1_dot_render__pb2.PreviewRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_render__pb2.PreviewResponse.SerializeToString,
+            ),
+            'Encode': grpc.unary_unary_rpc_method_handler(
+                    servicer.Encode,
+                    request_deserializer=plotreel_dot_v1_dot_render__pb2.EncodeRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_render__pb2.EncodeResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -266,6 +300,60 @@ class RenderService:
             '/plotreel.v1.RenderService/Export',
             plotreel_dot_v1_dot_render__pb2.ExportRequest.SerializeToString,
             plotreel_dot_v1_dot_render__pb2.ExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Preview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RenderService/Preview',
+            plotreel_dot_v1_dot_render__pb2.PreviewRequest.SerializeToString,
+            plotreel_dot_v1_dot_render__pb2.PreviewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Encode(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RenderService/Encode',
+            plotreel_dot_v1_dot_render__pb2.EncodeRequest.SerializeToString,
+            plotreel_dot_v1_dot_render__pb2.EncodeResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,10 @@ class RenderServiceStub:
     """Gives a scene one of its alternatives, at the same length."""
     Export: _grpc.UnaryUnaryMultiCallable[_render_pb2.ExportRequest, _render_pb2.ExportResponse]
     """Writes a timeline for an editor, or a storyboard."""
+    Preview: _grpc.UnaryUnaryMultiCallable[_render_pb2.PreviewRequest, _render_pb2.PreviewResponse]
+    """Gives a small still or video of a clip, in a form that browsers show."""
+    Encode: _grpc.UnaryUnaryMultiCallable[_render_pb2.EncodeRequest, _render_pb2.EncodeResponse]
+    """Encodes one piece of a film into the shared cache. Replicas call it on each other."""
 
 @_typing.type_check_only
 class RenderServiceAsyncStub(RenderServiceStub):
@@ -59,6 +63,10 @@ class RenderServiceAsyncStub(RenderServiceStub):
     """Gives a scene one of its alternatives, at the same length."""
     Export: _aio.UnaryUnaryMultiCallable[_render_pb2.ExportRequest, _render_pb2.ExportResponse]  # type: ignore[assignment]
     """Writes a timeline for an editor, or a storyboard."""
+    Preview: _aio.UnaryUnaryMultiCallable[_render_pb2.PreviewRequest, _render_pb2.PreviewResponse]  # type: ignore[assignment]
+    """Gives a small still or video of a clip, in a form that browsers show."""
+    Encode: _aio.UnaryUnaryMultiCallable[_render_pb2.EncodeRequest, _render_pb2.EncodeResponse]  # type: ignore[assignment]
+    """Encodes one piece of a film into the shared cache. Replicas call it on each other."""
 
 class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
     """Turns timelines into films."""
@@ -102,5 +110,21 @@ class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_render_pb2.ExportResponse, _abc.Awaitable[_render_pb2.ExportResponse]]:
         """Writes a timeline for an editor, or a storyboard."""
+
+    @_abc_1.abstractmethod
+    def Preview(
+        self,
+        request: _render_pb2.PreviewRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_render_pb2.PreviewResponse, _abc.Awaitable[_render_pb2.PreviewResponse]]:
+        """Gives a small still or video of a clip, in a form that browsers show."""
+
+    @_abc_1.abstractmethod
+    def Encode(
+        self,
+        request: _render_pb2.EncodeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_render_pb2.EncodeResponse, _abc.Awaitable[_render_pb2.EncodeResponse]]:
+        """Encodes one piece of a film into the shared cache. Replicas call it on each other."""
 
 def add_RenderServiceServicer_to_server(servicer: RenderServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -63,8 +63,10 @@ class IndexRequest(_message.Message):
     TRANSCRIBE_FIELD_NUMBER: _builtins.int
     PICTURES_FIELD_NUMBER: _builtins.int
     PRESET_FIELD_NUMBER: _builtins.int
+    SHARDS_FIELD_NUMBER: _builtins.int
+    SHARD_FIELD_NUMBER: _builtins.int
     folder_uri: _builtins.str
-    """A file: URI or an absolute path on the server."""
+    """An absolute path on the server, or a file: or s3:// URI."""
     library: _builtins.str
     """The library to add it to. Default "default"."""
     embedder: _builtins.str
@@ -79,6 +81,10 @@ class IndexRequest(_message.Message):
     """Whether pictures are indexed, as they are at first. The library remembers it."""
     preset: _common_pb2.Preset.ValueType
     """Values for the fields that are left unset."""
+    shards: _builtins.int
+    """Shares the folder among this many runs, at most 256, which may work at once."""
+    shard: _builtins.int
+    """Which of them this is, from 0."""
     def __init__(
         self,
         *,
@@ -90,10 +96,12 @@ class IndexRequest(_message.Message):
         transcribe: _builtins.bool | None = ...,
         pictures: _builtins.bool | None = ...,
         preset: _common_pb2.Preset.ValueType = ...,
+        shards: _builtins.int = ...,
+        shard: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "pictures", b"pictures", "transcribe", b"transcribe"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "embedder", b"embedder", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "metadata_uri", b"metadata_uri", "pictures", b"pictures", "preset", b"preset", "transcribe", b"transcribe"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "embedder", b"embedder", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "metadata_uri", b"metadata_uri", "pictures", b"pictures", "preset", b"preset", "shard", b"shard", "shards", b"shards", "transcribe", b"transcribe"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__pictures: _TypeAlias = _typing.Literal["pictures"]  # noqa: Y015
     _WhichOneofArgType__pictures: _TypeAlias = _typing.Literal["_pictures", b"_pictures"]  # noqa: Y015

@@ -1,100 +1,222 @@
-"""Long work as jobs, held in memory."""
+"""Jobs as DBOS workflows, which outlive the process that started them.
 
+Each process is a new executor, and stamps the time on its jobs as it runs them. When the stamps stop, any
+orchestrator hands that executor's jobs on. So replicas need no fixed names, and scaling down strands nothing.
+"""
+
+import hashlib
 import threading
+import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from plotreel import tasks
-from plotreel.errors import BadInput, Exhausted, NotFound, explain
+from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowAttributes, SetWorkflowID, WorkflowStatus
+from google.protobuf.json_format import MessageToDict, ParseDict
+
+from plotreel import access, tasks
+from plotreel.errors import BadInput, Exhausted, NotFound
+from plotreel.files import require_space
+from plotreel.logs import log
+from plotreel.settings import settings
+from plotreel.storage import remove_folder, stored
+from plotreel.stubs import Stubs
 from plotreel.v1 import orchestrator_pb2 as pb
-from plotreel.v1.common_pb2 import Progress
 
-MAX_RUNNING = 32
-MAX_REMEMBERED = 1000
+from .run import FORMAT_VERSION, Run
+
+UNFINISHED = ["PENDING", "ENQUEUED"]
+BEAT_SECONDS, SILENT_SECONDS, EXPIRY_SECONDS = 0.5, 8, 600
+MAX_LISTED = 1000
+# A job that kills its orchestrator this often is given up.
+MAX_RECOVERIES = 20
 
 
-class Job:
-    def __init__(self, request: pb.SubmitJobRequest, work: Callable[[], pb.JobResult]) -> None:
-        self.request = request
-        self._state = pb.Job(
-            id=uuid.uuid4().hex[:12], kind=request.WhichOneof("work") or "", state=pb.JOB_STATE_RUNNING
-        )
-        self.id = self._state.id
-        self._changed = threading.Condition()
-        self._task = tasks.Task(self._hear)
-        self._thread = threading.Thread(target=self._run, args=[work], daemon=True)
-        self._thread.start()
+def _database_url() -> str:
+    if url := settings().database_url:
+        return url.get_secret_value()
+    settings().home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return f"sqlite:///{settings().home}/jobs.sqlite"
 
-    @property
-    def running(self) -> bool:
-        return self._state.state == pb.JOB_STATE_RUNNING
 
-    def snapshot(self) -> pb.Job:
-        copy = pb.Job()
-        with self._changed:
-            copy.CopyFrom(self._state)
-        return copy
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
-    def watch(self) -> Iterator[pb.Job]:
-        seen = pb.Job()
-        while seen.state in (pb.JOB_STATE_UNSPECIFIED, pb.JOB_STATE_RUNNING):
-            tasks.check()
-            with self._changed:
-                if self._state == seen:
-                    self._changed.wait(0.2)
-                    continue
-            yield (seen := self.snapshot())
 
-    def cancel(self) -> None:
-        self._task.cancel()
-        self._thread.join()
+def _prefix(caller: str) -> str:
+    """What the ids of a caller's jobs start with."""
+    return _hash(caller)[:10]
 
-    def _update(self, change: pb.Job) -> None:
-        with self._changed:
-            if change.HasField("progress"):
-                self._state.ClearField("progress")
-            self._state.MergeFrom(change)
-            self._changed.notify_all()
 
-    def _hear(self, progress: Progress) -> None:
-        if progress.notice not in self._state.notices:
-            self._update(pb.Job(notices=[progress.notice]) if progress.notice else pb.Job(progress=progress))
+def _facts(status: WorkflowStatus) -> dict[str, Any]:
+    return status.attributes or {}
 
-    def _run(self, work: Callable[[], pb.JobResult]) -> None:
-        try:
-            self._update(pb.Job(result=self._task.run(work), state=pb.JOB_STATE_SUCCEEDED))
-        except Exception as failure:
-            error = explain(failure)
-            state = pb.JOB_STATE_CANCELLED if self._task.cancelled else pb.JOB_STATE_FAILED
-            self._update(
-                pb.Job(state=state, error=pb.JobError(code=error.code, reason=error.reason, message=str(error)))
-            )
+
+def _is_stranded(status: WorkflowStatus) -> bool:
+    last_heard = max(_facts(status)["beat"], (status.dequeued_at or 0) / 1000)
+    return bool(time.time() - last_heard > SILENT_SECONDS)
+
+
+def _job(status: WorkflowStatus) -> pb.Job:
+    job = ParseDict(status.output or _facts(status)["job"], pb.Job())
+    if status.status in UNFINISHED:
+        if _is_stranded(status):
+            job.progress.stage = f"Interrupted. `plotreel serve` or `plotreel jobs watch {job.id}` goes on with it"
+    elif status.status == "CANCELLED":
+        job.state, job.error.code, job.error.message = pb.JOB_STATE_CANCELLED, "CANCELLED", "Cancelled."
+    elif status.status != "SUCCESS":
+        job.state, job.error.code = pb.JOB_STATE_FAILED, "INTERNAL"
+        job.error.message = "The job was interrupted too often. The orchestrator's log has the details."
+    return job
 
 
 class Jobs:
-    def __init__(self) -> None:
-        self._jobs: list[Job] = []
-        self._lock = threading.Lock()
+    """A server that `adopts` takes over every stranded job. Any other takes over only those that are watched."""
 
-    def submit(self, request: pb.SubmitJobRequest, work: Callable[[], pb.JobResult]) -> Job:
-        with self._lock:
-            for job in self._jobs:
-                if request.request_id and job.request.request_id == request.request_id:
-                    if job.request != request:
-                        raise BadInput("That request_id was used for other work. Choose a new one.", "REQUEST_ID")
-                    return job
-            if sum(job.running for job in self._jobs) >= MAX_RUNNING:
-                raise Exhausted(f"{MAX_RUNNING} jobs are running already. Try again when one has ended.")
-            if len(self._jobs) >= MAX_REMEMBERED:
-                self._jobs.remove(next(job for job in self._jobs if not job.running))
-            self._jobs.append(job := Job(request, work))
-            return job
+    def __init__(self, peers: Stubs) -> None:
+        self.adopts = False
+        self._runs: dict[str, Run] = {}
+        self._submitting = threading.Lock()
+        DBOS(
+            config={
+                "name": "plotreel",
+                "system_database_url": _database_url(),
+                # DBOS resumes only its own version's workflows.
+                "application_version": str(FORMAT_VERSION),
+                "executor_id": uuid.uuid4().hex,
+                "serializer": DBOSPortableJSONSerializer(),
+                "log_level": "WARNING",
+                "use_listen_notify": False,
+                "sys_db_pool_size": 8,
+            }
+        )
 
-    def all(self) -> list[Job]:
-        return list(self._jobs)
+        @DBOS.workflow(name="job", max_recovery_attempts=MAX_RECOVERIES)
+        def workflow(order: dict[str, Any]) -> dict[str, Any]:
+            run = Run(order, peers)
+            if earlier := self._runs.get(run.id):
+                earlier.task.cancel()
+            self._runs[run.id] = run
+            return run.carry_out(lambda name, work: DBOS.run_step({"name": name}, work))
 
-    def get(self, job_id: str) -> Job:
-        for job in self.all():
-            if job.id == job_id:
-                return job
+        self._workflow = workflow
+        DBOS.launch()
+        threading.Thread(target=self._keep_house, daemon=True).start()
+
+    def submit(self, request: pb.SubmitJobRequest) -> pb.Job:
+        caller, kind = access.caller(), request.WhichOneof("work") or ""
+        job_id = _prefix(caller.name) + _hash(request.request_id or uuid.uuid4().hex)[:14]
+        digest = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
+        job = pb.Job(id=job_id, kind=kind, state=pb.JOB_STATE_RUNNING)
+        output = getattr(getattr(request, kind), "output_uri", "")
+        with self._submitting:
+            if known := DBOS.get_workflow_status(job_id):
+                if _facts(known)["digest"] != digest:
+                    raise BadInput("That request_id was used for other work. Choose a new one.", "REQUEST_ID")
+                return _job(known)
+            if not settings().database_url:
+                require_space(settings().home)
+            self._make_room(output)
+            order = {"format_version": FORMAT_VERSION, "id": job_id, "caller": caller.to_json()}
+            facts = {"caller": caller.name, "digest": digest, "output": output, "beat": time.time()}
+            with SetWorkflowID(job_id), SetWorkflowAttributes(facts | {"job": MessageToDict(job)}):
+                DBOS.start_workflow(self._workflow, order | {"request": MessageToDict(request)})
+        return job
+
+    def _unfinished(self) -> list[WorkflowStatus]:
+        return DBOS.list_workflows(status=UNFINISHED, load_input=False, load_output=False)
+
+    def _make_room(self, output: str) -> None:
+        unfinished = self._unfinished()
+        if sum(not _is_stranded(status) for status in unfinished) >= (limit := settings().max_jobs):
+            raise Exhausted(f"{limit} jobs are running already. Try again when one has ended.", "OVERLOADED")
+        for status in unfinished:
+            # If it woke up later, it would replace the newer film.
+            if output and _facts(status)["output"] == output and _is_stranded(status):
+                DBOS.cancel_workflow(status.workflow_id)
+
+    def _status(self, job_id: str) -> WorkflowStatus:
+        for status in DBOS.list_workflows(workflow_ids=[job_id], load_input=False) if job_id.isalnum() else []:
+            if access.caller().service or _facts(status)["caller"] == access.caller().name:
+                return status
         raise NotFound(f"There is no job {job_id!r}. `plotreel jobs list` shows them.", "NO_JOB")
+
+    def get(self, job_id: str) -> pb.Job:
+        return _job(self._status(job_id))
+
+    def all(self) -> list[pb.Job]:
+        own = None if access.caller().service else _prefix(access.caller().name)
+        found = DBOS.list_workflows(workflow_id_prefix=own, limit=MAX_LISTED, sort_desc=True, load_input=False)
+        jobs = [_job(status) for status in reversed(found)]
+        for job in jobs:
+            if job.HasField("result"):
+                job.result.ClearField("timeline")
+        return jobs
+
+    def watch(self, job_id: str) -> Iterator[pb.Job]:
+        seen, pause = None, 0.005
+        while (status := self._status(job_id)).status in UNFINISHED:
+            if (run := self._runs.get(job_id)) and not run.ended.is_set():
+                # From memory, while it runs here.
+                while not run.ended.wait(0.05):
+                    tasks.check()
+                    if (job := run.snapshot()) != seen:
+                        yield (seen := job)
+                pause = 0.005
+            elif _is_stranded(status):
+                self._hand_on(status)
+            elif (job := _job(status)) != seen:
+                yield (seen := job)
+            tasks.sleep(pause := min(2 * pause, BEAT_SECONDS))
+        yield _job(status)
+
+    def cancel(self, job_id: str) -> pb.Job:
+        if self._status(job_id).status in UNFINISHED:
+            # Written down first, so that it is never resumed.
+            DBOS.cancel_workflow(job_id)
+            if run := self._runs.get(job_id):
+                run.task.cancel()
+                run.ended.wait()
+        return self.get(job_id)
+
+    def _hand_on(self, status: WorkflowStatus) -> None:
+        if status.executor_id and status.executor_id != DBOS.executor_id:
+            log.warning("Resuming an interrupted job", extra={"facts": {"job": status.workflow_id}})
+            DBOS.recover_workflows([status.executor_id])
+
+    def _keep_house(self) -> None:
+        expired_at = 0.0
+        while True:
+            try:
+                self._beat()
+                if time.time() - expired_at > min(EXPIRY_SECONDS, settings().job_days * 86400):
+                    self._expire()
+                    expired_at = time.time()
+            except Exception:
+                log.exception("Could not attend to the jobs")
+            time.sleep(BEAT_SECONDS)
+
+    def _beat(self) -> None:
+        runs = dict(self._runs)
+        unfinished = {status.workflow_id: status for status in self._unfinished()} if runs or self.adopts else {}
+        for job_id, run in runs.items():
+            status = unfinished.pop(job_id, None)
+            if run.ended.is_set():
+                if self._runs.get(job_id) is run:
+                    del self._runs[job_id]
+            elif status and status.executor_id == DBOS.executor_id:
+                beat = {"beat": time.time(), "job": MessageToDict(run.snapshot())}
+                DBOS.update_workflow_attributes(job_id, beat, merge=True)
+            else:
+                # It was cancelled, or taken over, through another replica.
+                run.task.cancel()
+        for status in filter(_is_stranded, unfinished.values() if self.adopts else []):
+            self._hand_on(status)
+
+    def _expire(self) -> None:
+        before = (datetime.now(UTC) - timedelta(days=settings().job_days)).isoformat()
+        for status in DBOS.list_workflows(completed_before=before, load_input=False, load_output=False):
+            # Only files that plotreel chose the place of. The record goes last, so that none is left behind.
+            remove_folder(stored("films", _facts(status)["caller"], status.workflow_id))
+            DBOS.delete_workflow(status.workflow_id)

@@ -1,10 +1,11 @@
 """Picking the track in a folder whose mood suits a story."""
 
 import re
-from pathlib import Path
 
+from plotreel import access
 from plotreel.errors import BadInput, within
 from plotreel.media import AUDIO_SUFFIXES
+from plotreel.storage import Place, files_under
 from plotreel.stubs import Stubs
 from plotreel.v1.retrieval_pb2 import CompareRequest
 from plotreel.v1.timeline_pb2 import Timeline
@@ -21,23 +22,24 @@ MOODS = {
 }
 
 
-def tracks_in(music: str) -> list[Path]:
+def tracks_in(music: str) -> list[Place]:
     """Nothing, unless `music` is a folder."""
-    if not music or not Path(music).is_dir():
+    if not music or (folder := access.readable(music)).is_file():
         return []
-    tracks = sorted(path for path in Path(music).rglob("[!.]*") if path.suffix.lower() in AUDIO_SUFFIXES)
+    tracks = [file for file in files_under(folder) if file.suffix.lower() in AUDIO_SUFFIXES and file.name[0] != "."]
+    tracks.sort(key=str)
     if not tracks:
         raise BadInput(f"There is no music in {music}. Give a file or folder of MP3, WAV, FLAC or the like.", "SETTING")
     within("The number of music files", len(tracks), 1, MAX_TRACKS)
     return tracks
 
 
-def _described(track: Path) -> str:
+def _described(track: Place) -> str:
     words = re.findall(r"[^\W\d_]+", f"{track.parent.name} {track.stem}".casefold())
     return "; ".join(suits for moods, suits in MOODS.items() if set(moods.split()) & set(words)) or " ".join(words)
 
 
-def by_mood(tracks: list[Path], timeline: Timeline, peers: Stubs, library: str) -> Path:
+def by_mood(tracks: list[Place], timeline: Timeline, peers: Stubs, library: str) -> Place:
     story = " ".join([timeline.title, *(scene.text for scene in timeline.scenes)])[:2000]
     moods, fits = list(map(_described, tracks)), [0.0] * len(tracks)
     for text in filter(None, [timeline.genre, story]):

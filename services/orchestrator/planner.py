@@ -61,6 +61,8 @@ class Planner:
 
     def write(self) -> Plot:
         """Tells the writer what the library holds, and keeps the draft that the library covers best."""
+        # An empty search fails now, before a plot is written, if there is nothing to cut from.
+        self.search([])
         drafts = self.matching.drafts if self.matching.HasField("drafts") else DRAFTS
         request = WritePlotsRequest(brief=self.request.brief, count=max(drafts, 1))
         brief = request.brief

@@ -1,82 +1,88 @@
-"""The work of a job: each stage is a call to another service."""
+"""The work of a job, in steps. A step may run twice, and nothing outside a step may vary between attempts."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from typing import Protocol, TypeVar
 
-from plotreel import tasks
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.message import Message
+
+from plotreel import access, tasks
 from plotreel.errors import BadInput
-from plotreel.files import local_path
 from plotreel.presets import with_preset
 from plotreel.stubs import Stubs, last
 from plotreel.timeline import FORMAT_VERSION, save_timeline
 from plotreel.v1.orchestrator_pb2 import JobResult, MakeRequest
-from plotreel.v1.render_pb2 import CheckOutputRequest, ConformRequest, RenderRequest
-from plotreel.v1.retrieval_pb2 import IndexRequest
+from plotreel.v1.plotgen_pb2 import Plot
+from plotreel.v1.render_pb2 import CheckOutputRequest, ConformRequest, Film, RenderRequest
+from plotreel.v1.retrieval_pb2 import IndexReport, IndexRequest
 from plotreel.v1.timeline_pb2 import Timeline
 
 from .music import by_mood, tracks_in
 from .planner import Planner
 from .script import read_script
 
+M = TypeVar("M", bound=Message)
+
+
+class Step(Protocol):
+    def __call__(self, name: str, kind: type[M], work: Callable[[], M], timed: bool = True) -> M: ...
+
+
+def _own_output() -> str:
+    return (access.own_folder() / tasks.current().job / "film.mp4").as_uri()
+
 
 class Production:
-    def __init__(self, peers: Stubs) -> None:
-        self.peers, self.result = peers, JobResult()
-
-    @contextmanager
-    def _stage(self, name: str) -> Iterator[None]:
-        began = time.monotonic()
-        yield
-        self.result.stages.add(stage=name, seconds=round(time.monotonic() - began, 2))
+    def __init__(self, peers: Stubs, step: Step) -> None:
+        self.peers, self.step, self.result = peers, step, JobResult()
 
     def index(self, request: IndexRequest) -> None:
-        with self._stage("index"):
-            self.result.index.CopyFrom(last(self.peers.retrieval.Index(request)).report)
+        report = self.step("index", IndexReport, lambda: last(self.peers.retrieval.Index(request)).report)
+        self.result.index.CopyFrom(report)
 
     def render(self, request: RenderRequest) -> None:
-        with self._stage("render"):
-            self.result.film.CopyFrom(last(self.peers.render.Render(request)).film)
+        request.output_uri = request.output_uri or _own_output()
+        self.result.film.CopyFrom(self.step("render", Film, lambda: last(self.peers.render.Render(request)).film))
 
     def make(self, request: MakeRequest) -> None:
         request = with_preset(request)
         if not request.WhichOneof("story"):
             raise BadInput("A film needs a genre or a script.")
-        if not (request.output_uri or request.plan_only):
-            raise BadInput("A film needs an output_uri.")
+        request.output_uri = request.output_uri or ("" if request.plan_only else _own_output())
         planner = Planner(self.peers, request)
         title, sentences = ("", []) if planner.invents else read_script(request.script)
-        self.peers.render.CheckOutput(CheckOutputRequest(output_uri=request.output_uri, settings=request.settings))
-        tracks = tracks_in(request.settings.music)
+        self.step("check", Empty, lambda: self._check(request), timed=False)
         if request.footage_uri:
             self.index(IndexRequest(folder_uri=request.footage_uri, library=request.library, preset=request.preset))
-        # An empty search fails now, before a plot is written, if there is nothing to cut from.
-        planner.search([])
         if planner.invents:
-            with self._stage("plot"):
-                plot = planner.write()
+            plot = self.step("plot", Plot, planner.write)
             title, sentences = plot.title, list(plot.sentences)
-        with self._stage("match"):
-            scenes = planner.match(sentences)
-        timeline = Timeline(
-            format_version=FORMAT_VERSION,
-            title=request.title or title,
-            genre=request.brief.genre,
-            fiction=planner.invents or any(scene.text != scene.script_text for scene in scenes),
-            settings=request.settings,
-            scenes=scenes,
-        )
-        with self._stage("conform"):
-            if tracks:
-                timeline.settings.music = str(by_mood(tracks, timeline, self.peers, request.library))
-            trim = not request.matching.best_clips
-            conformed = self.peers.render.Conform(ConformRequest(timeline=timeline, trim=trim))
-        for notice in conformed.notices:
-            tasks.notify(notice)
-        self.result.timeline.CopyFrom(timeline := conformed.timeline)
+        timeline = self.step("match", Timeline, lambda: Timeline(scenes=planner.match(sentences)))
+        timeline.format_version, timeline.title = FORMAT_VERSION, request.title or title
+        timeline.genre = request.brief.genre
+        timeline.fiction = planner.invents or any(scene.text != scene.script_text for scene in timeline.scenes)
+        timeline.settings.CopyFrom(request.settings)
+        self.result.timeline.CopyFrom(self.step("conform", Timeline, lambda: self._conform(timeline, request)))
         # Saved first, so that a render that fails does not take the plot with it.
         if request.output_uri:
-            save_timeline(timeline, saved := local_path(request.output_uri).with_suffix(".json"))
-            self.result.timeline_uri = saved.as_uri()
+            self.step("save", Empty, lambda: self._save(request.output_uri), timed=False)
+            self.result.timeline_uri = access.writable(request.output_uri).with_suffix(".json").as_uri()
         if not request.plan_only:
-            self.render(RenderRequest(timeline=timeline, output_uri=request.output_uri))
+            self.render(RenderRequest(timeline=self.result.timeline, output_uri=request.output_uri))
+
+    def _check(self, request: MakeRequest) -> Empty:
+        self.peers.render.CheckOutput(CheckOutputRequest(output_uri=request.output_uri, settings=request.settings))
+        tracks_in(request.settings.music)
+        return Empty()
+
+    def _conform(self, timeline: Timeline, request: MakeRequest) -> Timeline:
+        if tracks := tracks_in(request.settings.music):
+            timeline.settings.music = str(by_mood(tracks, timeline, self.peers, request.library))
+        conformed = self.peers.render.Conform(ConformRequest(timeline=timeline, trim=not request.matching.best_clips))
+        for notice in conformed.notices:
+            tasks.notify(notice)
+        return conformed.timeline
+
+    def _save(self, film: str) -> Empty:
+        save_timeline(self.result.timeline, access.checked(access.writable(film).with_suffix(".json"), write=True))
+        return Empty()

@@ -1,50 +1,74 @@
 from collections.abc import Iterator
+from itertools import chain
+from typing import TYPE_CHECKING
 
 import grpc
 
-from plotreel.errors import BadInput
+from plotreel.errors import BadInput, within
+from plotreel.models.hub import load_once
 from plotreel.stubs import Stubs
+from plotreel.v1 import files_pb2 as files
+from plotreel.v1 import files_pb2_grpc
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1 import orchestrator_pb2_grpc as rpc
 
-from .jobs import Jobs
-from .production import Production
+from . import transfer
+
+if TYPE_CHECKING:
+    from .jobs import Jobs
+
+
+@load_once
+def _jobs(peers: Stubs) -> "Jobs":
+    # DBOS is slow to import, and a search has no need of it.
+    from .jobs import Jobs
+
+    return Jobs(peers)
 
 
 class Orchestrator(rpc.OrchestratorServiceServicer):
     def __init__(self, peers: Stubs) -> None:
-        self.peers, self.jobs = peers, Jobs()
+        self.peers = peers
 
     def SubmitJob(self, request: pb.SubmitJobRequest, context: object) -> pb.SubmitJobResponse:
-        kind = request.WhichOneof("work")
-        if kind is None:
+        if not request.WhichOneof("work"):
             raise BadInput("The request holds no work. Set index, make or render.")
-
-        def work() -> pb.JobResult:
-            production = Production(self.peers)
-            getattr(production, kind)(getattr(request, kind))
-            return production.result
-
-        return pb.SubmitJobResponse(job=self.jobs.submit(request, work).snapshot())
+        within("A request_id's length", len(request.request_id), 0, 200)
+        return pb.SubmitJobResponse(job=_jobs(self.peers).submit(request))
 
     def GetJob(self, request: pb.GetJobRequest, context: object) -> pb.GetJobResponse:
-        return pb.GetJobResponse(job=self.jobs.get(request.id).snapshot())
+        return pb.GetJobResponse(job=_jobs(self.peers).get(request.id))
 
     def WatchJob(self, request: pb.WatchJobRequest, context: object) -> Iterator[pb.WatchJobResponse]:
-        return (pb.WatchJobResponse(job=job) for job in self.jobs.get(request.id).watch())
+        return (pb.WatchJobResponse(job=job) for job in _jobs(self.peers).watch(request.id))
 
     def CancelJob(self, request: pb.CancelJobRequest, context: object) -> pb.CancelJobResponse:
-        job = self.jobs.get(request.id)
-        job.cancel()
-        return pb.CancelJobResponse(job=job.snapshot())
+        return pb.CancelJobResponse(job=_jobs(self.peers).cancel(request.id))
 
     def ListJobs(self, request: pb.ListJobsRequest, context: object) -> pb.ListJobsResponse:
-        jobs = [job.snapshot() for job in self.jobs.all()]
-        for job in jobs:
-            if job.HasField("result"):
-                job.result.ClearField("timeline")
-        return pb.ListJobsResponse(jobs=jobs)
+        return pb.ListJobsResponse(jobs=_jobs(self.peers).all())
+
+
+class Files(files_pb2_grpc.FilesServiceServicer):
+    def Upload(self, request_iterator: Iterator[files.UploadRequest], context: object) -> files.UploadResponse:
+        first = next(request_iterator, files.UploadRequest())
+        folder, chunks = transfer.upload_folder(first.library), (part.data for part in chain([first], request_iterator))
+        file = transfer.receive(folder, first.name, first.size, chunks)
+        return files.UploadResponse(uri=str(file), folder_uri=str(folder))
+
+    def Download(self, request: files.DownloadRequest, context: object) -> Iterator[files.DownloadResponse]:
+        return (files.DownloadResponse(data=chunk) for chunk in transfer.send(request.uri))
+
+    def DeleteFile(self, request: files.DeleteFileRequest, context: object) -> files.DeleteFileResponse:
+        transfer.delete(request.uri)
+        return files.DeleteFileResponse()
+
+
+def stay(peers: Stubs) -> None:
+    """For a server that does not come and go with its clients."""
+    _jobs(peers).adopts = True
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:
     rpc.add_OrchestratorServiceServicer_to_server(Orchestrator(peers), server)
+    files_pb2_grpc.add_FilesServiceServicer_to_server(Files(), server)

@@ -21,7 +21,6 @@ from .instruct import InstructWriter
 
 MAX_TOKENS = 32
 FEWEST_WORDS, MOST_WORDS = 4, 28
-BATCH = 16
 # A draft that fails this often at one sentence starts again, and so may each draft this often.
 ATTEMPTS, RESTARTS = 4, 3
 # The model reads the first sentence and this many of the latest.
@@ -153,17 +152,11 @@ def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) 
     dice = random.Random(seed)
     before, example, ask = writer.prompt([INSTRUCTION + _ask(EXAMPLE_BRIEF), EXAMPLE, _ask(brief)]).partition(EXAMPLE)
     drafts, restarts = [_draft(brief, dice) for _ in range(count)], 0
-    while writing := [draft for draft in drafts if not draft.title][:BATCH]:
+    while writing := [draft for draft in drafts if not draft.title]:
         done = sum(len(draft.sentences) for draft in drafts)
         tasks.report("Writing the plot", done, count * brief.sentences, [" ".join(draft.sentences) for draft in drafts])
-        sampling = {
-            "sampling_topk": brief.top_k or 20,
-            "sampling_temperature": brief.temperature or 0.6,
-            "repetition_penalty": 1.1,
-        }
-        lines = writer.finish_lines(
-            before + example, [ask + draft.text() for draft in writing], MAX_TOKENS, dice.getrandbits(31), **sampling
-        )
+        texts = [ask + draft.text() for draft in writing]
+        lines = writer.finish_lines(before + example, texts, MAX_TOKENS, brief, dice.getrandbits(31))
         for draft, line in zip(writing, lines, strict=True):
             draft.take(line)
             if draft.failures:

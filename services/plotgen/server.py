@@ -18,7 +18,7 @@ from .perplexity import perplexities
 from .writers import find_writer, model_named
 
 MAX_SENTENCES, MAX_PLOTS, MAX_CHARACTERS = 40, 64, 500
-MAX_ITEMS, MAX_BAG, MAX_TEXTS = 40, 10_000, 1000
+MAX_ITEMS, MAX_BAG, MAX_TEXTS = 100, 10_000, 1000
 
 
 class Plotgen(rpc.PlotgenServiceServicer):
@@ -36,6 +36,13 @@ class Plotgen(rpc.PlotgenServiceServicer):
             1,
             MAX_CHARACTERS,
         )
+        items = [*brief.characters, *brief.events, *brief.material]
+        within("The number of characters, events and material", len(items), 0, MAX_ITEMS)
+        within("The number of entries in a bag", len(brief.steering.bag), 0, MAX_BAG)
+        longest = max(map(len, [*items, *brief.steering.bag]), default=0)
+        within("The length of a character, event or other entry", longest, 0, MAX_CHARACTERS)
+        within("top_k", brief.top_k, 0, 1000)
+        within("The temperature", brief.temperature, 0, 10)
         seed = brief.seed if brief.HasField("seed") else secrets.randbits(32)
 
         def work() -> pb.WritePlotsResponse:
@@ -52,8 +59,13 @@ class Plotgen(rpc.PlotgenServiceServicer):
 
     def Perplexity(self, request: pb.PerplexityRequest, context: object) -> pb.PerplexityResponse:
         within("The number of texts", len(request.texts), 0, MAX_TEXTS)
+        within("A text's length in characters", max(map(len, request.texts), default=0), 0, 100_000)
         model = model_named(request.model or settings().writer)
         return pb.PerplexityResponse(perplexities=perplexities(request.texts, model, request.precision or "int8"))
+
+
+def warm() -> None:
+    InstructWriter(model_named(settings().writer))
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:

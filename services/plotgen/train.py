@@ -32,6 +32,7 @@ from plotreel.files import atomic, write_text
 from plotreel.models.device import fast_dtype, torch_device
 from plotreel.models.hub import fetch
 from plotreel.settings import settings
+from plotreel.storage import Place
 
 from .writers import FORMAT_VERSION, RECORD, THESIS_MODEL, trained_folder
 
@@ -98,14 +99,18 @@ class _Reporter(TrainerCallback):
 
 def _checkpoints(name: str, record: dict[str, Any]) -> tuple[Path, Path | None]:
     """The folder for this run's checkpoints, and the latest whole one. Other settings or data get another folder."""
-    folder = settings().home / "checkpoints" / f"{name}-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:10]}"
+    folder = (
+        settings().trained_folder
+        / "checkpoints"
+        / f"{name}-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:10]}"
+    )
     write_text(folder / RECORD, json.dumps(record))
     # The trainer writes its state last.
     whole = [state.parent for state in folder.glob("checkpoint-*/trainer_state.json") if state.stat().st_size]
     return folder, max(whole, key=lambda path: int(path.name.split("-")[1]), default=None)
 
 
-def train(csv: Path, name: str, training: Training) -> dict[str, Any]:
+def train(csv: Place, name: str, training: Training) -> dict[str, Any]:
     if not re.fullmatch(r"\w[\w-]{0,63}", name):
         raise BadInput(f"{name!r} cannot name a model. Use letters, digits, - and _.")
     if (target := trained_folder() / name).exists():

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from plotreel import tasks
+from plotreel import access, tasks
 from plotreel.errors import Refused
 from plotreel.models.hub import fetch
 from plotreel.settings import settings
@@ -27,11 +27,12 @@ class Writer(NamedTuple):
 
 
 def trained_folder() -> Path:
-    return settings().home / "writers"
+    return settings().trained_folder / "writers"
 
 
 def model_named(name: str) -> str:
-    return str(trained_folder() / name) if (trained_folder() / name / RECORD).is_file() else name
+    trained = "/" not in name and (trained_folder() / name / RECORD).is_file()
+    return str(trained_folder() / name) if trained else access.model(name)
 
 
 def find_writer(brief: Brief) -> Writer:

@@ -2,22 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from fractions import Fraction
-from pathlib import Path
 
 from plotreel import tasks
 from plotreel.errors import BadInput, within
 from plotreel.fit import WEAK_BELOW
 from plotreel.frames import parse_rate
 from plotreel.media import Media
+from plotreel.storage import place
 from plotreel.timeline import FORMAT_VERSION, MAX_SCENES, clips_of, overlap
 from plotreel.v1.timeline_pb2 import Scene, Timeline
 
-from .cache import Workbench
 from .editor import Editor
 from .look import MAX_FILM_SECONDS, completed, footage_rate
 from .narration import Line, narrate
 from .sources import is_offline, media_of, naming
+from .workbench import Workbench
 
 MAX_CHARACTERS = 5000
 # Players and editors disagree by this much about where a file ends.
@@ -27,7 +26,6 @@ OVERRUN_SECONDS = 0.25
 @dataclass
 class Conformed:
     timeline: Timeline
-    rate: Fraction
     lines: list[Line | None]
 
 
@@ -56,13 +54,12 @@ def conform(
     look.fps = look.fps or str(footage_rate(played))
     if not look.HasField("titles"):
         look.titles = trim or timeline.fiction or bool(timeline.title)
-    if Path(look.music).is_absolute() and Path(look.music).is_dir():
+    if look.music and not place(look.music).is_file():
         raise BadInput(f"The music {look.music} is a folder. Name one file in it.", "SETTING")
     narrated = look.audio != "original"
     lines = narrate([scene.text * narrated for scene in timeline.scenes], look.voice, bench)
-    rate = parse_rate(look.fps)
-    Editor(timeline, rate).cut(lines, trim, refit or {})
-    return Conformed(timeline, rate, lines)
+    Editor(timeline, parse_rate(look.fps)).cut(lines, trim, refit or {})
+    return Conformed(timeline, lines)
 
 
 def swapped(timeline: Timeline, number: int, alternative: int, bench: Workbench) -> Timeline:

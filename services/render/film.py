@@ -9,39 +9,44 @@ import av
 import ffmpeg
 from pysubs2.formats.subrip import SubripFormat
 
-from plotreel import decoding, tasks
+from plotreel import cache, decoding, tasks
 from plotreel.errors import PlotreelError
-from plotreel.files import atomic, write_text
+from plotreel.files import atomic, remove_drafts, write_text
 from plotreel.media import FILM_MARK
+from plotreel.output import check_output
 from plotreel.settings import settings
+from plotreel.storage import Place
 from plotreel.timeline import clips_of
 from plotreel.v1.render_pb2 import Film
 from plotreel.v1.timeline_pb2 import Timeline
 
-from .cache import Workbench, workbench
 from .conform import conform
-from .layout import Layout, Piece
+from .layout import Canvas, Layout, Piece
 from .lettering import plain
-from .output import check_output
-from .picture import encode, recipe_of
+from .picture import encode, name_of
 from .sound import soundtrack
 from .sources import naming
+from .workbench import Workbench, workbench
+
+# Has another replica encode a piece.
+Farm = Callable[[Piece, Canvas], None]
 
 
-def render(timeline: Timeline, output: Path) -> Film:
+def render(timeline: Timeline, output: Place, farm: Farm | None) -> Film:
     check_output(
         output,
         [timeline.settings.music, *(clip.path for scene in timeline.scenes for clip in clips_of(scene))],
     )
     with workbench() as bench:
         layout = Layout(conform(timeline, bench))
-        pieces, sound = _encode_all(layout, bench)
+        pieces, sound = _encode_all(layout, bench, farm)
         subtitles = _subtitles(layout)
         with atomic(output) as draft:
             _join(layout, pieces, sound, subtitles, bench, draft)
             _verify(draft, layout)
             tasks.check()
     write_text(output.with_suffix(".srt"), subtitles)
+    remove_drafts(output)
     return Film(
         uri=output.as_uri(),
         subtitles_uri=output.with_suffix(".srt").as_uri(),
@@ -49,9 +54,9 @@ def render(timeline: Timeline, output: Path) -> Film:
     )
 
 
-def _encode_all(layout: Layout, bench: Workbench) -> tuple[list[Path], Path]:
+def _encode_all(layout: Layout, bench: Workbench, farm: Farm | None) -> tuple[list[Path], Path]:
     # One thread an encode is the most efficient, unless there are too few encodes to use the cores.
-    fresh = [piece for piece in layout.pieces if piece.media and not bench.has(recipe_of(piece, layout), ".mp4")]
+    fresh = {p.at for p in layout.pieces if p.media and not (cache.folder() / name_of(p, layout)).exists()}
     threads = max(1, settings().threads // max(1, len(fresh)))
     paths: dict[int, Path] = {}
     done: list[int] = []
@@ -59,6 +64,9 @@ def _encode_all(layout: Layout, bench: Workbench) -> tuple[list[Path], Path]:
     def one(piece: Piece) -> None:
         tasks.report("Rendering", sum(done), layout.frames)
         with naming(piece.scene):
+            if farm and piece.at in fresh:
+                # It comes back through the cache.
+                farm(piece, layout)
             paths[piece.at] = encode(piece, layout, bench, threads)
         done.append(piece.frames)
 
@@ -68,7 +76,7 @@ def _encode_all(layout: Layout, bench: Workbench) -> tuple[list[Path], Path]:
         partial(soundtrack, layout, bench),
         *(partial(one, piece) for piece in order),
     ]
-    sound = tasks.parallel(lambda job: job(), jobs)[0]
+    sound = tasks.parallel(lambda job: job(), jobs, settings().render_spread)[0]
     assert sound
     return [paths[piece.at] for piece in layout.pieces], sound
 

@@ -10,7 +10,11 @@ from fontTools.ttLib import TTFont, TTLibError
 from fontTools.unicodedata import script, script_name
 from PIL import ImageFont
 
+from plotreel import cache
 from plotreel.errors import BadInput, Refused
+from plotreel.files import copy
+from plotreel.settings import settings
+from plotreel.storage import Place, place, stamp
 
 _PACKAGED = {
     "fontpkg_noto_sans": "files/NotoSans[wdth,wght].ttf",
@@ -43,12 +47,22 @@ class Font:
 _font = lru_cache(16)(Font)
 
 
+def _local(font: Place) -> Path:
+    if isinstance(font, Path):
+        return font
+    if not (kept := settings().home / "fonts" / cache.name_for(stamp(font), [], font.suffix)).exists():
+        copy(font, kept)
+    return kept
+
+
 class Typeface:
     """The user's font if there is one, and then the packaged ones. Each is opened when first needed."""
 
     def __init__(self, own: str) -> None:
         specs = ((find_spec(package), file) for package, file in _PACKAGED.items())
-        self.paths = [Path(own)] * bool(own) + [Path(str(spec.origin)).parent / file for spec, file in specs if spec]
+        self.paths = ([_local(place(own))] if own else []) + [
+            Path(str(spec.origin)).parent / file for spec, file in specs if spec
+        ]
 
     def runs(self, text: str) -> list[tuple[Font, str]]:
         fonts: list[Font] = []

@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
-from fractions import Fraction
 from itertools import compress
 from typing import NamedTuple
 
-from plotreel.frames import to_frame
+from plotreel.frames import parse_rate, to_frame
 from plotreel.media import Media
 from plotreel.timeline import clips_of
 from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene
@@ -52,15 +51,22 @@ def _heard(clip: Clip) -> str:
     return " ".join(compress(words, held))
 
 
-class Layout:
-    def __init__(self, conformed: Conformed, lettered: bool = True) -> None:
-        self.lettered = lettered
-        self.timeline = conformed.timeline
-        self.look: RenderSettings = self.timeline.settings
-        self.rate: Fraction = conformed.rate
+class Canvas:
+    """What all the pieces of a film share."""
+
+    def __init__(self, look: RenderSettings) -> None:
+        self.look, self.rate, self.lettering = look, parse_rate(look.fps), Lettering(look)
         # Ticks a second, such that a frame is a whole number of them.
         self.timescale = self.rate.numerator * math.ceil(10_000 / self.rate.numerator)
-        self.lettering = Lettering(self.look)
+
+    def seconds(self, frames: int) -> float:
+        return float(frames / self.rate)
+
+
+class Layout(Canvas):
+    def __init__(self, conformed: Conformed, lettered: bool = True) -> None:
+        super().__init__(conformed.timeline.settings)
+        self.lettered, self.timeline = lettered, conformed.timeline
         self.pieces: list[Piece] = []
         self.captions: list[Caption] = []
         # Each line, and when it starts.
@@ -71,9 +77,6 @@ class Layout:
             with naming(number):
                 self._scene(number, scene, line)
         self._cards(credit_cards(self.timeline))
-
-    def seconds(self, frames: int) -> float:
-        return float(frames / self.rate)
 
     def _add(self, scene: int, name: str, frames: int, clip: Clip | None = None) -> Piece:
         piece = Piece(scene, name, self.frames, frames)

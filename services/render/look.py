@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
-from pathlib import Path
 
+from plotreel import access
 from plotreel.errors import BadInput, within
 from plotreel.frames import parse_rate, standard_rate
 from plotreel.media import Media, music_seconds
@@ -39,11 +39,14 @@ def completed(given: RenderSettings) -> RenderSettings:
         within(f"The {level.replace('_', ' ')} in decibels", getattr(look, level), -60, 30)
     within("A cross-fade in seconds", look.crossfade_seconds, 0, 2)
     within("The length in seconds", look.length_seconds, 0, MAX_FILM_SECONDS)
+    access.model(look.voice)
     for name in ("music", "font"):
-        if (path := getattr(look, name)) and not (Path(path).is_absolute() and Path(path).exists()):
-            raise BadInput(f"The {name} {path} is not there. Give its full path.", "SETTING")
-    if Path(look.music).is_file():
-        music_seconds(Path(look.music))
+        if uri := getattr(look, name):
+            path = access.readable(uri)
+            if not (path.is_file() or (name == "music" and path.is_dir())):
+                raise BadInput(f"The {name} {path} is not there. Give its full path.", "SETTING")
+            if name == "music" and path.is_file():
+                music_seconds(path)
     if look.fps:
         look.fps = str(parse_rate(look.fps))
     return look

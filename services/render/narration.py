@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plotreel import tasks
+from plotreel import cache, tasks
 
-from .cache import Workbench
+from .workbench import Workbench
 
 # The pause after a cut before a line starts, and the pause that a line would like after it.
 LEAD_SECONDS, TAIL_SECONDS = 0.25, 0.45
@@ -49,7 +49,7 @@ def narrate(texts: list[str], voice: str, bench: Workbench) -> list[Line | None]
 
     def one(text: str) -> None:
         tasks.report("Recording the narration", len(lines), len(wanted))
-        path = bench.cached((text, voice), ".wav", lambda path: _record(text, voice, path))
+        path = bench.cached(cache.name_for((text, voice), [], ".wav"), lambda path: _record(text, voice, path))
         with wave.open(str(path)) as file:
             if file.getnframes():
                 lines[text] = Line(path, file.getnframes() / file.getframerate())

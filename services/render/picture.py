@@ -1,6 +1,7 @@
 """Encoding one piece of the picture."""
 
-from dataclasses import replace
+import threading
+from dataclasses import astuple, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,16 @@ from typing import Any
 import ffmpeg
 
 from plotreel import decoding
+from plotreel.cache import name_for
 from plotreel.decoding import Stream
 from plotreel.errors import PlotreelError
 from plotreel.media import Media, open_photo
 from plotreel.settings import settings
+from plotreel.storage import place, stamp
 from plotreel.v1.timeline_pb2 import RenderSettings
 
-from .cache import Workbench, stamp
-from .layout import Layout, Piece
+from .layout import Canvas, Piece
+from .workbench import Workbench
 
 CARD_COLOUR = "0x101216"
 # "auto" crops a source if it keeps this much of it.
@@ -27,6 +30,8 @@ PUSH_A_SECOND, PUSH_AT_MOST = 0.007, 0.12
 X264 = {"vcodec": "libx264", "preset": "veryfast", "crf": 21, "x264-params": "stitchable=1"}
 X264_DRAFT = X264 | {"preset": "ultrafast", "crf": 28}
 NVENC = {"vcodec": "h264_nvenc", "preset": "p4", "rc": "vbr", "cq": 23, "b:v": 0}
+# Shared by all the films that this process is rendering.
+_encoders = threading.Semaphore(settings().threads)
 
 
 @cache
@@ -81,9 +86,9 @@ def fitted(picture: Stream, media: Media, width: int, height: int, fit: str) -> 
     return behind.overlay(both[1], x="(W-w)/2", y="(H-h)/2")
 
 
-def moving(piece: Piece, layout: Layout, skip: int, frames: int, scratch: Path, threads: int) -> Stream:
+def moving(piece: Piece, canvas: Canvas, skip: int, frames: int, scratch: Path, threads: int) -> Stream:
     """`frames` frames of a piece, from `skip` frames into it, at the film's size and rate."""
-    look, rate, media = layout.look, str(layout.rate), piece.media
+    look, rate, media = canvas.look, str(canvas.rate), piece.media
     if media is None:
         card = ffmpeg.input(f"color={CARD_COLOUR}:size=16x16:rate={rate}", format="lavfi").filter("trim", end_frame=1)
         picture = decoding.standard(card, Media(scratch, 16, 16, tagged_colours=False), look.width, look.height)
@@ -97,7 +102,7 @@ def moving(piece: Piece, layout: Layout, skip: int, frames: int, scratch: Path, 
             still, replace(media, width=photo.width, height=photo.height), look.width, look.height, look.fit
         )
         # perspective moves by fractions of a pixel, where zoompan would judder.
-        push = f"(in+{skip})*{min(PUSH_A_SECOND / layout.rate, PUSH_AT_MOST / piece.frames):.8f}"
+        push = f"(in+{skip})*{min(PUSH_A_SECOND / canvas.rate, PUSH_AT_MOST / piece.frames):.8f}"
         corners = {
             f"{axis}{n}": f"{side}*({1 if n & bit else 0}{'-' if n & bit else '+'}{push})"
             for n in range(4)
@@ -106,35 +111,38 @@ def moving(piece: Piece, layout: Layout, skip: int, frames: int, scratch: Path, 
         picture = picture.filter("loop", loop=-1, size=1).filter("perspective", eval="frame", **corners)
     else:
         picture = decoding.progressive(
-            decoding.picture(media, layout.seconds(piece.first + skip), threads=threads), media
+            decoding.picture(media, canvas.seconds(piece.first + skip), threads=threads), media
         )
         picture = picture.filter("fps", rate, start_time=0)
         # A source's last frame is held if rounding leaves it short.
         picture = fitted(picture, media, look.width, look.height, look.fit).filter("tpad", stop=-1, stop_mode="clone")
-    return picture.filter("trim", end_frame=frames).filter("settb", str(1 / layout.rate)).filter("setpts", "N")
+    return picture.filter("trim", end_frame=frames).filter("settb", str(1 / canvas.rate)).filter("setpts", "N")
 
 
 def _identity(piece: Piece | None) -> object:
     return piece and (piece.media and stamp(piece.media.path), piece.first, piece.frames)
 
 
-def recipe_of(piece: Piece, layout: Layout) -> object:
-    """All that an encoded piece depends on."""
-    look = layout.look
-    shape = look.width, look.height, look.fps, look.fit, look.font and stamp(look.font), codec_for(look)
-    return _identity(piece), _identity(piece.before), piece.fade, piece.labels, shape
+def name_of(piece: Piece, canvas: Canvas) -> str:
+    """In the cache. It comes from all that an encoded piece depends on."""
+    look = canvas.look
+    shape = look.width, look.height, look.fps, look.fit, look.font and stamp(place(look.font)), codec_for(look)
+    # As floats, which is how another replica is told them.
+    labels = [(label.text, *map(float, astuple(label)[1:])) for label in piece.labels]
+    recipe = _identity(piece), _identity(piece.before), piece.fade, labels, shape
+    return name_for(recipe, [part.media.path for part in (piece, piece.before) if part and part.media], ".mp4")
 
 
-def encode(piece: Piece, layout: Layout, bench: Workbench, threads: int) -> Path:
+def encode(piece: Piece, canvas: Canvas, bench: Workbench, threads: int) -> Path:
     def make(target: Path) -> None:
         scratch = target.parent
-        picture = moving(piece, layout, 0, piece.frames, scratch, threads)
+        picture = moving(piece, canvas, 0, piece.frames, scratch, threads)
         if piece.before:
-            outgoing = moving(piece.before, layout, piece.before.frames, piece.fade, scratch, threads)
-            pair = [stream.filter("fps", str(layout.rate)) for stream in (outgoing, picture)]
-            picture = ffmpeg.filter(pair, "xfade", duration=f"{layout.seconds(piece.fade):.6f}", offset=0)
+            outgoing = moving(piece.before, canvas, piece.before.frames, piece.fade, scratch, threads)
+            pair = [stream.filter("fps", str(canvas.rate)) for stream in (outgoing, picture)]
+            picture = ffmpeg.filter(pair, "xfade", duration=f"{canvas.seconds(piece.fade):.6f}", offset=0)
         if piece.labels:
-            script, fonts = layout.lettering.script(piece.labels)
+            script, fonts = canvas.lettering.script(piece.labels)
             # Fixed names in the working folder keep every path and all text out of the filter graph.
             (scratch / "text.ass").write_text(script, encoding="utf-8")
             (scratch / "fonts").mkdir()
@@ -144,15 +152,16 @@ def encode(piece: Piece, layout: Layout, bench: Workbench, threads: int) -> Path
         output = picture.output(
             f"file:{target}",
             pix_fmt="yuv420p",
-            r=str(layout.rate),
+            r=str(canvas.rate),
             vframes=piece.frames,
-            video_track_timescale=layout.timescale,
+            video_track_timescale=canvas.timescale,
             map_metadata=-1,
             map_chapters=-1,
             threads=threads,
-            **codec_for(layout.look),
+            **codec_for(canvas.look),
         )
-        deadline = decoding.deadline_for(layout.seconds(piece.frames))
-        decoding.run(output, deadline, piece.media.path if piece.media else None, scratch)
+        deadline = decoding.deadline_for(canvas.seconds(piece.frames))
+        with _encoders:
+            decoding.run(output, deadline, piece.media.path if piece.media else None, scratch)
 
-    return bench.cached(recipe_of(piece, layout), ".mp4", make)
+    return bench.cached(name_of(piece, canvas), make)

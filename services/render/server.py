@@ -1,23 +1,54 @@
 from collections.abc import Iterator
+from dataclasses import asdict
 
 import grpc
 
-from plotreel import tasks
-from plotreel.files import local_path
+from plotreel import access, tasks
+from plotreel.errors import within
+from plotreel.output import check_output
 from plotreel.serving import streamed
-from plotreel.stubs import Stubs
+from plotreel.settings import settings
+from plotreel.stubs import Stubs, patiently
 from plotreel.v1 import render_pb2 as pb
 from plotreel.v1 import render_pb2_grpc as rpc
 from plotreel.v1.common_pb2 import Progress
 
-from .cache import workbench
 from .conform import conform, swapped
 from .film import render
-from .look import completed
-from .output import check_output
+from .layout import Canvas, Piece
+from .lettering import Label
+from .look import MAX_FILM_SECONDS, completed
+from .picture import encode
+from .previews import proxy, thumbnail
+from .sources import media_of
+from .workbench import workbench
+
+
+def _message(piece: Piece, with_before: bool = True) -> pb.Piece:
+    return pb.Piece(
+        clip=piece.clip,
+        first=piece.first,
+        frames=piece.frames,
+        labels=[pb.Label(**asdict(label)) for label in piece.labels],
+        fade=piece.fade,
+        before=_message(piece.before, with_before=False) if piece.before and with_before else None,
+    )
+
+
+def _piece(message: pb.Piece, canvas: Canvas) -> Piece:
+    within("A piece's length in seconds", canvas.seconds(message.frames), 0.001, MAX_FILM_SECONDS)
+    piece = Piece(0, "", 0, message.frames, message.first, fade=message.fade)
+    if message.HasField("clip"):
+        piece.clip, piece.media = message.clip, media_of(message.clip)
+    piece.labels = [Label(x.text, x.start, x.end, x.baseline, x.size, x.dim) for x in message.labels]
+    piece.before = _piece(message.before, canvas) if message.HasField("before") else None
+    return piece
 
 
 class Render(rpc.RenderServiceServicer):
+    def __init__(self, peers: Stubs) -> None:
+        self.peers = peers
+
     def Conform(self, request: pb.ConformRequest, context: object) -> pb.ConformResponse:
         heard: list[Progress] = []
         tasks.current().listener = heard.append
@@ -28,12 +59,21 @@ class Render(rpc.RenderServiceServicer):
     def CheckOutput(self, request: pb.CheckOutputRequest, context: object) -> pb.CheckOutputResponse:
         completed(request.settings)
         if request.output_uri:
-            check_output(local_path(request.output_uri))
+            check_output(access.writable(request.output_uri))
         return pb.CheckOutputResponse()
 
     def Render(self, request: pb.RenderRequest, context: object) -> Iterator[pb.RenderResponse]:
-        output = local_path(request.output_uri)
-        return streamed(pb.RenderResponse, lambda: pb.RenderResponse(film=render(request.timeline, output)))
+        output, farm = access.writable(request.output_uri), self._farm if settings().render_spread else None
+        return streamed(pb.RenderResponse, lambda: pb.RenderResponse(film=render(request.timeline, output, farm)))
+
+    def _farm(self, piece: Piece, canvas: Canvas) -> None:
+        patiently(lambda: self.peers.render.Encode(pb.EncodeRequest(settings=canvas.look, piece=_message(piece))))
+
+    def Encode(self, request: pb.EncodeRequest, context: object) -> pb.EncodeResponse:
+        canvas = Canvas(completed(request.settings))
+        with workbench(evict=False) as bench:
+            encode(_piece(request.piece, canvas), canvas, bench, threads=1)
+        return pb.EncodeResponse()
 
     def Swap(self, request: pb.SwapRequest, context: object) -> pb.SwapResponse:
         with workbench() as bench:
@@ -43,9 +83,21 @@ class Render(rpc.RenderServiceServicer):
         # Most servers never export, and OpenTimelineIO is slow to import.
         from .export import export
 
-        export(request.timeline, output := local_path(request.output_uri))
+        export(request.timeline, output := access.writable(request.output_uri))
         return pb.ExportResponse(uri=output.as_uri())
+
+    def Preview(self, request: pb.PreviewRequest, context: object) -> pb.PreviewResponse:
+        with workbench(evict=request.moving) as bench:
+            file = (proxy if request.moving else thumbnail)(request.clip, bench)
+            kind = "video/mp4" if file.suffix == ".mp4" else "image/jpeg"
+            return pb.PreviewResponse(data=file.read_bytes(), media_type=kind)
+
+
+def warm() -> None:
+    from plotreel.models.voice import load_voice
+
+    load_voice(settings().voice)
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:
-    rpc.add_RenderServiceServicer_to_server(Render(), server)
+    rpc.add_RenderServiceServicer_to_server(Render(peers), server)

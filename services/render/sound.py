@@ -10,12 +10,13 @@ import ffmpeg
 import numpy as np
 from numpy.typing import NDArray
 
-from plotreel import decoding, tasks
+from plotreel import cache, decoding, tasks
 from plotreel.decoding import Stream
+from plotreel.storage import Place, place, stamp
 
-from .cache import Workbench, stamp
 from .layout import Layout
 from .sources import naming
+from .workbench import Workbench
 
 Samples = NDArray[np.floating[Any]]
 
@@ -39,14 +40,14 @@ class Stem:
     path: Path
 
     @classmethod
-    def decode(cls, sound: Stream, seconds: float, about: Path, bench: Workbench) -> "Stem":
+    def decode(cls, sound: Stream, seconds: float, about: Place, bench: Workbench) -> "Stem":
         path = bench.scratch() / "stem.raw"
         output = sound.filter("atrim", end_sample=round(seconds * RATE)).output(f"file:{path}", **RAW)
         decoding.run(output, decoding.deadline_for(seconds), about)
         return cls(path)
 
     @classmethod
-    def of_file(cls, path: Path, seconds: float, bench: Workbench) -> "Stem":
+    def of_file(cls, path: Place, seconds: float, bench: Workbench) -> "Stem":
         return cls.decode(
             decoding.source(path)["a:0"].filter("aresample", RATE).filter("asetpts", "N/SR/TB"),
             seconds,
@@ -160,26 +161,26 @@ def soundtrack(layout: Layout, bench: Workbench) -> Path:
             mix.add(stem, layout.seconds(piece.at), level, shape=ducking)
             stem.path.unlink()
         if look.music:
-            _add_music(mix, Path(look.music), look.music_level, _ducking(narrated + talking, MUSIC_DUCKS), bench)
+            _add_music(mix, place(look.music), look.music_level, _ducking(narrated + talking, MUSIC_DUCKS), bench)
         mix.master(target)
 
     recipe = (
         seconds,
         [(start, line.path.name) for start, line in layout.narration],
-        [(p.at, p.first, p.frames, stamp(p.clip.path), p.clip.audio_track) for p in heard if p.clip],
+        [(p.at, p.first, p.frames, stamp(place(p.clip.path)), p.clip.audio_track) for p in heard if p.clip],
         (
             look.fps,
-            look.music and stamp(look.music),
+            look.music and stamp(place(look.music)),
             talking,
             look.narration_level,
             look.original_level,
             look.music_level,
         ),
     )
-    return bench.cached(recipe, ".m4a", make)
+    return bench.cached(cache.name_for(recipe, [piece.media.path for piece in heard if piece.media], ".m4a"), make)
 
 
-def _add_music(mix: Mix, path: Path, level: float, ducking: Callable[[Samples], Samples], bench: Workbench) -> None:
+def _add_music(mix: Mix, path: Place, level: float, ducking: Callable[[Samples], Samples], bench: Workbench) -> None:
     seconds = mix.samples / RATE
     stem = Stem.of_file(path, seconds + 2 * MUSIC_SEAM_SECONDS, bench)
     level += stem.evening_gain() + MUSIC_UNDER

@@ -1,26 +1,38 @@
 """The files that a timeline's clips name."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from plotreel.errors import BadInput, Refused
+from plotreel import access
+from plotreel.errors import BadInput, Denied, Refused
 from plotreel.media import CAPTION_SUFFIXES, Media, probe
+from plotreel.s3 import Object
+from plotreel.storage import place, stamp
 from plotreel.v1.timeline_pb2 import Clip
-
-from .cache import stamp
 
 
 @lru_cache(4096)
 def _probe(stamped: tuple[str, int, int]) -> Media:
-    return probe(Path(stamped[0]))
+    return probe(place(stamped[0]))
+
+
+@lru_cache(4096)
+def _looked_up(file: Object, moment: int) -> Object:
+    with suppress(FileNotFoundError):
+        return Object(file.uri, file.stat())
+    return file
 
 
 def media_of(clip: Clip) -> Media:
-    path = Path(clip.path)
-    if not path.is_absolute():
+    if not clip.path.startswith(("/", "s3://")):
         raise BadInput(f"its clip needs an absolute path, not {clip.path!r}.")
+    path = access.readable(clip.path)
+    if isinstance(path, Object):
+        # A film asks about each source many times.
+        path = _looked_up(path, int(time.monotonic()) // 5)
     if not path.is_file():
         raise BadInput(f"{path} is not there. Plug in its drive, or correct the path.", "NO_SOURCE")
     if is_offline(clip):
@@ -37,5 +49,5 @@ def naming(scene: int) -> Iterator[None]:
     """Says in an error which scene it is about. 0 is a title card."""
     try:
         yield
-    except (BadInput, Refused) as error:
+    except (BadInput, Denied, Refused) as error:
         raise type(error)(f"{f'Scene {scene}' if scene else 'Titles'}: {error}", error.reason) from error

@@ -9,9 +9,10 @@ from typing import Any
 
 from qdrant_edge import Bm25, Bm25Config
 
-from plotreel.errors import BadInput, NotFound, Refused
-from plotreel.files import local_path
+from plotreel import access, cache
+from plotreel.errors import NotFound, Refused
 from plotreel.models.encoder import Encoder, encoder
+from plotreel.storage import Place, place
 
 from .store.base import EVERYWHERE, Point, Store, Where, Words
 
@@ -63,6 +64,11 @@ class Source:
     todo: list[str] = field(default_factory=list)
 
     @property
+    def at_hand(self) -> bool:
+        """Whether it can be rendered. S3 is never unplugged, and asking it about each source would be slow."""
+        return self.kind != "offline" and (self.path.startswith("s3://") or os.access(self.path, os.R_OK))
+
+    @property
     def name(self) -> str:
         """Its title, or else its file's name if that is plain words. A camera's or a download's is not."""
         stem = Path(self.path).stem
@@ -87,8 +93,7 @@ class Manifest:
 class Library:
     def __init__(self, store: Store, name: str) -> None:
         self.store, self.name = store, name or "default"
-        if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,63}", self.name, re.ASCII):
-            raise BadInput(f"{name!r} cannot name a library. Use up to 64 letters, digits, - and _.", "LIBRARY_NAME")
+        access.require_library(self.name)
         self.videos, self.clips, self.shots = (f"plotreel.{self.name}.{part}" for part in ("videos", "clips", "shots"))
         self._manifest: Manifest | None = None
         if self.videos in store.collections():
@@ -103,7 +108,7 @@ class Library:
     @staticmethod
     def all(store: Store) -> list["Library"]:
         names = sorted(m[1] for name in store.collections() if (m := re.fullmatch(r"plotreel\.(.+)\.videos", name)))
-        return [library for name in names if (library := Library(store, name)).exists]
+        return [library for name in names if access.caller().may(name) and (library := Library(store, name)).exists]
 
     @property
     def exists(self) -> bool:
@@ -129,10 +134,11 @@ class Library:
         """The collection is made with the first picture, so that transcripts alone need no picture model."""
         return self.shots in self.store.collections()
 
-    def save(self, manifest: Manifest) -> None:
+    def save(self, manifest: Manifest, alone: bool = True) -> None:
         if not self.exists:
             size = encoder(manifest.embedder, "sentences").facts["width"]
-            self.drop()
+            if alone:
+                self.drop()
             self.store.create(self.clips, size)
             self.store.create(self.videos, size)
         if manifest != self._manifest:
@@ -140,22 +146,24 @@ class Library:
         self._manifest = manifest
 
     def drop(self) -> None:
+        if self.exists:
+            cache.purge(place(source.path) for source in self.sources())
         for collection in (self.videos, self.clips, self.shots):
             self.store.drop(collection)
 
-    def sources(self, under: Path | None = None, where: Where = EVERYWHERE) -> list[Source]:
+    def sources(self, under: Place | None = None, where: Where = EVERYWHERE) -> list[Source]:
         every = (Source(**point.payload) for point in self.store.scroll(self.videos, where) if point.id != MANIFEST_ID)
-        prefix = f"{under}/".replace("//", "/") if under else ""
+        prefix = f"{str(under).rstrip('/')}/" if under else ""
         return [source for source in every if f"{source.path}/".startswith(prefix)]
 
     def scope(self, folder_uri: str, online_only: bool) -> Where:
         """The sources that a request may use."""
         if not (folder_uri or online_only):
             return EVERYWHERE
-        folder = local_path(folder_uri).resolve() if folder_uri else None
+        folder = access.readable(folder_uri).resolve() if folder_uri else None
         sources = self.sources(folder)
         if online_only:
-            sources = [source for source in sources if source.kind != "offline" and os.access(source.path, os.R_OK)]
+            sources = [source for source in sources if source.at_hand]
         if not sources:
             raise Refused(
                 f"The library {self.name} has no video or photo at hand{f' in {folder}' if folder else ''}. "
@@ -169,6 +177,7 @@ class Library:
 
     def forget(self, sources: Sequence[Source]) -> None:
         if sources:
+            cache.purge(place(source.path) for source in sources)
             # The sources go last, so that a run that is killed leaves nothing that no source owns.
             for collection in (*([self.shots] if self.has_shots else []), self.clips, self.videos):
                 self.store.delete(collection, Where([source.source for source in sources]))

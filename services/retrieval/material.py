@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from plotreel.media import probe
 from plotreel.models.encoder import Floats, encoder
 from plotreel.models.hub import announce, fetch
 from plotreel.settings import settings
+from plotreel.storage import place
 
 from .library import Library, source_of
 from .search.names import new_names
@@ -94,7 +94,7 @@ def _phrase(description: str) -> str:
 def _describe(library: Library, shots: list[Point]) -> None:
     """Each description is kept with its shot, so this is done once."""
     paths = {
-        source.source: Path(source.path) for source in library.sources(where=Where([source_of(s.id) for s in shots]))
+        source.source: place(source.path) for source in library.sources(where=Where([source_of(s.id) for s in shots]))
     }
     model = fetch(settings().describer)
     with tempfile.TemporaryDirectory() as folder, announce("Looking at the footage"):

@@ -2,16 +2,20 @@ from collections.abc import Iterator
 
 import grpc
 
+from plotreel import access
 from plotreel.errors import BadInput, NotFound, within
-from plotreel.files import local_path
+from plotreel.models.catalogue import ENCODERS
 from plotreel.models.encoder import encoder
 from plotreel.presets import with_preset
 from plotreel.serving import streamed
+from plotreel.settings import settings
+from plotreel.storage import place
 from plotreel.stubs import Stubs
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1 import retrieval_pb2_grpc as rpc
 
-from .index.indexer import Indexer, sole_writer
+from .index.indexer import Indexer
+from .index.locks import sole_writer
 from .index.metadata import Metadata
 from .library import Library
 from .material import material
@@ -19,7 +23,7 @@ from .search.names import new_names
 from .search.searcher import Searcher
 from .store import open_store
 
-MAX_COMPARISONS = 100_000
+MAX_COMPARISONS, MAX_CHARACTERS = 100_000, 100_000
 
 
 def _describe(library: Library) -> pb.Library:
@@ -36,11 +40,11 @@ def _describe(library: Library) -> pb.Library:
 class Retrieval(rpc.RetrievalServiceServicer):
     def Index(self, request: pb.IndexRequest, context: object) -> Iterator[pb.IndexResponse]:
         def work() -> pb.IndexResponse:
-            metadata = Metadata(local_path(request.metadata_uri)) if request.metadata_uri else None
-            with sole_writer(request.library):
+            metadata = Metadata(access.readable(request.metadata_uri)) if request.metadata_uri else None
+            with sole_writer(request.library, request.shards > 1):
                 library = Library(open_store(), request.library)
                 indexer = Indexer(library, request)
-                return pb.IndexResponse(report=indexer.run(local_path(request.folder_uri).resolve(), metadata))
+                return pb.IndexResponse(report=indexer.run(access.readable(request.folder_uri).resolve(), metadata))
 
         return streamed(pb.IndexResponse, work)
 
@@ -60,11 +64,12 @@ class Retrieval(rpc.RetrievalServiceServicer):
         if len(request.firsts) != len(request.seconds):
             raise BadInput("There must be as many second texts as first ones.")
         model = (
-            encoder(request.embedder, "sentences")
+            encoder(access.model(request.embedder), "sentences")
             if request.embedder
             else Library(open_store(), request.library).embedder
         )
         texts = list(dict.fromkeys([*request.firsts, *request.seconds]))
+        within("A text's length in characters", max(map(len, texts), default=0), 0, MAX_CHARACTERS)
         vectors = dict(zip(texts, model.embed(texts), strict=True))
         cosines = [vectors[a] @ vectors[b] for a, b in zip(request.firsts, request.seconds, strict=True)]
         pairs = zip(cosines, request.firsts, request.seconds, strict=True)
@@ -100,11 +105,17 @@ class Retrieval(rpc.RetrievalServiceServicer):
             if not request.uri:
                 library.drop()
                 return pb.RemoveLibraryResponse(removed=removed)
-            path = local_path(request.uri)
+            path = place(request.uri)
             sources = library.sources(under=path.resolve()) or library.sources(under=path.parent.resolve() / path.name)
             library.forget(sources)
             library.store.flush()
         return pb.RemoveLibraryResponse(removed=len(sources))
+
+
+def warm() -> None:
+    for name, graph in ENCODERS:
+        encoder(getattr(settings(), name), graph)
+    new_names("", "Warm")
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:

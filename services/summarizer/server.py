@@ -5,7 +5,7 @@ from plotreel.stubs import Stubs
 from plotreel.v1 import summarizer_pb2 as pb
 from plotreel.v1 import summarizer_pb2_grpc as rpc
 
-from .bart import merge
+from .bart import load, merge
 
 MAX_PAIRS = 1000
 
@@ -14,7 +14,12 @@ class Summarizer(rpc.SummarizerServiceServicer):
     def Merge(self, request: pb.MergeRequest, context: object) -> pb.MergeResponse:
         within("The number of pairs", len(request.pairs), 0, MAX_PAIRS)
         pairs = [(pair.sentence, pair.subtitle) for pair in request.pairs]
+        within("A text's length in characters", max((len(t) for pair in pairs for t in pair), default=0), 0, 10_000)
         return pb.MergeResponse(merged=merge(pairs, request.precision or "int8"))
+
+
+def warm() -> None:
+    load("int8")
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:

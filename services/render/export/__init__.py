@@ -1,14 +1,13 @@
 """Writing a timeline for an editor, or as a storyboard."""
 
-from pathlib import Path
-
 from plotreel.errors import BadInput, Refused
 from plotreel.files import write_keeping
+from plotreel.storage import Place
 from plotreel.v1.timeline_pb2 import Timeline
 
-from ..cache import workbench
 from ..conform import conform
 from ..layout import Layout
+from ..workbench import workbench
 from .fcpxml import to_fcpxml
 from .interchange import to_edl, to_otio, to_xml
 from .storyboard import to_storyboard
@@ -17,7 +16,7 @@ from .tracks import Tracks
 FORMATS = {".otio": to_otio, ".xml": to_xml, ".fcpxml": to_fcpxml, ".edl": to_edl}
 
 
-def export(timeline: Timeline, output: Path) -> None:
+def export(timeline: Timeline, output: Place) -> None:
     suffix = output.suffix.lower()
     if suffix not in (*FORMATS, ".html"):
         raise BadInput(
@@ -27,7 +26,7 @@ def export(timeline: Timeline, output: Path) -> None:
         raise Refused(f"{output} is not an editor's timeline, and is left alone. Choose another name.", "OUTPUT_TAKEN")
     with workbench() as bench:
         if suffix == ".html":
-            text = to_storyboard(conform(timeline, bench, planning=True).timeline)
+            text = to_storyboard(conform(timeline, bench, planning=True).timeline, bench)
         else:
             narration = None if suffix == ".edl" else output.with_name(f"{output.stem}_narration")
             text = FORMATS[suffix](

@@ -1,8 +1,9 @@
 """Final Cut Pro's FCPXML 1.9. OpenTimelineIO's adapter for it fails at 29.97 frames a second."""
 
 from fractions import Fraction
-from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from plotreel.storage import Place
 
 from ..lettering import plain
 from .tracks import Item, Timecode, Tracks
@@ -22,7 +23,7 @@ def _origin(item: Item) -> Fraction:
 class _Resources:
     def __init__(self, root: Element, rate: Fraction) -> None:
         self.element, self.rate = SubElement(root, "resources"), rate
-        self.assets: dict[Path, str] = {}
+        self.assets: dict[Place, str] = {}
 
     def _add(self, tag: str, attributes: dict[str, str]) -> Element:
         return SubElement(self.element, tag, {"id": f"r{len(self.element) + 1}", **attributes})

@@ -1,14 +1,14 @@
 """A film as an editor sees it: tracks of items that link to the original files."""
 
 import re
-import shutil
 from fractions import Fraction
-from pathlib import Path
 from typing import NamedTuple
 
-from plotreel.files import atomic
+from plotreel import access
+from plotreel.files import copy
 from plotreel.frames import frame_at_or_before, to_frame
 from plotreel.media import Media, music_seconds
+from plotreel.storage import Place, place
 
 from ..layout import Layout
 from ..lettering import plain
@@ -48,7 +48,7 @@ def can_drop(rate: Fraction) -> bool:
 class Item(NamedTuple):
     """Counted in frames of the film."""
 
-    path: Path
+    path: Place
     at: int
     frames: int
     # Where it starts in its file, and how long that is.
@@ -61,7 +61,7 @@ class Item(NamedTuple):
 class Tracks:
     """Titles and text cards are gaps. Narration is copied into the folder given for it."""
 
-    def __init__(self, layout: Layout, narration: Path | None, name: str) -> None:
+    def __init__(self, layout: Layout, narration: Place | None, name: str) -> None:
         self.name, self.rate, self.frames = plain(name), layout.rate, layout.frames
         self.width, self.height = layout.look.width, layout.look.height
         self.picture = []
@@ -74,18 +74,17 @@ class Tracks:
         sound = {
             "Original sound": heard if layout.look.audio != "narration" else [],
             "Narration": [self._spoken(start, line, narration) for start, line in layout.narration if narration],
-            "Music": self._looped(Path(layout.look.music)) if layout.look.music else [],
+            "Music": self._looped(place(layout.look.music)) if layout.look.music else [],
         }
         self.sound = {name: items for name, items in sound.items() if items}
 
-    def _spoken(self, start: float, line: Line, folder: Path) -> Item:
+    def _spoken(self, start: float, line: Line, folder: Place) -> Item:
         # Named by its words and voice, so an older export keeps its own lines.
         if not (kept := folder / line.path.name).exists():
-            with atomic(kept) as draft:
-                shutil.copyfile(line.path, draft)
+            copy(line.path, access.checked(kept, write=True))
         frames = max(1, frame_at_or_before(line.seconds, self.rate))
         return Item(kept, to_frame(start, self.rate), frames, 0, frames)
 
-    def _looped(self, music: Path) -> list[Item]:
+    def _looped(self, music: Place) -> list[Item]:
         length = max(1, frame_at_or_before(music_seconds(music), self.rate))
         return [Item(music, at, min(length, self.frames - at), 0, length) for at in range(0, self.frames, length)]

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from plotreel.storage import Place, place
+
 from ..library import SOURCE_BITS, Source
 from .metadata import Metadata
 from .scan import Found, Scan
@@ -31,11 +33,11 @@ class Changes:
     gone: list[Source] = field(default_factory=list)
 
 
-def _stamp(files: Sequence[Path]) -> str:
-    return " ".join(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in map(os.stat, files))
+def _stamp(files: Sequence[Place]) -> str:
+    return " ".join(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in (file.stat() for file in files))
 
 
-def _digest(files: Sequence[Path], whole: bool = False) -> str:
+def _digest(files: Sequence[Place], whole: bool = False) -> str:
     """Of each file's size, start, middle and end: a video may be hundreds of gigabytes."""
     digest = hashlib.sha256()
     for path in files:
@@ -48,7 +50,7 @@ def _digest(files: Sequence[Path], whole: bool = False) -> str:
     return digest.hexdigest()[:24]
 
 
-def _new_id(path: Path, taken: set[int]) -> int:
+def _new_id(path: Place, taken: set[int]) -> int:
     """From the file's name, so that ties break the same way wherever the folder is."""
     number = int.from_bytes(hashlib.sha256(path.name.encode()).digest()[: SOURCE_BITS // 8])
     while not number or number in taken:
@@ -71,7 +73,7 @@ def compare(scan: Scan, known: list[Source], metadata: Metadata | None, language
         old, verdict = by_path.get(path), "unchanged"
         if old is None or old.stamp != stamp:
             digest = _digest([found.path])
-            moved = next((s for s in elsewhere[digest] if not os.path.lexists(s.path)), None)
+            moved = next((s for s in elsewhere[digest] if not _is_there(place(s.path))), None)
             if old is None and moved:
                 elsewhere[digest].remove(moved)
                 old, verdict = moved, "relinked"
@@ -108,10 +110,16 @@ def compare(scan: Scan, known: list[Source], metadata: Metadata | None, language
     return changes
 
 
-def _is_gone(source: Source, listed: set[Path], occupied: set[Path]) -> bool:
+def _is_there(path: Place) -> bool:
+    return os.path.lexists(path) if isinstance(path, Path) else path.exists()
+
+
+def _is_gone(source: Source, listed: set[Place], occupied: set[Place]) -> bool:
     """Deleted, as opposed to outside the scan or on a drive that is unplugged."""
-    path = Path(source.path)
+    path = place(source.path)
     if path.parent in occupied:
         return True
+    if not isinstance(path, Path):
+        return any(source.path.startswith(f"{folder}/") for folder in listed)
     nearest = next(folder for folder in path.parents if folder in listed or os.path.lexists(folder))
     return nearest in listed and nearest.stat().st_dev == source.device

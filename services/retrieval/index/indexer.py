@@ -1,17 +1,16 @@
 """One index run: the quick stages first, so that a large archive can be searched long before it is done."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
-from plotreel import tasks
-from plotreel.errors import BadInput, NotFound, Refused
+from plotreel import access, tasks
+from plotreel.errors import BadInput, NotFound, Refused, within
 from plotreel.media import Media, probe
 from plotreel.presets import with_preset
 from plotreel.settings import settings
+from plotreel.storage import Place, place
 from plotreel.v1.retrieval_pb2 import IndexReport, IndexRequest
 
 from ..library import Library, Manifest, Source
@@ -19,7 +18,7 @@ from ..store.base import Point
 from . import stages
 from .changes import Change, compare
 from .metadata import Metadata
-from .scan import scan
+from .scan import in_shard, scan
 
 SOURCES_A_BATCH = 32
 # What one core gets through in a second, for the estimate.
@@ -27,22 +26,11 @@ PIXELS_A_SECOND, SAMPLES_A_SECOND, SPEECH_SECONDS_A_SECOND = 6e8, 8, 12
 # A run expected to take longer than this makes a rough pass over keyframes first.
 ROUGH_PASS_SECONDS = 300
 
-_writers: dict[str, threading.Lock] = defaultdict(threading.Lock)
-
-
-@contextmanager
-def sole_writer(library: str) -> Iterator[None]:
-    lock = _writers[library or "default"]
-    while not lock.acquire(timeout=0.2):
-        tasks.report("Waiting for another run on this library")
-    try:
-        yield
-    finally:
-        lock.release()
+MAX_SHARDS = 256
 
 
 def manifest_for(library: Library, request: IndexRequest) -> Manifest:
-    embedder = request.embedder
+    embedder = request.embedder and access.model(request.embedder)
     new = Manifest(embedder or settings().embedder, settings().picture_model, settings().language)
     manifest = replace(library.manifest) if library.exists else new
     for model in ("embedder", "picture_model"):
@@ -66,25 +54,32 @@ class Indexer:
         # The library remembers what was asked for outright, but not what a preset implies.
         manifest = manifest_for(library, with_preset(request))
         self.report = IndexReport(library=library.name)
+        self.shard = request.shard, request.shards or 1
+        within("The number of shards", self.shard[1], 1, MAX_SHARDS)
+        within("The shard's number", request.shard, 0, self.shard[1] - 1)
         # Stages that are switched off stay on each source's list, for a later run that switches them on.
         self.waived = {*["speech"] * (not manifest.transcribe), *["keyframes", "pictures"] * (not manifest.pictures)}
         self.changes: list[Change] = []
         self._media: dict[int, Media] = {}
-        self._lock = threading.Lock()
+        self._lock, self._may_be_empty = threading.Lock(), False
 
-    def run(self, folder: Path, metadata: Metadata | None) -> IndexReport:
+    def run(self, folder: Place, metadata: Metadata | None) -> IndexReport:
         if folder.is_file():
             raise BadInput(f"{folder} is a file. Give the folder that holds the footage.", "NO_FOLDER")
         if not folder.is_dir():
             raise NotFound(f"{folder} is not a folder. Check the path, and that its drive is plugged in.", "NO_FOLDER")
         tasks.report("Scanning")
         listing = scan(folder, self.manifest.language)
-        changes = compare(
-            listing, self.library.sources() if self.library.exists else [], metadata, self.manifest.language
-        )
+        known = self.library.sources() if self.library.exists else []
+        if self.shard[1] > 1 and listing.found:
+            listing.found = [found for found in listing.found if in_shard(found.path.name, self.shard)]
+            known = [source for source in known if in_shard(place(source.path).name, self.shard)]
+            # Other shards may have found something, and may be writing already.
+            self._may_be_empty = True
+        changes = compare(listing, known, metadata, self.manifest.language)
         for path, reason in listing.skipped:
             self._skip(path, BadInput(reason))
-        if metadata and (unused := sorted(metadata.rows.keys() - metadata.used)):
+        if metadata and self.shard[1] == 1 and (unused := sorted(metadata.rows.keys() - metadata.used)):
             tasks.notify(f"No file here matches {len(unused)} rows of {metadata.path.name}, such as {unused[0]}.")
         self.changes = changes.present
         work = [change for change in self.changes if set(change.source.todo) - self.waived]
@@ -94,13 +89,13 @@ class Indexer:
         self._require_footage(folder)
 
         is_new = not self.library.exists
-        self.library.save(self.manifest)
+        self.library.save(self.manifest, alone=self.shard[1] == 1)
         try:
             self._record(changes.gone)
             self._run_stages()
         finally:
             self.library.store.flush()
-        if is_new and not self._usable:
+        if is_new and not (self._usable or self._may_be_empty):
             self.library.drop()
         self._require_footage(folder)
         for change in self._usable:
@@ -116,15 +111,15 @@ class Indexer:
     def _due(self, stage: str) -> list[Change]:
         return [change for change in self._usable if stage in change.source.todo and stage not in self.waived]
 
-    def _require_footage(self, folder: Path) -> None:
-        if not self._usable:
+    def _require_footage(self, folder: Place) -> None:
+        if not (self._usable or self._may_be_empty):
             bad = "".join(f" Skipped {skipped.path}: {skipped.reason}" for skipped in self.report.skipped[:3])
             raise BadInput(
                 f"There is no usable footage in {folder}. Give a folder of videos, photos or captions.{bad}",
                 "NO_FOOTAGE",
             )
 
-    def _skip(self, path: Path, error: Exception) -> None:
+    def _skip(self, path: Place, error: Exception) -> None:
         reason = f"{error.strerror}." if isinstance(error, OSError) else str(error)
         reason = reason.removeprefix(f"{path} cannot be read: ").removeprefix(f"{path} ")
         with self._lock:

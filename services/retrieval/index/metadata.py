@@ -2,10 +2,10 @@
 
 import json
 import unicodedata
-from pathlib import Path
 
 from plotreel.errors import BadInput
 from plotreel.files import read_text
+from plotreel.storage import Place
 from plotreel.tables import read_table
 
 MAX_CHARACTERS = 5000
@@ -17,7 +17,7 @@ def tidy(text: object) -> str:
     return " ".join(words)[:MAX_CHARACTERS]
 
 
-def read_info(path: Path) -> list[str]:
+def read_info(path: Place) -> list[str]:
     try:
         info = json.loads(read_text(path))
         return [tidy(info.get("title")), tidy(info.get("description"))]
@@ -32,7 +32,7 @@ def _key(name: str) -> str:
 class Metadata:
     """A CSV whose rows name a file by path, by name or by name without extension."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Place) -> None:
         self.path = path
         self.rows: dict[str, list[str]] = {}
         self.used: set[str] = set()
@@ -43,7 +43,7 @@ class Metadata:
             if row["file"] and self.rows.setdefault(_key(row["file"]), values) != values:
                 raise BadInput(f"Row {number} of {path} describes {row['file']} again. Keep one.", "BAD_TABLE")
 
-    def describe(self, path: Path) -> list[str]:
+    def describe(self, path: Place) -> list[str]:
         tails = ["/".join(path.parts[start:]) for start in range(1, len(path.parts))]
         for name in map(_key, [str(path), *tails, path.stem, path.name.partition(".")[0]]):
             if name in self.rows:

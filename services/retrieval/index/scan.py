@@ -2,15 +2,20 @@
 
 import os
 import re
+import zlib
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 import pycountry
 
-from plotreel import tasks
+from plotreel import access, tasks
+from plotreel.errors import Denied
 from plotreel.media import CAPTION_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES, is_film_subtitles
+from plotreel.storage import Place, files_under
 
 RAW_SUFFIXES = frozenset(".ari .arw .braw .cr2 .cr3 .crm .dng .nef .nev .orf .r3d .raf .rw2".split())
 SYSTEM_FOLDERS = frozenset(
@@ -35,23 +40,23 @@ _CAPTION_XML = re.compile(rb"<(?:\w+:)?(?:tt|transcript|timedtext)[\s>]")
 
 @dataclass
 class Found:
-    path: Path
+    path: Place
     kind: str
     # Best first.
-    captions: list[Path] = field(default_factory=list)
-    info: Path | None = None
+    captions: list[Place] = field(default_factory=list)
+    info: Place | None = None
 
     @property
-    def sidecars(self) -> list[Path]:
+    def sidecars(self) -> list[Place]:
         return self.captions + ([self.info] if self.info else [])
 
 
 @dataclass
 class Scan:
     found: list[Found] = field(default_factory=list)
-    skipped: list[tuple[Path, str]] = field(default_factory=list)
+    skipped: list[tuple[Place, str]] = field(default_factory=list)
     # The folders that could be read.
-    listed: set[Path] = field(default_factory=set)
+    listed: set[Place] = field(default_factory=set)
 
 
 @cache
@@ -64,22 +69,56 @@ def language_of(tag: str) -> str:
     return ""
 
 
-def scan(folder: Path, language: str) -> Scan:
-    result, seen = Scan(), set()
-    raw: list[Path] = []
+def in_shard(name: str, shard: tuple[int, int]) -> bool:
+    """By the name alone, so that namesakes, whose ids could clash, fall to one worker."""
+    return zlib.crc32(name.encode(errors="replace")) % shard[1] == shard[0]
+
+
+def _is_hidden(name: str) -> bool:
+    return name[0] == "." or name.lower() in SYSTEM_FOLDERS
+
+
+def _permitted(paths: list[Place], result: Scan) -> list[Place]:
+    """A link may lead out of the folders that the caller can read."""
+    kept = []
+    for path in paths:
+        try:
+            kept.append(access.checked(path) if isinstance(path, Path) and path.is_symlink() else path)
+        except Denied:
+            result.skipped.append((path, "it is a link to somewhere that you may not read."))
+    return kept
+
+
+def _walk(folder: Place, result: Scan) -> Iterator[list[Place]]:
+    """The files of each folder."""
+    if not isinstance(folder, Path):
+        folders: dict[Place, list[Place]] = defaultdict(list)
+        for file in sorted(files_under(folder), key=str):
+            if not any(map(_is_hidden, file.parts[len(folder.parts) :])):
+                folders[file.parent].append(file)
+        result.listed.add(folder)
+        yield from folders.values()
+        return
 
     def unlisted(error: OSError) -> None:
         result.skipped.append((Path(error.filename), f"{error.strerror}."))
 
-    for here, folders, names in os.walk(folder, onerror=unlisted, followlinks=True):
-        tasks.check()
-        if (real := os.path.realpath(here)) in seen:
-            folders.clear()
+    seen = set()
+    for here, below, names in os.walk(folder, onerror=unlisted, followlinks=True):
+        if (real := os.path.realpath(here)) in seen or not _permitted([Path(here)], result):
+            below.clear()
             continue
         seen.add(real)
         result.listed.add(Path(here))
-        folders[:] = sorted(name for name in folders if name[0] != "." and name.lower() not in SYSTEM_FOLDERS)
-        files = [Path(here, name) for name in sorted(names) if name[0] != "."]
+        below[:] = sorted(name for name in below if not _is_hidden(name))
+        yield _permitted([Path(here, name) for name in sorted(names) if not _is_hidden(name)], result)
+
+
+def scan(folder: Place, language: str) -> Scan:
+    result = Scan()
+    raw: list[Place] = []
+    for files in _walk(folder, result):
+        tasks.check()
         raw += [file for file in files if file.suffix.lower() in RAW_SUFFIXES]
         result.found += _in_folder(files, language_of(language) or language)
     if raw:
@@ -88,13 +127,13 @@ def scan(folder: Path, language: str) -> Scan:
     return result
 
 
-def _in_folder(files: list[Path], language: str) -> list[Found]:
+def _in_folder(files: list[Place], language: str) -> list[Found]:
     videos = [Found(file, "video") for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
     names = {name.casefold() for video in videos for name in (video.path.stem, video.path.name)}
     infos = {
         file.name.casefold()[: -len(".info.json")]: file for file in files if file.name.lower().endswith(".info.json")
     }
-    ranked: dict[str, list[tuple[tuple[int, bool, int], Path]]] = defaultdict(list)
+    ranked: dict[str, list[tuple[tuple[int, bool, int], Place]]] = defaultdict(list)
     for file in filter(_is_captions, files):
         name, tags = file.stem.casefold(), []
         while name not in names and "." in name and ((tag := name.rpartition(".")[2]) in _TAGS or language_of(tag)):
@@ -105,7 +144,7 @@ def _in_folder(files: list[Path], language: str) -> list[Found]:
             distance = 0 if language in spoken else 2 if spoken else 1
             ranked[name].append(((distance, "forced" in tags, CAPTION_SUFFIXES.index(file.suffix.lower())), file))
 
-    def captions(*keys: str) -> list[Path]:
+    def captions(*keys: str) -> list[Place]:
         return [file for _, file in sorted(pair for key in keys for pair in ranked.get(key, []))]
 
     for video in videos:
@@ -124,11 +163,12 @@ def _in_folder(files: list[Path], language: str) -> list[Found]:
     return videos + photos + offline
 
 
-def _is_captions(file: Path) -> bool:
+def _is_captions(file: Place) -> bool:
     if file.suffix.lower() != ".xml":
         return file.suffix.lower() in CAPTION_SUFFIXES
     # Camera cards and editors leave other XML beside footage.
-    if not (file.is_file() and os.access(file, os.R_OK)):
-        return False
-    with file.open("rb") as head:
-        return bool(_CAPTION_XML.search(head.read(4096).replace(b"\0", b"")))
+    with suppress(OSError):
+        if file.is_file():
+            with file.open("rb") as head:
+                return bool(_CAPTION_XML.search(head.read(4096).replace(b"\0", b"")))
+    return False

@@ -13,6 +13,7 @@ from plotreel.errors import BadInput
 from plotreel.files import read_text
 from plotreel.media import Media, open_photo
 from plotreel.models.encoder import encoder, unit
+from plotreel.storage import Place
 
 from ..captions import SubtitleClip, read_clips, sentence_clips, spoken_words
 from ..library import PLACE_BITS, Library, Source, words_of
@@ -23,7 +24,7 @@ from .scan import Found, language_of
 if TYPE_CHECKING:
     from .shots import Sample
 
-Skip = Callable[[Path, Exception], None]
+Skip = Callable[[Place, Exception], None]
 
 PHOTO_SECONDS = 5.0
 # A sample whose pixels differ from the last by less than this, of 255, shares its vector.

@@ -84,7 +84,7 @@ def new_names(first: str, second: str) -> list[str]:
         word[0]
         for word in fresh
         if could_be_name(word[0])
-        or (word[0].istitle() and word.start() and word[0] != "I")
+        or (word[0].istitle() and word.start() and len(word[0]) > 1)
         or word[0].casefold() in lists.given
     ]
 
@@ -110,5 +110,6 @@ def to_genders(text: str) -> str:
 
 
 def _is_surname(word: str) -> bool:
+    """Asked of a rare word after a first name. If it is not a surname, it is mostly a verb or an adverb."""
     capitalised = encoder(settings().name_tagger, "tags").tokenizer.token_to_id(word.capitalize()) is not None
-    return capitalised or word in name_lists().surnames or word.startswith(("o'", "o’", "mc"))
+    return capitalised or word in name_lists().surnames or not word.endswith(("ed", "ing", "s", "ly"))

@@ -15,7 +15,7 @@ import qdrant_edge as edge
 from filelock import FileLock, Timeout
 
 from plotreel.errors import NotFound, Refused
-from plotreel.files import atomic
+from plotreel.files import atomic, require_space
 from plotreel.models.encoder import Floats
 
 from .base import DENSE, EVERYWHERE, SPARSE, Point, Where, Words, filter_of, from_record, vectors_of
@@ -48,10 +48,13 @@ class EmbeddedStore:
             if collection not in self._shards:
                 if not (self._folder / collection).is_dir():
                     raise NotFound("The library has been removed. Index the footage again.", "NO_LIBRARY")
+                # Even opening a shard writes to files that it maps, and on a full disk that kills the process.
+                require_space(self._folder)
                 self._shards[collection] = edge.EdgeShard.load(str(self._folder / collection))
             yield self._shards[collection]
 
     def _update(self, collection: str, operation: edge.UpdateOperation) -> None:
+        require_space(self._folder)
         with self._shard(collection) as shard:
             shard.update(operation)
 
@@ -63,6 +66,7 @@ class EmbeddedStore:
         config = edge.EdgeConfig({DENSE: dense}, {SPARSE: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)})
         with self._lock:
             if collection not in self.collections():
+                require_space(self._folder)
                 with atomic(self._folder / collection) as draft:
                     draft.mkdir()
                     shard = edge.EdgeShard.create(str(draft), config)

@@ -31,6 +31,8 @@ class RemoteStore:
             message = "The Qdrant server does not answer. Start it, or correct PLOTREEL_QDRANT_URL."
             raise Unavailable(message, "QDRANT_DOWN") from error
         except UnexpectedResponse as error:
+            if (error.status_code or 0) >= 500:
+                raise Unavailable(f"The Qdrant server said {error.status_code}. Try again.", "QDRANT_DOWN") from error
             answer = f"{error.status_code} {error.content[:200].decode(errors='replace')}"
             raise Refused(f"The Qdrant server said {answer}. Check its URL and API key.", "QDRANT") from error
 
@@ -43,7 +45,12 @@ class RemoteStore:
         sparse = models.SparseVectorParams(modifier=models.Modifier.IDF)
         with self._qdrant() as qdrant:
             if not qdrant.collection_exists(collection):
-                qdrant.create_collection(collection, {DENSE: dense}, {SPARSE: sparse})
+                try:
+                    qdrant.create_collection(collection, {DENSE: dense}, {SPARSE: sparse})
+                except UnexpectedResponse:
+                    # Another shard of the run may have been first.
+                    if not qdrant.collection_exists(collection):
+                        raise
                 qdrant.create_payload_index(collection, "source", models.PayloadSchemaType.INTEGER)
 
     def drop(self, collection: str) -> None:

@@ -4,28 +4,32 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from plotreel.errors import BadInput, Refused
-from plotreel.media import VIDEO_SUFFIXES, is_film, is_film_subtitles
+from .errors import BadInput, Refused
+from .media import VIDEO_SUFFIXES, is_film, is_film_subtitles
+from .storage import Place
 
 
-def _refuse(path: Path, why: str) -> Refused:
+def _refuse(path: Place, why: str) -> Refused:
     return Refused(f"{path} {why}, and is left alone. Choose another name with -o.", "OUTPUT_TAKEN")
 
 
-def check_output(film: Path, sources: Iterable[str] = ()) -> None:
+def check_output(film: Place, sources: Iterable[str] = ()) -> None:
     if film.suffix.lower() != ".mp4":
         raise BadInput(f"A film is an MP4, so its name must end in .mp4, unlike {film.name!r}.", "OUTPUT_NAME")
-    folder = next(parent for parent in film.parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise Refused(f"Cannot write in {folder}. Choose another place with -o.", "OUTPUT_FOLDER")
-    subtitles = film.with_suffix(".srt")
-    if film.exists() and any(Path(source).exists() and film.samefile(source) for source in set(sources)):
+    if isinstance(film, Path):
+        folder = next(parent for parent in film.parents if parent.exists())
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise Refused(f"Cannot write in {folder}. Choose another place with -o.", "OUTPUT_FOLDER")
+        if film.exists() and any(Path(source).exists() and film.samefile(source) for source in set(sources)):
+            raise _refuse(film, "is a source of this film")
+    elif str(film) in sources:
         raise _refuse(film, "is a source of this film")
+    subtitles = film.with_suffix(".srt")
     if film.exists() and not (film.is_file() and (not film.stat().st_size or is_film(film))):
         raise _refuse(film, "is not a film that plotreel made")
     if subtitles.exists() and not is_film_subtitles(subtitles):
         raise _refuse(subtitles, "is not the subtitles of a film that plotreel made")
-    for other in film.parent.iterdir() if film.parent.exists() else []:
+    for other in film.parent.iterdir() if film.parent.is_dir() else []:
         # The film's SRT would become the captions of this video.
         namesake = other.stem.casefold() == film.stem.casefold() and other.suffix.lower() in VIDEO_SUFFIXES
         if namesake and other != film and not is_film(other):

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# What `make deploy` runs, in kubectl's current context. docs/operations.md has the variables.
+set -euo pipefail
+umask 077
+here=$(cd "$(dirname "$0")" && pwd)
+: "${IMAGE:?Name the image that you built from deploy/Dockerfile}"
+keys=${KEYS:-$here/keys}
+apply() { kubectl apply --validate=strict --warnings-as-errors "$@"; }
+missing() { [ -z "$(kubectl -n plotreel get secret "plotreel-$1" --ignore-not-found -o name)" ]; }
+# Values come through files and pipes, since command lines are public.
+secret() { kubectl -n plotreel create secret generic "plotreel-$1" "${@:2}" --dry-run=client -o yaml | apply --server-side -f -; }
+
+apply -f "$here/k8s/base/namespace.yaml"
+
+if missing storage || [ -n "${PLOTREEL_STORAGE:-}" ]; then
+  : "${PLOTREEL_STORAGE:?Name a place in S3, such as s3://bucket/plotreel}"
+  secret storage --from-env-file=<(env | grep -E '^PLOTREEL_(STORAGE|S3_[A-Z_]+)=')
+fi
+missing postgres && secret postgres --from-env-file=<(echo "password=$(openssl rand -hex 24)")
+if missing database; then
+  password=$(kubectl -n plotreel get secret plotreel-postgres -o 'go-template={{.data.password | base64decode}}')
+  secret database --from-env-file=<(echo "PLOTREEL_DATABASE_URL=postgresql://plotreel:$password@plotreel-postgres:5432/plotreel")
+fi
+missing qdrant && secret qdrant --from-env-file=<(echo "PLOTREEL_QDRANT_API_KEY=$(openssl rand -hex 24)")
+
+# The first deployment makes these. Later ones send what the folder holds, if they have it.
+if missing tokens && [ ! -f "$keys/tokens.json" ]; then
+  "$here/certificates.sh" "$keys"
+  plotreel tokens add services --service --file "$keys/tokens.json" > "$keys/services.token"
+  plotreel tokens add admin --write '*' --file "$keys/tokens.json" > "$keys/admin.token"
+fi
+if [ -f "$keys/tokens.json" ]; then
+  secret tls --from-file="$keys/tls.crt" --from-file="$keys/tls.key" --from-file="$keys/ca.crt"
+  secret tokens --from-file="$keys/tokens.json"
+  secret service-token --from-file=PLOTREEL_TOKEN="$keys/services.token"
+fi
+
+# A Job cannot be changed, only made again.
+kubectl -n plotreel delete job plotreel-models-pull --ignore-not-found
+kubectl kustomize "$here/k8s/overlays/${OVERLAY:-gpu}" | sed "s|image: plotreel\$|image: $IMAGE|" | apply -f -

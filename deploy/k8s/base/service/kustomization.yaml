@@ -1,0 +1,2 @@
+# What every service has. Each folder beside this one makes its own copy.
+resources: [service.yaml]

@@ -1,0 +1,11 @@
+resources: [../service]
+nameSuffix: -summarizer
+labels:
+  - pairs: {app.kubernetes.io/component: summarizer, plotreel/runs: models}
+    includeSelectors: true
+patches:
+  - target: {kind: Deployment}
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/resources
+        value: {requests: {cpu: "2", memory: 4Gi}, limits: {memory: 4Gi}}

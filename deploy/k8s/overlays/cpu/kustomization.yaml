@@ -1,0 +1,6 @@
+namespace: plotreel
+resources: [../../base]
+configMapGenerator:
+  - name: plotreel-settings
+    behavior: merge
+    literals: [PLOTREEL_DEVICE=cpu]

@@ -1,0 +1,17 @@
+namespace: plotreel
+resources: [../../base]
+patches:
+  - target: {kind: Deployment, labelSelector: plotreel/runs=models}
+    patch: |
+      - {op: add, path: /spec/template/spec/nodeSelector, value: {nvidia.com/gpu.present: "true"}}
+      - {op: add, path: /spec/template/spec/tolerations, value: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]}
+      - {op: add, path: /spec/template/spec/containers/0/resources/limits/nvidia.com~1gpu, value: 1}
+      # A rollout must not wait for a spare GPU.
+      - {op: add, path: /spec/strategy, value: {rollingUpdate: {maxSurge: 1, maxUnavailable: 1}}}
+  - target: {kind: CronJob, labelSelector: plotreel/runs=models}
+    patch: |
+      - {op: add, path: /spec/jobTemplate/spec/template/spec/nodeSelector, value: {nvidia.com/gpu.present: "true"}}
+      - op: add
+        path: /spec/jobTemplate/spec/template/spec/tolerations
+        value: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
+      - {op: add, path: /spec/jobTemplate/spec/template/spec/containers/0/resources/limits/nvidia.com~1gpu, value: 1}

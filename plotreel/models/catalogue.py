@@ -1,0 +1,33 @@
+"""Every model that a server's settings name, and the form in which it runs."""
+
+from .. import tasks
+from ..settings import settings
+from .hub import converted, fetch
+
+# By the name of the setting, and of the graph in graphs.py.
+ENCODERS = (
+    ("embedder", "sentences"),
+    ("picture_model", "picture"),
+    ("picture_model", "picture_text"),
+    ("reranker", "pairs"),
+    ("name_tagger", "tags"),
+)
+GENERATORS = (("writer", "int8"), ("summarizer", "int8"), ("transcriber", "int8"))
+
+
+def pull(thesis: bool) -> None:
+    """Fills the cache, so that a server needs no network and never writes to it."""
+    from .voice import is_voice, load_voice
+
+    given = settings()
+    for name, recipe in (*ENCODERS, *GENERATORS, *[("summarizer", "float32")] * thesis):
+        tasks.report(f"Getting {getattr(given, name)}")
+        converted(getattr(given, name), recipe)
+    for name in (given.describer, given.voice, *given.models):
+        tasks.report(f"Getting {name}")
+        if is_voice(name):
+            load_voice(name)
+        elif (fetch(name) / "modules.json").exists():
+            converted(name, "sentences")
+        elif name != given.describer:
+            converted(name, "int8")

@@ -1,0 +1,92 @@
+"""One attempt at a job. Each finished step is written down, so the next attempt starts after it."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.message import Message
+
+from plotreel import tasks
+from plotreel.errors import PlotreelError, explain, from_code
+from plotreel.logs import log
+from plotreel.metrics import JOBS, RUNNING_JOBS
+from plotreel.stubs import Stubs, patiently
+from plotreel.tokens import Caller
+from plotreel.v1 import orchestrator_pb2 as pb
+from plotreel.v1.common_pb2 import Progress
+
+from .production import Production
+
+# Of what is stored about a job, and of the order of its steps.
+FORMAT_VERSION = 1
+M = TypeVar("M", bound=Message)
+Document = dict[str, Any]
+Checkpoint = Callable[[str, Callable[[], Document]], Document]
+
+
+class Left(BaseException):
+    """The attempt stops, and records nothing: the job was cancelled, or is for another process to finish."""
+
+
+def _described(error: PlotreelError) -> dict[str, str]:
+    return {"code": error.code, "reason": error.reason, "message": str(error)}
+
+
+class Run:
+    def __init__(self, order: Document, peers: Stubs) -> None:
+        self.id: str = order["id"]
+        self.task = tasks.Task(self._hear, Caller.from_json(order["caller"], owner=True), self.id)
+        self.ended, self._lock, self._peers = threading.Event(), threading.Lock(), peers
+        self._request = ParseDict(order["request"], pb.SubmitJobRequest())
+        self._job = pb.Job(id=self.id, kind=self._request.WhichOneof("work") or "", state=pb.JOB_STATE_RUNNING)
+        self._stages: list[pb.StageTime] = []
+
+    def snapshot(self) -> pb.Job:
+        with self._lock:
+            return pb.Job.FromString(self._job.SerializeToString())
+
+    def _hear(self, progress: Progress) -> None:
+        with self._lock:
+            if not progress.notice:
+                self._job.progress.CopyFrom(progress)
+            elif progress.notice not in self._job.notices:
+                self._job.notices.append(progress.notice)
+
+    def _attempt(self, work: Callable[[], Message]) -> Document:
+        began, outcome = time.monotonic(), {}
+        try:
+            outcome["result"] = MessageToDict(patiently(work))
+        except Exception as error:
+            outcome["error"] = _described(explain(error))
+        if self.task.cancelled:
+            raise Left
+        return outcome | {"seconds": round(time.monotonic() - began, 2), "notices": list(self.snapshot().notices)}
+
+    def carry_out(self, checkpoint: Checkpoint) -> Document:
+        def step(name: str, kind: type[M], work: Callable[[], M], timed: bool = True) -> M:
+            outcome = checkpoint(name, lambda: self._attempt(work))
+            for notice in outcome["notices"]:
+                tasks.notify(notice)
+            if "error" in outcome:
+                raise from_code(**outcome["error"])
+            self._stages += [pb.StageTime(stage=name, seconds=outcome["seconds"])] * timed
+            return ParseDict(outcome["result"], kind())
+
+        production, kind = Production(self._peers, step), self._job.kind
+        try:
+            with RUNNING_JOBS.track_inprogress():
+                self.task.run(getattr(production, kind), getattr(self._request, kind))
+            production.result.stages.extend(self._stages)
+            ending = pb.Job(state=pb.JOB_STATE_SUCCEEDED, result=production.result)
+        except PlotreelError as error:
+            if self.task.cancelled:
+                raise Left from None
+            ending = pb.Job(state=pb.JOB_STATE_FAILED, error=pb.JobError(**_described(error)))
+        finally:
+            self.ended.set()
+        JOBS.labels(kind, state := pb.JobState.Name(ending.state)).inc()
+        log.info("Job ended", extra={"facts": {"job": self.id, "state": state, "reason": ending.error.reason}})
+        (job := self.snapshot()).MergeFrom(ending)
+        return MessageToDict(job)

@@ -1,0 +1,64 @@
+"""Uploads and downloads."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from io import BufferedReader
+from typing import cast
+
+from plotreel import access, tasks
+from plotreel.errors import BadInput, Denied, NotFound, Refused, within
+from plotreel.files import atomic, require_space
+from plotreel.settings import settings
+from plotreel.storage import Place, below, place, stored
+
+CHUNK_BYTES = 2**20
+
+
+def upload_folder(library: str) -> Place:
+    if not library:
+        return access.own_folder() / "uploads"
+    access.require_library(library, write=True)
+    return stored("footage", library)
+
+
+def _digest(file: Place) -> bytes:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(cast(BufferedReader, opened), "sha256").digest()
+
+
+def receive(folder: Place, name: str, size: int, chunks: Iterable[bytes]) -> Place:
+    """Sending the same file again is safe. Another file of the same name is refused."""
+    parts = name.split("/")
+    if len(name) > 500 or not all(part and part[0] != "." and part.isprintable() for part in parts):
+        raise BadInput(f"{name[:100]!r} cannot name a file. Give a relative name, with no part that starts with a dot.")
+    within("An upload's size in bytes", size, 0, int(settings().max_upload_gb * 1e9))
+    with atomic(target := access.checked(folder.joinpath(*parts), write=True)) as draft:
+        with draft.open("wb") as file:
+            for chunk in chunks:
+                require_space(draft.parent)
+                if file.write(chunk) and file.tell() > size:
+                    break
+        tasks.check()
+        if draft.stat().st_size != size:
+            raise BadInput(f"{name} did not come to the {size:,} bytes stated. Send it again.", "UPLOAD_SIZE")
+        if target.exists() and _digest(target) != _digest(draft):
+            raise Refused(f"Another file named {name} is there already. Rename yours, or delete that.", "NAME_TAKEN")
+        if target.exists():
+            # Keeping the old one keeps its time, so it is not indexed again.
+            draft.unlink()
+    return target
+
+
+def send(uri: str) -> Iterator[bytes]:
+    if not (file := access.readable(uri)).is_file():
+        raise NotFound(f"There is no file {file}. Films are deleted when their jobs expire.", "NO_FILE")
+    with file.open("rb") as opened:
+        while block := opened.read(8 * CHUNK_BYTES):
+            yield from (block[at : at + CHUNK_BYTES] for at in range(0, len(block), CHUNK_BYTES))
+
+
+def delete(uri: str) -> None:
+    file = place(uri)
+    if not (below(file, stored("footage")) or below(file, access.own_folder())):
+        raise Denied(f"{file} is neither an upload nor in your own folder, so it is left alone.", "OUTSIDE_ROOTS")
+    access.checked(file, write=True).unlink(missing_ok=True)

@@ -1,0 +1,55 @@
+"""Small likenesses of a clip, which any browser can show."""
+
+from pathlib import Path
+
+import ffmpeg
+
+from plotreel import cache, decoding
+from plotreel.errors import within
+from plotreel.media import Media
+from plotreel.storage import stamp
+from plotreel.v1.timeline_pb2 import Clip
+
+from .sources import media_of
+from .workbench import Workbench
+
+THUMBNAIL_SIDE, PROXY_SIDE = 480, 854
+LONGEST_PROXY_SECONDS = 60
+
+
+def _size(media: Media, longest: int) -> tuple[int, int]:
+    scale = longest / max(media.width, media.height)
+    return max(2, 2 * round(scale * media.width / 2)), max(2, 2 * round(scale * media.height / 2))
+
+
+def _media(clip: Clip) -> Media:
+    within("A clip's start in seconds", clip.start_seconds, 0, 10**7)
+    within("A clip's end in seconds", clip.end_seconds, clip.start_seconds, 10**7)
+    return media_of(clip)
+
+
+def thumbnail(clip: Clip, bench: Workbench) -> Path:
+    """A JPEG of the middle frame."""
+    media = _media(clip)
+    moment = round(max(0, min((clip.start_seconds + clip.end_seconds) / 2, media.duration - 0.1)), 1)
+    name = cache.name_for((stamp(media.path), moment), [media.path], ".jpg")
+    return bench.cached(name, lambda target: decoding.still(media, moment, *_size(media, THUMBNAIL_SIDE)).save(target))
+
+
+def proxy(clip: Clip, bench: Workbench) -> Path:
+    """An H.264 MP4 with the clip's own sound. A photo has only its thumbnail."""
+    if (media := _media(clip)).is_photo:
+        return thumbnail(clip, bench)
+    start, seconds = clip.start_seconds, min(max(clip.end_seconds - clip.start_seconds, 0.1), LONGEST_PROXY_SECONDS)
+
+    def make(target: Path) -> None:
+        picture = decoding.progressive(decoding.picture(media, start), media).filter("fps", 25, start_time=0)
+        streams = [decoding.standard(picture, media, *_size(media, PROXY_SIDE))]
+        if 0 <= clip.audio_track < media.audio_tracks:
+            streams.append(decoding.sound(media, clip.audio_track, 44100, start))
+        options = {"preset": "ultrafast", "crf": 27, "ac": 2, "movflags": "+faststart", "map_metadata": -1}
+        output = ffmpeg.output(*streams, f"file:{target}", t=f"{seconds:.3f}", **options)
+        decoding.run(output, decoding.deadline_for(seconds), media.path)
+
+    recipe = stamp(media.path), start, seconds, clip.audio_track
+    return bench.cached(cache.name_for(recipe, [media.path], ".mp4"), make)

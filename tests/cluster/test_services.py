@@ -1,0 +1,118 @@
+import json
+import os
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import av
+import pytest
+from helpers import ROOT, cli, colour, eventually, frames, near, scene, settings_from, timeline
+from pods import secret
+
+from plotreel import load_timeline
+from plotreel.storage import files_under, place, stored
+from plotreel.v1 import orchestrator_pb2 as pb
+from plotreel.v1.plotgen_pb2 import Brief
+from plotreel.v1.timeline_pb2 import RenderSettings
+
+SCRIPT = "A rocket stands on its launch pad. A cat is watching. There is a cup of coffee. A rabbit wakes up."
+
+
+def in_s3(folder):
+    with settings_from(secret("plotreel-storage")):
+        return sorted(file.name for file in files_under(place(folder) if ":" in folder else stored(folder)))
+
+
+def test_a_film_is_spread_over_two_replicas_and_comes_back(pods, reach, footage, tmp_path):
+    (tmp_path / "script.txt").write_text(SCRIPT)
+    film = tmp_path / "film.mp4"
+    made = cli("make", "--script", tmp_path / "script.txt", "--library", "sample", "--size", "320x180", "--crossfade", 0.3, "-o", film, **reach)  # fmt: skip
+    assert made.returncode == 0, made.stderr
+    saved = load_timeline(film.with_suffix(".json"))
+    assert [s.clip.path for s in saved.scenes] == [f"{footage}/{n}.mp4" for n in ("rocket", "cat", "coffee", "rabbit")]
+    assert len(frames(film)) > 300 and "A cat is watching." in film.with_suffix(".srt").read_text()
+    assert all(pod.metric("plotreel_calls_total", method="Encode", code="OK") for pod in pods["render"])
+    # Four scenes and the credits, each encoded once.
+    assert sum(name.endswith(".mp4") for name in in_s3("renders")) == 5
+    assert cli("export", film.with_suffix(".json"), "-o", tmp_path / "film.html", **reach).returncode == 0
+    assert (tmp_path / "film.html").read_text().count("data:image/jpeg") == 4
+
+    job = json.loads(cli("jobs", "list", "--json", **reach).stdout.splitlines()[-1])["id"]
+    logs = {name: "".join(pod.log.read_text() for pod in replicas) for name, replicas in pods.items()}
+    assert all(f'"job": "{job}"' in logs[name] for name in ("orchestrator", "retrieval", "render"))
+    hidden = [reach["PLOTREEL_TOKEN"], secret("plotreel-postgres")["password"], secret("plotreel-storage")["PLOTREEL_S3_SECRET_KEY"]]  # fmt: skip
+    assert not any(word in text for word in hidden for text in (*logs.values(), str(saved)))
+
+
+def test_s3_footage_follows_its_objects_and_is_purged(remote, tmp_path):
+    uploads = [remote.upload(colour(tmp_path / f"{name}.mkv", name), "colours") for name in ("red", "blue")]
+    red, folder = uploads[0].uri, uploads[0].folder_uri
+    assert remote.index(folder, "colours").added == 2
+    remote.upload(tmp_path / "red.mkv", "colours")
+    assert remote.index(folder, "colours").unchanged == 2
+    before = in_s3("renders")
+    remote.render(timeline(scene(red, 1, 2)), tmp_path / "film.mp4")
+    assert near(frames(tmp_path / "film.mp4"), (255, 0, 0))
+    pieces = {name for name in set(in_s3("renders")) - set(before) if name.endswith(".mp4")}
+    remote.delete(red)
+    assert remote.index(folder, "colours").removed == 1
+    assert pieces and not pieces & set(in_s3("renders"))
+
+
+def submit(remote, seed):
+    """A film that needs every service, and shares no scene with another."""
+    brief = Brief(genre="mystery", sentences=2, seed=seed, material=["a cat is watching"])
+    look = RenderSettings(width=640 + 2 * seed, height=360)
+    make = pb.MakeRequest(brief=brief, library="sample", settings=look, matching=pb.Matching(drafts=1, iterations=2))
+    return remote.stubs.orchestrator.SubmitJob(pb.SubmitJobRequest(make=make)).job.id
+
+
+def at_work(replicas, service):
+    gauge = ("plotreel_jobs_running", {}) if service == "orchestrator" else ("plotreel_calls_in_flight", {"pool": service})  # fmt: skip
+    return eventually(lambda: next((pod for pod in replicas if pod.metric(gauge[0], **gauge[1])), None), pause=0.01)
+
+
+def check_one_film(remote, job, tmp_path):
+    result = remote.wait(job)
+    assert in_s3(result.film.uri.rpartition("/")[0]) == ["film.json", "film.mp4", "film.srt"]
+    remote.download(result.film.uri, film := tmp_path / "film.mp4")
+    with av.open(film) as container:
+        rate = container.streams.video[0].average_rate
+        assert sum(1 for _ in container.decode(video=0)) == round(result.film.duration_seconds * rate)
+    subtitles = " ".join(b"".join(remote.read(result.film.subtitles_uri)).decode().split())
+    assert all(s.text[:15] in subtitles for s in result.timeline.scenes)
+
+
+@pytest.mark.parametrize("service", ["plotgen", "retrieval", "summarizer", "render", "orchestrator"])
+def test_a_job_survives_a_killed_service(pods, remote, footage, service, tmp_path):
+    job = submit(remote, list(pods).index(service))
+    victim = at_work(pods[service], service)
+    victim.process.kill()
+    victim.process.wait()
+    # An orchestrator stays away, as if it had been scaled down.
+    if service != "orchestrator":
+        victim.start()
+    check_one_film(remote, job, tmp_path)
+    eventually((victim.start() if service == "orchestrator" else victim).is_ready)
+
+
+def test_sigterm_loses_no_request_in_flight(pods, remote):
+    [pod] = pods["plotgen"]
+    with ThreadPoolExecutor() as pool:
+        plots = pool.submit(remote.plot, "crime", sentences=4)
+        at_work([pod], "plotgen").process.terminate()
+        eventually(lambda: not pod.probe("readiness"))
+        assert plots.done() or pod.probe("liveness")
+        assert len(plots.result()[0].sentences) == 4 and pod.process.wait(60) == 0
+    pod.start()
+    eventually(lambda: pod.probe("startup"))
+    eventually(pod.is_ready)
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="Node is not installed")
+def test_a_node_client_made_from_the_protos_makes_and_downloads_a_film(pods, reach, footage, tmp_path):
+    folder = shutil.copytree(ROOT / "examples/node", tmp_path / "node")
+    subprocess.run(["npm", "install", "--no-audit", "--no-fund", "--ignore-scripts"], cwd=folder, check=True)
+    command = ["node", "make-film.js", ROOT / "proto", "sample", "A cat is watching.", "film.mp4"]
+    subprocess.run(command, cwd=folder, env=os.environ | reach, check=True)
+    assert frames(folder / "film.mp4").shape[1:] == (720, 1280, 3)
