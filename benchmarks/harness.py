@@ -80,7 +80,7 @@ def baseline(name, *arguments):
     return timed(sys.executable, Path(__file__).parent / "baselines" / f"{name}.py", *arguments)
 
 
-def show(name, **figures):
+def show(name, /, **figures):
     print(
         f"{name}: " + ", ".join(f"{key} {round(v, 3) if isinstance(v, float) else v}" for key, v in figures.items()),
         flush=True,

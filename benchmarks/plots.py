@@ -63,11 +63,11 @@ def training(work, client):
         "--low-rank",
         16,
         "--steps",
-        150,
+        60,
         "--max-tokens",
         128,
         "--validation-plots",
-        100,
+        50,
     )
     rows_of("train", "plot", data() / "plots.csv.xz", *options)
     for plot in client.plot("any", 3, writer="plots", start="The film", sentences=4, seed=0):

@@ -15,6 +15,7 @@ from pathlib import Path
 import chardet
 
 from .errors import BadInput
+from .s3 import Object
 from .storage import Place
 
 MAX_TEXT_BYTES = 64 * 2**20
@@ -44,15 +45,20 @@ def _draft_prefix(target: Place) -> str:
 
 
 @contextmanager
-def atomic(target: Place) -> Iterator[Path]:
-    """A hidden local path, which takes the place of `target` if the block succeeds and leaves a file there."""
+def atomic(target: Place, replace: bool = True) -> Iterator[Path]:
+    """A hidden local path, which takes the place of `target` if the block succeeds and leaves a file there.
+
+    Without `replace`, a target that exists by then raises FileExistsError.
+    """
     folder = target.parent if isinstance(target, Path) else Path(tempfile.gettempdir())
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f"{_draft_prefix(target)}{secrets.token_hex(6)}{target.suffix}"
     try:
         yield draft
-        if draft.exists():
-            draft.replace(target) if isinstance(target, Path) else target.put(draft)
+        if draft.exists() and isinstance(target, Path):
+            draft.replace(target) if replace else target.hardlink_to(draft)
+        elif draft.exists() and isinstance(target, Object):
+            target.put(draft, replace)
     finally:
         if draft.is_dir():
             shutil.rmtree(draft)

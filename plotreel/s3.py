@@ -110,6 +110,8 @@ class Object:
             yield _bucket(self.parts[1]), "/".join(self.parts[2:])
         except (FileNotFoundError, exceptions.NotFoundError):
             raise FileNotFoundError(errno.ENOENT, "No such object", self.uri) from None
+        except (exceptions.AlreadyExistsError, exceptions.PreconditionError):
+            raise FileExistsError(errno.EEXIST, "It exists", self.uri) from None
         except exceptions.BaseError as error:
             if re.search(r"status code: 4\d\d|lacked", str(error)):
                 raise PermissionError(errno.EACCES, "S3 refuses the keys, or has no such bucket", self.uri) from error
@@ -156,10 +158,10 @@ class Object:
     def read_bytes(self) -> bytes:
         return b"".join(self.chunks())
 
-    def put(self, file: Path) -> None:
+    def put(self, file: Path, replace: bool = True) -> None:
         """It appears whole or not at all."""
         with self._call() as (bucket, key):
-            bucket.put(key, file)
+            bucket.put(key, file, mode=None if replace else "create")
 
     def unlink(self, missing_ok: Literal[True]) -> None:
         with self._call() as (bucket, key):

@@ -28,6 +28,7 @@ R = TypeVar("R")
 SPARE_THREADS = 32
 # The health service's name for "the process is alive", which holds while it loads and drains.
 LIVENESS = "liveness"
+SUGGESTED_VOICES = ("en_US-john-medium", "en_GB-cori-high")
 OPTIONS = [
     *MESSAGE_OPTIONS,
     ("grpc.so_reuseport", 0),
@@ -69,6 +70,7 @@ class _Info(server_pb2_grpc.ServerServiceServicer):
         self.services = services
 
     def GetInfo(self, request: server_pb2.GetInfoRequest, context: object) -> server_pb2.GetInfoResponse:
+        offered = [*settings().offered_models(), *SUGGESTED_VOICES * access.caller().owner]
         return server_pb2.GetInfoResponse(
             version=__version__,
             services=self.services,
@@ -76,6 +78,7 @@ class _Info(server_pb2_grpc.ServerServiceServicer):
             caller=access.caller().name,
             folder_uri=str(access.own_folder()),
             models=settings().offered_models(),
+            voices=[name for name in dict.fromkeys(offered) if hub.is_voice(name)],
             limits={name: value for name, value in settings() if name.startswith("max_")},
         )
 
@@ -122,7 +125,7 @@ class Server:
         self._set_health(health_pb2.HealthCheckResponse.NOT_SERVING)
         self._health.set(LIVENESS, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        names = map(full_name, (*services, *forwarded, "server", *["files"] * ("orchestrator" in services)))
+        names = map(full_name, (*services, *forwarded, "server", *["files", "projects"] * ("orchestrator" in services)))
         reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
         self._server.start()
 

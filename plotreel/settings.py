@@ -50,6 +50,7 @@ class Settings(BaseSettings):
     tls_key: Path | None = None
     roots: Annotated[list[str], NoDecode] = []
     models: Annotated[list[str], NoDecode] = []
+    studio_hosts: Annotated[list[str], NoDecode] = []
     token: SecretStr | None = None
     tls_ca: Path | None = None
     tls_name: str = ""
@@ -89,7 +90,7 @@ class Settings(BaseSettings):
     def offered_models(self) -> list[str]:
         return [self.writer, self.embedder, self.voice, *self.models]
 
-    @field_validator("roots", "models", mode="before")
+    @field_validator("roots", "models", "studio_hosts", mode="before")
     @classmethod
     def _listed(cls, value: object) -> object:
         return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value

@@ -19,6 +19,7 @@ from .v1 import (
     files_pb2_grpc,
     orchestrator_pb2_grpc,
     plotgen_pb2_grpc,
+    projects_pb2_grpc,
     render_pb2_grpc,
     retrieval_pb2_grpc,
     server_pb2_grpc,
@@ -127,6 +128,7 @@ class Stubs:
         on = cast(dict[str, grpc.Channel], self.channels)
         self.server = server_pb2_grpc.ServerServiceStub(on["orchestrator"])
         self.files = files_pb2_grpc.FilesServiceStub(on["orchestrator"])
+        self.projects = projects_pb2_grpc.ProjectsServiceStub(on["orchestrator"])
         self.orchestrator = orchestrator_pb2_grpc.OrchestratorServiceStub(on["orchestrator"])
         self.plotgen = plotgen_pb2_grpc.PlotgenServiceStub(on["plotgen"])
         self.retrieval = retrieval_pb2_grpc.RetrievalServiceStub(on["retrieval"])

@@ -2,7 +2,7 @@
 
 from .. import tasks
 from ..settings import settings
-from .hub import converted, fetch
+from .hub import converted, fetch, is_voice
 
 # By the name of the setting, and of the graph in graphs.py.
 ENCODERS = (
@@ -17,7 +17,7 @@ GENERATORS = (("writer", "int8"), ("summarizer", "int8"), ("transcriber", "int8"
 
 def pull(thesis: bool) -> None:
     """Fills the cache, so that a server needs no network and never writes to it."""
-    from .voice import is_voice, load_voice
+    from .voice import load_voice
 
     given = settings()
     for name, recipe in (*ENCODERS, *GENERATORS, *[("summarizer", "float32")] * thesis):

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import subprocess
 import sys
 import threading
@@ -24,8 +25,13 @@ T = TypeVar("T")
 
 # Raise it when a recipe in convert.py changes what it writes.
 CONVERSION_VERSION = 1
+VOICE_NAME = re.compile(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)")
 
 preparing: dict[str, Progress] = {}
+
+
+def is_voice(name: str) -> bool:
+    return name.endswith(".onnx") or bool(VOICE_NAME.fullmatch(name))
 
 
 def load_once(load: Callable[P, T]) -> Callable[P, T]:

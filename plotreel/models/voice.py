@@ -11,17 +11,12 @@ from piper.config import PiperConfig
 
 from ..errors import BadInput
 from .encoder import Floats, onnx_session
-from .hub import fetch, load_once
+from .hub import VOICE_NAME, fetch, is_voice, load_once
 
 VOICES = "rhasspy/piper-voices"
 
 # espeak, which spells out the sounds, keeps global state.
 _espeak = threading.Lock()
-_NAME = re.compile(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)")
-
-
-def is_voice(name: str) -> bool:
-    return name.endswith(".onnx") or bool(_NAME.fullmatch(name))
 
 
 @load_once
@@ -29,7 +24,7 @@ def load_voice(name: str) -> PiperVoice:
     """By name, such as en_US-ljspeech-medium, or by the path of its .onnx file."""
     if name.endswith(".onnx"):
         model = Path(name)
-    elif parts := _NAME.fullmatch(name):
+    elif parts := VOICE_NAME.fullmatch(name):
         file = "/".join([parts[2], parts[1], parts[3], parts[4], f"{name}.onnx"])
         model = fetch(VOICES, (file, f"{file}.json")) / file
     if not is_voice(name) or not model.is_file():

@@ -73,6 +73,9 @@ class MakeRequest(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     PRESET_FIELD_NUMBER: _builtins.int
     MATCHING_FIELD_NUMBER: _builtins.int
+    PLOT_ONLY_FIELD_NUMBER: _builtins.int
+    GENRE_FIELD_NUMBER: _builtins.int
+    KEEP_FIELD_NUMBER: _builtins.int
     script: _builtins.str
     """The user's own script, as plain text or Markdown."""
     library: _builtins.str
@@ -89,6 +92,10 @@ class MakeRequest(_message.Message):
     """The film's title. Default: the script's first heading."""
     preset: _common_pb2.Preset.ValueType
     """Values for the fields that are left unset, here and in the brief and the searches."""
+    plot_only: _builtins.bool
+    """Stops when the brief's plot is written, so that it can be edited and given back as a script."""
+    genre: _builtins.str
+    """Marks a script as a plot in this genre: fiction, with invented names, whose scenes take the nearest shots."""
     @_builtins.property
     def brief(self) -> _plotgen_pb2.Brief:
         """A plot is written."""
@@ -100,6 +107,10 @@ class MakeRequest(_message.Message):
     @_builtins.property
     def matching(self) -> Global___Matching:
         """How sentences and footage are brought together."""
+
+    @_builtins.property
+    def keep(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Scene]:
+        """Scenes that stay as they are, in place of the script's sentences that they were made from."""
 
     def __init__(
         self,
@@ -115,10 +126,13 @@ class MakeRequest(_message.Message):
         title: _builtins.str = ...,
         preset: _common_pb2.Preset.ValueType = ...,
         matching: Global___Matching | None = ...,
+        plot_only: _builtins.bool = ...,
+        genre: _builtins.str = ...,
+        keep: _abc.Iterable[_timeline_pb2.Scene] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "matching", b"matching", "script", b"script", "settings", b"settings", "story", b"story"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "footage_uri", b"footage_uri", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "footage_uri", b"footage_uri", "genre", b"genre", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script"]  # noqa: Y015
     _WhichOneofArgType_story: _TypeAlias = _typing.Literal["story", b"story"]  # noqa: Y015
@@ -432,12 +446,15 @@ class Job(_message.Message):
     NOTICES_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
+    LIBRARY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its id."""
     kind: _builtins.str
     """"index", "make" or "render"."""
     state: Global___JobState.ValueType
     """Where it stands."""
+    library: _builtins.str
+    """The library that it works on, if any."""
     @_builtins.property
     def progress(self) -> _common_pb2.Progress:
         """Its latest progress."""
@@ -464,10 +481,11 @@ class Job(_message.Message):
         notices: _abc.Iterable[_builtins.str] | None = ...,
         error: Global___JobError | None = ...,
         result: Global___JobResult | None = ...,
+        library: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "progress", b"progress", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "id", b"id", "kind", b"kind", "notices", b"notices", "progress", b"progress", "result", b"result", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "id", b"id", "kind", b"kind", "library", b"library", "notices", b"notices", "progress", b"progress", "result", b"result", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -514,6 +532,7 @@ class JobResult(_message.Message):
     TIMELINE_URI_FIELD_NUMBER: _builtins.int
     FILM_FIELD_NUMBER: _builtins.int
     STAGES_FIELD_NUMBER: _builtins.int
+    PLOT_FIELD_NUMBER: _builtins.int
     timeline_uri: _builtins.str
     """Where that timeline was saved."""
     @_builtins.property
@@ -532,6 +551,10 @@ class JobResult(_message.Message):
     def stages(self) -> _containers.RepeatedCompositeFieldContainer[Global___StageTime]:
         """How long each stage took, in order."""
 
+    @_builtins.property
+    def plot(self) -> _plotgen_pb2.Plot:
+        """Set if it wrote one."""
+
     def __init__(
         self,
         *,
@@ -540,10 +563,11 @@ class JobResult(_message.Message):
         timeline_uri: _builtins.str = ...,
         film: _render_pb2.Film | None = ...,
         stages: _abc.Iterable[Global___StageTime] | None = ...,
+        plot: _plotgen_pb2.Plot | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["film", b"film", "index", b"index", "timeline", b"timeline"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["film", b"film", "index", b"index", "plot", b"plot", "timeline", b"timeline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["film", b"film", "index", b"index", "stages", b"stages", "timeline", b"timeline", "timeline_uri", b"timeline_uri"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["film", b"film", "index", b"index", "plot", b"plot", "stages", b"stages", "timeline", b"timeline", "timeline_uri", b"timeline_uri"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

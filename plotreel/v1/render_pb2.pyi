@@ -220,6 +220,7 @@ class SwapRequest(_message.Message):
     TIMELINE_FIELD_NUMBER: _builtins.int
     SCENE_FIELD_NUMBER: _builtins.int
     ALTERNATIVE_FIELD_NUMBER: _builtins.int
+    CLIP_FIELD_NUMBER: _builtins.int
     scene: _builtins.int
     """The scene's number, from 1."""
     alternative: _builtins.int
@@ -228,16 +229,21 @@ class SwapRequest(_message.Message):
     def timeline(self) -> _timeline_pb2.Timeline:
         """The timeline."""
 
+    @_builtins.property
+    def clip(self) -> _timeline_pb2.Clip:
+        """Uses this clip instead, such as a search result."""
+
     def __init__(
         self,
         *,
         timeline: _timeline_pb2.Timeline | None = ...,
         scene: _builtins.int = ...,
         alternative: _builtins.int = ...,
+        clip: _timeline_pb2.Clip | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip", "timeline", b"timeline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternative", b"alternative", "scene", b"scene", "timeline", b"timeline"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternative", b"alternative", "clip", b"clip", "scene", b"scene", "timeline", b"timeline"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

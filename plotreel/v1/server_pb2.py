@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from plotreel.v1 import common_pb2 as plotreel_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plotreel/v1/server.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\"\x10\n\x0eGetInfoRequest\"\xfb\x01\n\x0fGetInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x10\n\x08services\x18\x02 \x03(\t\x12(\n\tpreparing\x18\x03 \x03(\x0b\x32\x15.plotreel.v1.Progress\x12\x0e\n\x06\x63\x61ller\x18\x04 \x01(\t\x12\x12\n\nfolder_uri\x18\x05 \x01(\t\x12\x0e\n\x06models\x18\x06 \x03(\t\x12\x38\n\x06limits\x18\x07 \x03(\x0b\x32(.plotreel.v1.GetInfoResponse.LimitsEntry\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x32U\n\rServerService\x12\x44\n\x07GetInfo\x12\x1b.plotreel.v1.GetInfoRequest\x1a\x1c.plotreel.v1.GetInfoResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plotreel/v1/server.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\"\x10\n\x0eGetInfoRequest\"\x8b\x02\n\x0fGetInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x10\n\x08services\x18\x02 \x03(\t\x12(\n\tpreparing\x18\x03 \x03(\x0b\x32\x15.plotreel.v1.Progress\x12\x0e\n\x06\x63\x61ller\x18\x04 \x01(\t\x12\x12\n\nfolder_uri\x18\x05 \x01(\t\x12\x0e\n\x06models\x18\x06 \x03(\t\x12\x38\n\x06limits\x18\x07 \x03(\x0b\x32(.plotreel.v1.GetInfoResponse.LimitsEntry\x12\x0e\n\x06voices\x18\x08 \x03(\t\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x32U\n\rServerService\x12\x44\n\x07GetInfo\x12\x1b.plotreel.v1.GetInfoRequest\x1a\x1c.plotreel.v1.GetInfoResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,9 +37,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETINFOREQUEST']._serialized_start=67
   _globals['_GETINFOREQUEST']._serialized_end=83
   _globals['_GETINFORESPONSE']._serialized_start=86
-  _globals['_GETINFORESPONSE']._serialized_end=337
-  _globals['_GETINFORESPONSE_LIMITSENTRY']._serialized_start=292
-  _globals['_GETINFORESPONSE_LIMITSENTRY']._serialized_end=337
-  _globals['_SERVERSERVICE']._serialized_start=339
-  _globals['_SERVERSERVICE']._serialized_end=424
+  _globals['_GETINFORESPONSE']._serialized_end=353
+  _globals['_GETINFORESPONSE_LIMITSENTRY']._serialized_start=308
+  _globals['_GETINFORESPONSE_LIMITSENTRY']._serialized_end=353
+  _globals['_SERVERSERVICE']._serialized_start=355
+  _globals['_SERVERSERVICE']._serialized_end=440
 # @@protoc_insertion_point(module_scope)

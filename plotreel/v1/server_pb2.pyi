@@ -69,6 +69,7 @@ class GetInfoResponse(_message.Message):
     FOLDER_URI_FIELD_NUMBER: _builtins.int
     MODELS_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
+    VOICES_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The plotreel release."""
     caller: _builtins.str
@@ -91,6 +92,10 @@ class GetInfoResponse(_message.Message):
     def limits(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """The limits that settings give, by the names of those settings."""
 
+    @_builtins.property
+    def voices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Voices that the caller can choose."""
+
     def __init__(
         self,
         *,
@@ -101,10 +106,11 @@ class GetInfoResponse(_message.Message):
         folder_uri: _builtins.str = ...,
         models: _abc.Iterable[_builtins.str] | None = ...,
         limits: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        voices: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "folder_uri", b"folder_uri", "limits", b"limits", "models", b"models", "preparing", b"preparing", "services", b"services", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caller", b"caller", "folder_uri", b"folder_uri", "limits", b"limits", "models", b"models", "preparing", b"preparing", "services", b"services", "version", b"version", "voices", b"voices"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

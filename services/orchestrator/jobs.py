@@ -24,7 +24,7 @@ from plotreel.storage import remove_folder, stored
 from plotreel.stubs import Stubs
 from plotreel.v1 import orchestrator_pb2 as pb
 
-from .run import FORMAT_VERSION, Run
+from .run import FORMAT_VERSION, Run, new_job
 
 UNFINISHED = ["PENDING", "ENQUEUED"]
 BEAT_SECONDS, SILENT_SECONDS, EXPIRY_SECONDS = 0.5, 8, 600
@@ -108,7 +108,7 @@ class Jobs:
         caller, kind = access.caller(), request.WhichOneof("work") or ""
         job_id = _prefix(caller.name) + _hash(request.request_id or uuid.uuid4().hex)[:14]
         digest = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
-        job = pb.Job(id=job_id, kind=kind, state=pb.JOB_STATE_RUNNING)
+        job = new_job(job_id, request)
         output = getattr(getattr(request, kind), "output_uri", "")
         with self._submitting:
             if known := DBOS.get_workflow_status(job_id):

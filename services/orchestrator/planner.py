@@ -7,6 +7,7 @@ from plotreel import tasks
 from plotreel.errors import Refused, within
 from plotreel.fit import WEAK_BELOW
 from plotreel.stubs import Stubs, last
+from plotreel.timeline import clips_of
 from plotreel.v1.orchestrator_pb2 import MakeRequest
 from plotreel.v1.plotgen_pb2 import Plot, WritePlotsRequest
 from plotreel.v1.retrieval_pb2 import (
@@ -23,7 +24,7 @@ from plotreel.v1.timeline_pb2 import Scene
 
 from .guard import Guard, accept_all
 from .loop import Loop, in_context
-from .sequence import choose, scenes_for, takes_of
+from .sequence import choose, leave_out, scenes_for, takes_of
 
 DRAFTS, ITERATIONS, MAX_ITERATIONS = 4, 8, 50
 CANDIDATES, MAX_CANDIDATES = 20, 100
@@ -39,7 +40,8 @@ class Planner:
     def __init__(self, peers: Stubs, request: MakeRequest) -> None:
         self.peers, self.request, self.matching = peers, request, request.matching
         within("The number of iterations", self.matching.iterations, 0, MAX_ITERATIONS)
-        self.invents = request.HasField("brief")
+        self.genre = request.brief.genre or request.genre
+        self.invents = request.HasField("brief") or bool(self.genre)
 
     def search(self, queries: list[Query], limit: int = CANDIDATES, rerank: int = 0) -> list[Ranking]:
         request = SearchRequest(
@@ -97,16 +99,28 @@ class Planner:
         return self.peers.summarizer.Merge(MergeRequest(pairs=pairs, precision=self.matching.precision)).merged
 
     def match(self, sentences: list[str]) -> list[Scene]:
+        """A kept scene whose sentence has left the script follows the others."""
+        spare, kept = list(self.request.keep), {}
+        for at, sentence in enumerate(sentences):
+            if scene := next((scene for scene in spare if sentence in (scene.script_text, scene.text)), None):
+                spare.remove(scene)
+                kept[at] = scene
+        fresh = iter(self._match([sentence for at, sentence in enumerate(sentences) if at not in kept]))
+        return [kept.get(at) or next(fresh) for at in range(len(sentences))] + spare
+
+    def _match(self, sentences: list[str]) -> list[Scene]:
         # In a long film, many of a sentence's best clips go to other sentences.
         limit = min(CANDIDATES + len(sentences) // 2, MAX_CANDIDATES)
         review = accept_all if self.matching.unguarded else Guard(self.peers, self.request.library).review
         loop = Loop(
             lambda queries: self.search(queries, limit), self._merge, review, self.matching.iterations or ITERATIONS
         )
-        lines = loop.run(sentences, rewrite=self.invents or self.request.rewrite)
+        lines = loop.run(sentences, rewrite=self.request.HasField("brief") or self.request.rewrite)
         for departure, count in Counter(note for line in lines for note in line.ranking.departures).items():
             tasks.notify(f"{departure} ({count} of {len(lines)} scenes)")
         rankings = [line.ranking for line in lines]
+        for ranking in rankings:
+            leave_out(ranking, [clip for scene in self.request.keep for clip in clips_of(scene)])
         if self.matching.best_clips:
             if not all(ranking.results for ranking in rankings):
                 raise Refused("The thesis's search needs footage with captions, and this has none.", "NO_FOOTAGE")

@@ -50,16 +50,18 @@ class Production:
             raise BadInput("A film needs a genre or a script.")
         request.output_uri = request.output_uri or ("" if request.plan_only else _own_output())
         planner = Planner(self.peers, request)
-        title, sentences = ("", []) if planner.invents else read_script(request.script)
+        title, sentences = ("", []) if request.HasField("brief") else read_script(request.script)
         self.step("check", Empty, lambda: self._check(request), timed=False)
         if request.footage_uri:
             self.index(IndexRequest(folder_uri=request.footage_uri, library=request.library, preset=request.preset))
-        if planner.invents:
-            plot = self.step("plot", Plot, planner.write)
+        if request.HasField("brief"):
+            self.result.plot.CopyFrom(plot := self.step("plot", Plot, planner.write))
             title, sentences = plot.title, list(plot.sentences)
+            if request.plot_only:
+                return
         timeline = self.step("match", Timeline, lambda: Timeline(scenes=planner.match(sentences)))
         timeline.format_version, timeline.title = FORMAT_VERSION, request.title or title
-        timeline.genre = request.brief.genre
+        timeline.genre = planner.genre
         timeline.fiction = planner.invents or any(scene.text != scene.script_text for scene in timeline.scenes)
         timeline.settings.CopyFrom(request.settings)
         self.result.timeline.CopyFrom(self.step("conform", Timeline, lambda: self._conform(timeline, request)))

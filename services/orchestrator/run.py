@@ -34,13 +34,19 @@ def _described(error: PlotreelError) -> dict[str, str]:
     return {"code": error.code, "reason": error.reason, "message": str(error)}
 
 
+def new_job(job_id: str, request: pb.SubmitJobRequest) -> pb.Job:
+    kind = request.WhichOneof("work") or ""
+    library = "" if kind == "render" else getattr(request, kind).library or "default"
+    return pb.Job(id=job_id, kind=kind, state=pb.JOB_STATE_RUNNING, library=library)
+
+
 class Run:
     def __init__(self, order: Document, peers: Stubs) -> None:
         self.id: str = order["id"]
         self.task = tasks.Task(self._hear, Caller.from_json(order["caller"], owner=True), self.id)
         self.ended, self._lock, self._peers = threading.Event(), threading.Lock(), peers
         self._request = ParseDict(order["request"], pb.SubmitJobRequest())
-        self._job = pb.Job(id=self.id, kind=self._request.WhichOneof("work") or "", state=pb.JOB_STATE_RUNNING)
+        self._job = new_job(self.id, self._request)
         self._stages: list[pb.StageTime] = []
 
     def snapshot(self) -> pb.Job:

@@ -55,6 +55,12 @@ def takes_of(ranking: Ranking) -> list[Take]:
     ]
 
 
+def leave_out(ranking: Ranking, used: Sequence[Clip]) -> None:
+    for at, clip in reversed(list(enumerate(ranking.results))):
+        if any(overlap(clip, other) for other in used):
+            del ranking.results[at], ranking.fingerprints[at]
+
+
 def choose(rankings: Sequence[Ranking], floor: float) -> list[Take | None]:
     """A take for each sentence that has an unused one scoring at least `floor`.
 

@@ -8,11 +8,12 @@ from plotreel.errors import BadInput, within
 from plotreel.models.hub import load_once
 from plotreel.stubs import Stubs
 from plotreel.v1 import files_pb2 as files
-from plotreel.v1 import files_pb2_grpc
+from plotreel.v1 import files_pb2_grpc, projects_pb2_grpc
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1 import orchestrator_pb2_grpc as rpc
+from plotreel.v1 import projects_pb2 as kept
 
-from . import transfer
+from . import projects, transfer
 
 if TYPE_CHECKING:
     from .jobs import Jobs
@@ -57,11 +58,30 @@ class Files(files_pb2_grpc.FilesServiceServicer):
         return files.UploadResponse(uri=str(file), folder_uri=str(folder))
 
     def Download(self, request: files.DownloadRequest, context: object) -> Iterator[files.DownloadResponse]:
-        return (files.DownloadResponse(data=chunk) for chunk in transfer.send(request.uri))
+        return (
+            files.DownloadResponse(data=data, size=size) for data, size in transfer.send(request.uri, request.offset)
+        )
 
     def DeleteFile(self, request: files.DeleteFileRequest, context: object) -> files.DeleteFileResponse:
         transfer.delete(request.uri)
         return files.DeleteFileResponse()
+
+
+class Projects(projects_pb2_grpc.ProjectsServiceServicer):
+    def SaveProject(self, request: kept.SaveProjectRequest, context: object) -> kept.SaveProjectResponse:
+        projects.save(request.project)
+        return kept.SaveProjectResponse(id=request.project.id, revision=request.project.revision)
+
+    def GetProject(self, request: kept.GetProjectRequest, context: object) -> kept.GetProjectResponse:
+        exports = projects.folder_of(request.id) / "exports"
+        return kept.GetProjectResponse(project=projects.load(request.id), exports_uri=str(exports))
+
+    def ListProjects(self, request: kept.ListProjectsRequest, context: object) -> kept.ListProjectsResponse:
+        return kept.ListProjectsResponse(projects=projects.headings())
+
+    def DeleteProject(self, request: kept.DeleteProjectRequest, context: object) -> kept.DeleteProjectResponse:
+        projects.delete(request.id)
+        return kept.DeleteProjectResponse()
 
 
 def stay(peers: Stubs) -> None:
@@ -72,3 +92,4 @@ def stay(peers: Stubs) -> None:
 def register(server: grpc.Server, peers: Stubs) -> None:
     rpc.add_OrchestratorServiceServicer_to_server(Orchestrator(peers), server)
     files_pb2_grpc.add_FilesServiceServicer_to_server(Files(), server)
+    projects_pb2_grpc.add_ProjectsServiceServicer_to_server(Projects(), server)

@@ -49,12 +49,15 @@ def receive(folder: Place, name: str, size: int, chunks: Iterable[bytes]) -> Pla
     return target
 
 
-def send(uri: str) -> Iterator[bytes]:
+def send(uri: str, offset: int) -> Iterator[tuple[bytes, int]]:
+    """At least one chunk, each with the file's size."""
     if not (file := access.readable(uri)).is_file():
         raise NotFound(f"There is no file {file}. Films are deleted when their jobs expire.", "NO_FILE")
+    within("The offset", offset, 0, size := file.stat().st_size)
     with file.open("rb") as opened:
-        while block := opened.read(8 * CHUNK_BYTES):
-            yield from (block[at : at + CHUNK_BYTES] for at in range(0, len(block), CHUNK_BYTES))
+        opened.seek(offset)
+        for _ in range(offset, max(size, offset + 1), CHUNK_BYTES):
+            yield opened.read(CHUNK_BYTES), size
 
 
 def delete(uri: str) -> None:

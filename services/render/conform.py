@@ -10,7 +10,7 @@ from plotreel.frames import parse_rate
 from plotreel.media import Media
 from plotreel.storage import place
 from plotreel.timeline import FORMAT_VERSION, MAX_SCENES, clips_of, overlap
-from plotreel.v1.timeline_pb2 import Scene, Timeline
+from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
 from .editor import Editor
 from .look import MAX_FILM_SECONDS, completed, footage_rate
@@ -62,10 +62,14 @@ def conform(
     return Conformed(timeline, lines)
 
 
-def swapped(timeline: Timeline, number: int, alternative: int, bench: Workbench) -> Timeline:
+def swapped(timeline: Timeline, number: int, alternative: int | Clip, bench: Workbench) -> Timeline:
     """The scene keeps its length, so the rest of the film and its soundtrack stay as they are."""
     within("The scene's number", number, 1, len(timeline.scenes))
     scene = timeline.scenes[number - 1]
+    if isinstance(alternative, Clip):
+        if alternative not in scene.alternatives:
+            scene.alternatives.append(alternative)
+        alternative = list(scene.alternatives).index(alternative) + 1
     elsewhere = [clip for at, other in enumerate(timeline.scenes, 1) if at != number for clip in clips_of(other)]
     # Unless one is named, it is the first that the film does not use already.
     free = (at for at, clip in enumerate(scene.alternatives, 1) if not any(overlap(clip, used) for used in elsewhere))

@@ -54,16 +54,16 @@ class Editor:
     def cut(self, lines: list[Line | None], trim: bool, refit: Mapping[int, float]) -> None:
         """`trim` fits every scene to its line. `refit` fits some scenes, by their place, to given lengths."""
         scenes = self.timeline.scenes
-        fitted = [trim or place in refit for place in range(len(scenes))]
+        fitted = [(trim and not scene.locked) or place in refit for place, scene in enumerate(scenes)]
         least = [self._frames(LEAD_SECONDS + line.seconds + TIGHT_TAIL_SECONDS) if line else 0 for line in lines]
         wanted = []
         for place, (scene, line) in enumerate(zip(scenes, lines, strict=True)):
             for clip in clips_of(scene):
                 self._snap(clip, fitted[place])
-            keeps_length = refit.get(place) and not self._speaks(scene.clip)
-            wanted.append(
-                max(self._frames(refit[place]), least[place]) if keeps_length else self._wanted(scene, line, trim)
-            )
+            if refit.get(place) and not self._speaks(scene.clip):
+                wanted.append(max(self._frames(refit[place]), least[place]))
+            else:
+                wanted.append(self._wanted(scene, line, trim and not scene.locked))
         opening = sum(self._frames(card.seconds) for card in title_card(self.timeline))
         if trim:
             wanted = self._to_length(wanted, least, opening)
@@ -129,7 +129,7 @@ class Editor:
         slack = self._frames(self.look.length_seconds - closing) - opening - sum(wanted)
         limits = {}
         for at, scene in enumerate(self.timeline.scenes):
-            if not self._speaks(scene.clip):
+            if not (self._speaks(scene.clip) or scene.locked):
                 reach = self._reach(scene) if slack > 0 else max(least[at], self._frames(SHORTEST_CLIP_SECONDS))
                 limits[at] = max(0, reach - wanted[at] if slack > 0 else wanted[at] - reach)
         lengths = list(wanted)

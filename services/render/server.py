@@ -76,8 +76,9 @@ class Render(rpc.RenderServiceServicer):
         return pb.EncodeResponse()
 
     def Swap(self, request: pb.SwapRequest, context: object) -> pb.SwapResponse:
+        choice = request.clip if request.HasField("clip") else request.alternative
         with workbench() as bench:
-            return pb.SwapResponse(timeline=swapped(request.timeline, request.scene, request.alternative, bench))
+            return pb.SwapResponse(timeline=swapped(request.timeline, request.scene, choice, bench))
 
     def Export(self, request: pb.ExportRequest, context: object) -> pb.ExportResponse:
         # Most servers never export, and OpenTimelineIO is slow to import.

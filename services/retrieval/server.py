@@ -83,7 +83,7 @@ class Retrieval(rpc.RetrievalServiceServicer):
     def GetLibrary(self, request: pb.GetLibraryRequest, context: object) -> pb.GetLibraryResponse:
         library = Library(open_store(), request.name)
         described = _describe(library)
-        for s in sorted(library.sources(), key=lambda source: source.path):
+        for s in sorted(library.sources(), key=lambda source: source.path)[request.offset :][: request.limit or None]:
             described.sources.add(
                 path=s.path,
                 kind=s.kind,

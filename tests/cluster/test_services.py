@@ -1,13 +1,17 @@
 import json
 import os
 import shutil
+import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPSConnection
 
 import av
 import pytest
+from backends import NETWORK, listens
 from helpers import ROOT, cli, colour, eventually, frames, near, scene, settings_from, timeline
-from pods import secret
+from pods import Pod, get, secret
 
 from plotreel import load_timeline
 from plotreel.storage import files_under, place, stored
@@ -116,3 +120,24 @@ def test_a_node_client_made_from_the_protos_makes_and_downloads_a_film(pods, rea
     command = ["node", "make-film.js", ROOT / "proto", "sample", "A cat is watching.", "film.mp4"]
     subprocess.run(command, cwd=folder, env=os.environ | reach, check=True)
     assert frames(folder / "film.mp4").shape[1:] == (720, 1280, 3)
+
+
+def test_the_studio_passes_its_probe_needs_a_token_and_keeps_projects_in_s3(stack, pods, reach, tmp_path):
+    pod = Pod(get("deployment", "plotreel-studio")["spec"]["template"], f"{NETWORK}.60", tmp_path).start()
+    stack.callback(pod.process.kill)
+    trust = ssl.create_default_context(cafile=reach["PLOTREEL_TLS_CA"])
+    trust.check_hostname = False
+
+    def ask(path, body=None, token=""):
+        headers = {"Host": "localhost", "Content-Type": "application/json", "Cookie": f"plotreel-50050={token}"}
+        with closing(HTTPSConnection(pod.host, 50050, context=trust)) as connection:
+            connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+            return (answer := connection.getresponse()).status, answer.read()
+
+    eventually(lambda: listens(pod.host, 50050))
+    save, token = "/api/projects/SaveProject", reach["PLOTREEL_TOKEN"]
+    assert ask(pod.container["readinessProbe"]["httpGet"]["path"])[0] == 200
+    assert ask(save, {"project": {}})[0] == 401
+    saved = json.loads(ask(save, {"project": {"name": "One"}}, token)[1])
+    assert [ask(save, {"project": saved}, token)[0] for _ in range(2)] == [200, 409]
+    assert len(in_s3(f"films/admin/projects/{saved['id']}")) == 2

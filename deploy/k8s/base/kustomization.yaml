@@ -9,6 +9,7 @@ resources:
   - retrieval
   - summarizer
   - render
+  - studio
   - batch.yaml
   - models.yaml
   - postgres.yaml

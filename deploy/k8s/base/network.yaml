@@ -12,12 +12,14 @@ metadata: {name: plotreel-clients}
 spec:
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/component, operator: In, values: [orchestrator]}
+      - {key: app.kubernetes.io/component, operator: In, values: [orchestrator, studio]}
   ingress:
     - ports: [{port: 50050}]
       from:
         - namespaceSelector:
             matchLabels: {plotreel/client: "true"}
+        - podSelector:
+            matchLabels: {app.kubernetes.io/component: studio}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -1,8 +1,8 @@
 """Finding the footage in a folder, and the sidecars that belong to each piece."""
 
+import hashlib
 import os
 import re
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -71,7 +71,7 @@ def language_of(tag: str) -> str:
 
 def in_shard(name: str, shard: tuple[int, int]) -> bool:
     """By the name alone, so that namesakes, whose ids could clash, fall to one worker."""
-    return zlib.crc32(name.encode(errors="replace")) % shard[1] == shard[0]
+    return int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()) % shard[1] == shard[0]
 
 
 def _is_hidden(name: str) -> bool:

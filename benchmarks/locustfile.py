@@ -1,0 +1,99 @@
+"""Realistic requests for each service, and for the whole path. load.py runs them."""
+
+import os
+import random
+import time
+
+import grpc.experimental.gevent
+from locust import User, task
+
+grpc.experimental.gevent.init_gevent()
+
+from plotreel import Client, PlotreelError  # noqa: E402
+from plotreel.stubs import last  # noqa: E402
+from plotreel.v1 import orchestrator_pb2 as jobs  # noqa: E402
+from plotreel.v1.render_pb2 import RenderRequest  # noqa: E402
+from plotreel.v1.summarizer_pb2 import MergeRequest, Pair  # noqa: E402
+from plotreel.v1.timeline_pb2 import RenderSettings, Scene, Timeline  # noqa: E402
+
+LIBRARY = os.environ.get("LIBRARY", "sample")
+WHO = "The detective", "An old sailor", "A young woman", "The pilot", "A stranger in a dark coat"
+DOES = "watches a cat", "drinks a cup of coffee", "finds some ancient coins", "waits beside a rocket", "climbs a wall"
+WHEN = "at dawn", "before the storm", "after a long night", "while the town sleeps", "for the last time"
+SAID = (
+    "police say that two men were seen leaving the building shortly after midnight.",
+    "the launch has been put off until tuesday because of high winds along the coast.",
+    "nobody in the village had seen anything like it in more than forty years.",
+)
+
+
+def sentence():
+    return " ".join(map(random.choice, (WHO, DOES, WHEN))) + "."
+
+
+class Caller(User):
+    abstract = True
+
+    def on_start(self):
+        self.client = Client()
+
+    def on_stop(self):
+        self.client.close()
+
+    @task
+    def call(self):
+        """Refusals are counted apart, so that they do not flatter the percentiles."""
+        began, name, failure = time.monotonic(), "answered", None
+        try:
+            self.request()
+        except PlotreelError as error:
+            name, failure = ("refused", None) if error.reason == "OVERLOADED" else ("failed", error)
+        facts = {"response_time": 1000 * (time.monotonic() - began), "response_length": 0, "exception": failure}
+        self.environment.events.request.fire(request_type=type(self).__name__, name=name, **facts)
+        if name != "answered":
+            time.sleep(random.uniform(0.5, 1.5))
+
+
+class Plotgen(Caller):
+    def request(self):
+        self.client.plot(random.choice(["crime", "romance", "western", "comedy"]), sentences=4)
+
+
+class Summarizer(Caller):
+    def request(self):
+        self.client.stubs.summarizer.Merge(
+            MergeRequest(pairs=[Pair(sentence=sentence(), subtitle=random.choice(SAID))])
+        )
+
+
+class Retrieval(Caller):
+    def request(self):
+        self.client.search(sentence(), LIBRARY)
+
+
+class Render(Caller):
+    def on_start(self):
+        super().on_start()
+        self.videos = [source for source in self.client.library(LIBRARY).sources if source.duration_seconds > 4]
+        self.output = f"{self.client.info().folder_uri}/load/{id(self)}.mp4"
+
+    def request(self):
+        # Each starts somewhere new, so the cache does not help.
+        start = random.uniform(0, 2)
+        clip = {"path": random.choice(self.videos).path, "start_seconds": start, "end_seconds": start + 2}
+        look = RenderSettings(width=640, height=360, audio="original")
+        plan = Timeline(scenes=[Scene(text=sentence(), clip=clip)], settings=look)
+        last(self.client.stubs.render.Render(RenderRequest(timeline=plan, output_uri=self.output)))
+
+
+class Orchestrator(Caller):
+    def request(self):
+        self.client.make(None, script=sentence(), library=LIBRARY, plan_only=True, settings={"audio": "original"})
+
+
+class Film(Caller):
+    def request(self):
+        look = RenderSettings(width=640, height=360)
+        make = jobs.MakeRequest(script=f"{sentence()} {sentence()}", library=LIBRARY, settings=look)
+        for _ in self.client.read(self.client.run(jobs.SubmitJobRequest(make=make)).film.uri):
+            pass

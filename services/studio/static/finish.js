@@ -1,0 +1,96 @@
+// The Finish screen: how the film looks and sounds, rendering it, and taking it away.
+
+import { call, fileAddress, follow, submit, upload } from "./api.js";
+import { button, choice, empty, field, fileName, fill, h, keepingFocus } from "./dom.js";
+import { conformed, edit, events, project, scenes, set, settled } from "./project.js";
+
+const SHAPES = [["1280x720", "Wide, 720p"], ["1920x1080", "Wide, 1080p"], ["1080x1920", "Upright, 9:16"], ["1080x1080", "Square"]];
+const FITS = [["auto", "Crop a little, or blur"], ["crop", "Crop"], ["bars", "Black bars"], ["blur", "Blurred fill"]];
+const SOUNDS = [["narration", "Narration"], ["original", "The footage's own sound"], ["both", "Both"]];
+const CAPTIONS = [["burn", "In the picture"], ["track", "As a track"], ["off", "None"]];
+const JOINS = [["0", "Cuts"], ["0.5", "Cross-fades"]];
+const EXPORTS = [["fcpxml", "Final Cut"], ["xml", "Premiere, Resolve"], ["otio", "OpenTimelineIO"], ["edl", "EDL"], ["html", "Storyboard"]];
+
+const baseName = () => (project.name || project.timeline.title).replace(/[^\p{L}\p{N} _-]/gu, "").trim().slice(0, 60) || "film";
+const saveAs = (href, download) => h("a", { href, download }).click();
+
+// `refit` times the scenes again, as another voice or sound needs.
+const change = (fields, refit) => edit((timeline) => (Object.assign(timeline.settings, fields), refit ? conformed(timeline, refit === "trim") : timeline));
+
+function settingsPanel(voices) {
+  const { settings: look, title } = project.timeline;
+  function pick(label, options, value, onchange) {
+    const all = options.some(([known]) => known === value) ? options : [...options, [value, value]];
+    return field(label, choice(all, value, onchange, { "data-key": label }));
+  }
+  const resize = (size) => change({ width: Number(size.split("x")[0]), height: Number(size.split("x")[1]) });
+  const setMusic = async ([file]) => file && change({ music: (await upload(file, `${file.size}/${file.name}`)).uri }, true);
+  const picker = h("input", { type: "file", accept: "audio/*", hidden: true, "aria-label": "Music file", onchange: () => setMusic(picker.files) });
+  const level = h("input", { type: "range", min: -20, max: 10, value: look.music_level, "data-key": "level", onchange: () => change({ music_level: Number(level.value) }) });
+  const tick = (label, name) => h("label.check", h("input", { type: "checkbox", checked: look[name], "data-key": name, onchange: ({ target }) => change({ [name]: target.checked }) }), label);
+  return [
+    field("Title", h("input", { value: title, dir: "auto", "data-key": "title", onchange: ({ target }) => edit((timeline) => void (timeline.title = target.value)) })),
+    h(
+      ".pairs",
+      pick("Shape", SHAPES, `${look.width}x${look.height}`, resize),
+      pick("Other shapes", FITS, look.fit, (fit) => change({ fit })),
+      pick("Sound", SOUNDS, look.audio, (audio) => change({ audio, caption_text: "" }, "trim")),
+      pick("Voice", voices.map((voice) => [voice, voice]), look.voice, (voice) => change({ voice }, true)),
+      pick("Captions", CAPTIONS, look.captions, (captions) => change({ captions })),
+      pick("Between scenes", JOINS, `${look.crossfade_seconds}`, (seconds) => change({ crossfade_seconds: Number(seconds) })),
+    ),
+    h(".field", h("span", "Music"), h(".row", look.music ? [h("bdi.grow", fileName(look.music)), button("Remove", () => change({ music: "" }))] : button("Choose a track", () => picker.click()), picker)),
+    look.music && field("Music level", level),
+    tick("Title card and credits", "titles"),
+    tick("Quick draft", "draft"),
+  ];
+}
+
+export async function finishScreen(screen, signal) {
+  const heading = h(".heading", h("h1", "Finish"));
+  if (!scenes().length) return fill(screen, heading, empty("Nothing to finish yet", "A film needs scenes.", h("a.button.primary", { href: "#write" }, "Write")));
+  const settings = h(".stack"), progress = h("div"), stage = h(".stack"), stale = h("p.warning", "You have made changes since this was rendered.");
+  const blank = (words) => fill(stage, h(".player", h("p", words)));
+
+  async function showFilm() {
+    renderButton.disabled = true;
+    blank("Rendering…");
+    try {
+      const { film } = await follow(project.render_job, progress, { signal });
+      const link = (label, uri, suffix, kind = "") => h(`a.button${kind}`, { href: fileAddress(uri), download: `${baseName()}.${suffix}` }, label);
+      stale.hidden = !project.edited;
+      fill(stage, h(".player", h("video", { src: fileAddress(film.uri), controls: true })), stale, h(".row", link("Download the film", film.uri, "mp4", ".primary"), link("Subtitles", film.subtitles_uri, "srt")));
+    } catch (error) {
+      blank({ CANCELLED: "The render was cancelled.", NOT_FOUND: "The last render has expired. Render it again." }[error.code] ?? error.message);
+    } finally {
+      renderButton.disabled = false;
+    }
+  }
+
+  async function render() {
+    await settled();
+    set({ render_job: await submit({ render: { timeline: project.timeline } }), edited: false });
+    await showFilm();
+  }
+
+  async function exportAs(suffix) {
+    await settled();
+    const name = `${baseName()}.${suffix}`, { exports_uri } = await call("projects/GetProject", { id: project.id });
+    saveAs(fileAddress((await call("render/Export", { timeline: project.timeline, output_uri: `${exports_uri}/${name}` })).uri), name);
+  }
+
+  async function saveTimeline() {
+    await settled();
+    saveAs(URL.createObjectURL(new Blob([JSON.stringify(project.timeline, null, 2)])), `${baseName()}.json`);
+  }
+
+  const renderButton = button("Render", render, ".primary");
+  const exports = h(".row", EXPORTS.map(([suffix, label]) => button(label, () => exportAs(suffix))), button("plotreel timeline", saveTimeline));
+  const { voices } = await call("server/GetInfo");
+  if (signal.aborted) return;
+  const draw = () => ((stale.hidden = !project.edited), fill(settings, settingsPanel(voices)));
+  fill(screen, heading, h(".columns", h(".stack", progress, stage, h("h2", "For your editor"), h("p.dim", "These link to your original files."), exports), h(".panel.stack", settings, renderButton)));
+  draw();
+  events.addEventListener("edited", () => keepingFocus(draw), { signal });
+  project.render_job ? await showFilm() : blank("Render the film to watch it here.");
+}

@@ -1,0 +1,40 @@
+// One scene up close: trimming its clip, or choosing another.
+
+import { call } from "./api.js";
+import { player, searchBox, sourceLine, tile } from "./clips.js";
+import { button, dialog, field, fill, form, h, toast } from "./dom.js";
+import { conformed, edit, project, scenes } from "./project.js";
+
+export const swap = (at, clip) => edit(async (timeline) => (await call("render/Swap", { timeline, scene: at + 1, clip })).timeline);
+
+export function inspect(at) {
+  const current = h(".current"), choices = h("div");
+  const use = (clip) => button("Use this shot", async () => (await swap(at, clip), box.close()), ".small");
+
+  function showCurrent() {
+    const { clip } = scenes()[at];
+    if (!clip) return;
+    const time = (value) => h("input", { type: "number", step: "any", min: 0, required: true, value: Number(value.toFixed(2)) });
+    const start = time(clip.start_seconds), end = time(clip.end_seconds), screen = player(clip, false);
+    const mark = (input) => () => (input.value = (clip.start_seconds + (screen.firstChild.currentTime ?? 0)).toFixed(2));
+    async function trim() {
+      const times = { start_seconds: Number(start.value), end_seconds: Number(end.value) };
+      await edit((timeline) => (Object.assign(timeline.scenes[at].clip, times), conformed(timeline)));
+      const got = scenes()[at].clip;
+      if (got.end_seconds - got.start_seconds > times.end_seconds - times.start_seconds + 0.1) toast("The line needs more time than that, so the clip runs on.");
+      showCurrent();
+      current.querySelector(".primary").focus();
+    }
+    const edge = (label, input) => h(".row.bottom", field(`${label}, in seconds`, input), button("At playhead", mark(input), "", { "aria-label": `${label} at playhead` }));
+    fill(current, screen, form(".stack", trim, sourceLine(clip), edge("In", start), edge("Out", end), h("button.primary", "Trim")));
+  }
+
+  function showAlternatives() {
+    const { alternatives } = scenes()[at];
+    fill(choices, alternatives.length ? h(".grid", alternatives.map((clip) => tile(clip, use))) : h("p.dim", "There are no alternatives. Search for a shot."));
+  }
+
+  showCurrent();
+  showAlternatives();
+  const box = dialog(`${at + 1}. ${scenes()[at].text}`, current, h("h3", "Other shots"), searchBox(project.library, choices, use, showAlternatives), choices);
+}

@@ -1,0 +1,75 @@
+// The Write screen: a script or a written plot, and from it the scenes.
+
+import { call, follow, submit } from "./api.js";
+import { button, field, fill, form, h } from "./dom.js";
+import { edit, project, scenes, set } from "./project.js";
+
+const GENRES = ["action", "comedy", "crime", "drama", "horror", "romance", "sci-fi", "western"];
+const EXAMPLE = "# Lift-off\nA rocket stands on its launch pad.\nThe astronaut smiles.\nA cat is watching.";
+
+export function writeScreen(screen, signal) {
+  const progress = h("div"), controls = h("fieldset.columns");
+  const oninput = () => set({ script: script.value, genre: script.value ? project.genre : "" });
+  const script = h("textarea.script", { value: project.script, placeholder: EXAMPLE, dir: "auto", oninput });
+  const genre = h("input", { value: project.genre, list: "genres", placeholder: "crime, or anything else", required: true });
+  const length = h("input", { type: "number", value: 8, min: 1, max: 40, required: true });
+  const characters = h("input", { placeholder: "Mara, a retired thief" });
+  const rewrite = h("input", { type: "checkbox", checked: Boolean(project.genre) });
+
+  async function plan(make, onUpdate) {
+    controls.disabled = true;
+    const id = await submit({ make: { library: project.library, plan_only: true, ...make } }).finally(() => (controls.disabled = false));
+    // Nothing would be here to take the result.
+    const abandon = () => call("orchestrator/CancelJob", { id });
+    signal.addEventListener("abort", abandon);
+    try {
+      controls.disabled = true;
+      return await follow(id, progress, { signal, onUpdate });
+    } finally {
+      controls.disabled = false;
+      signal.removeEventListener("abort", abandon);
+    }
+  }
+
+  async function writePlot() {
+    if (project.script.trim() && !confirm("Replace the script with a new plot?")) return;
+    const brief = { genre: genre.value, sentences: length.value, characters: characters.value.split(";").filter((name) => name.trim()) };
+    try {
+      const { plot } = await plan({ brief, plot_only: true }, (job) => (script.value = job.progress?.drafts[0] ?? script.value));
+      set({ script: [`# ${plot.title}`, ...plot.sentences].join("\n"), genre: plot.genre });
+      rewrite.checked = true;
+    } finally {
+      script.value = project.script;
+    }
+  }
+
+  async function findShots() {
+    const make = { script: script.value, genre: project.genre, rewrite: rewrite.checked, settings: project.timeline?.settings };
+    const { timeline } = await plan({ ...make, keep: scenes().filter((scene) => scene.locked) });
+    await edit(() => timeline);
+    if (!project.name) set({ name: timeline.title });
+    location.hash = "storyboard";
+  }
+
+  fill(
+    controls,
+    h(
+      ".stack",
+      field("Script", script, "One scene for each sentence. A line that starts with # is the title."),
+      h(".row", button("Find shots", findShots, ".primary"), h("label.check", rewrite, "Let sentences be reworded to fit the footage")),
+      scenes().length && h("p.dim", "This replaces the storyboard, apart from its locked scenes. You can undo it."),
+    ),
+    form(
+      ".panel.stack",
+      writePlot,
+      h("h2", "Or have a plot written"),
+      h("p.dim", "It is written for what your library shows. You can edit it before going on."),
+      field("Genre", genre),
+      h("datalist", { id: "genres" }, GENRES.map((value) => h("option", { value }))),
+      field("Sentences", length),
+      field("Characters", characters, "Optional. Put ; between them."),
+      h("button", "Write a plot"),
+    ),
+  );
+  fill(screen, h(".heading", h("h1", "Write")), progress, controls);
+}
