@@ -12,12 +12,15 @@ from pathlib import Path
 import grpc
 import psutil
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from harness import PLOTREEL, scratch, show
+from harness import PLOTREEL, plotreel, scratch, show
+from plotreel.services.synth.cartoon import build_cartoon
 
 from plotreel import Client
 from plotreel.sample import build_sample
 
-SERVICES = os.environ.get("SERVICE", "").split() or "summarizer plotgen retrieval render orchestrator film".split()
+SERVICES = (
+    os.environ.get("SERVICE", "").split() or "summarizer plotgen retrieval render synth orchestrator film".split()
+)
 CLIENTS = [int(count) for count in os.environ.get("CLIENTS", "1 8").split()]
 SECONDS = int(os.environ.get("DURATION", 30))
 
@@ -35,6 +38,10 @@ def own_server(work):
                 time.sleep(0.2)
             with Client(address) as client:
                 client.index(work / "sample", "sample", transcribe=False)
+            if any("synth" in service for service in SERVICES):
+                # Drawing takes as long whatever the model has learnt.
+                build_cartoon(work / "cartoon", episodes=2)
+                plotreel("train", "synth", work / "cartoon", "--steps", 1, "--captioner-steps", 1)
             yield address, server
         finally:
             server.kill()

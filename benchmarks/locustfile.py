@@ -14,6 +14,7 @@ from plotreel.stubs import last  # noqa: E402
 from plotreel.v1 import orchestrator_pb2 as jobs  # noqa: E402
 from plotreel.v1.render_pb2 import RenderRequest  # noqa: E402
 from plotreel.v1.summarizer_pb2 import MergeRequest, Pair  # noqa: E402
+from plotreel.v1.synth_pb2 import Beat, DrawRequest  # noqa: E402
 from plotreel.v1.timeline_pb2 import RenderSettings, Scene, Timeline  # noqa: E402
 
 LIBRARY = os.environ.get("LIBRARY", "sample")
@@ -84,6 +85,11 @@ class Render(Caller):
         look = RenderSettings(width=640, height=360, audio="original")
         plan = Timeline(scenes=[Scene(text=sentence(), clip=clip)], settings=look)
         last(self.client.stubs.render.Render(RenderRequest(timeline=plan, output_uri=self.output)))
+
+
+class Synth(Caller):
+    def request(self):
+        self.client.stubs.synth.Draw(DrawRequest(beats=[Beat(text=sentence(), seconds=random.uniform(2, 4))]))
 
 
 class Orchestrator(Caller):

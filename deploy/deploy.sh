@@ -6,11 +6,18 @@ here=$(cd "$(dirname "$0")" && pwd)
 : "${IMAGE:?Name the image that you built from deploy/Dockerfile}"
 keys=${KEYS:-$here/keys}
 apply() { kubectl apply --validate=strict --warnings-as-errors "$@"; }
-missing() { [ -z "$(kubectl -n plotreel get secret "plotreel-$1" --ignore-not-found -o name)" ]; }
+missing() {
+  local found
+  found=$(kubectl -n plotreel get secret "plotreel-$1" --ignore-not-found -o name) || exit 1
+  [ -z "$found" ]
+}
+# Pods read these once, when they start. They read the tokens file whenever it changes.
+versions() { kubectl -n plotreel get secret plotreel-{storage,tls,service-token} --ignore-not-found -o 'jsonpath={..resourceVersion}'; }
 # Values come through files and pipes, since command lines are public.
 secret() { kubectl -n plotreel create secret generic "plotreel-$1" "${@:2}" --dry-run=client -o yaml | apply --server-side -f -; }
 
 apply -f "$here/k8s/base/namespace.yaml"
+before=$(versions)
 
 if missing storage || [ -n "${PLOTREEL_STORAGE:-}" ]; then
   : "${PLOTREEL_STORAGE:?Name a place in S3, such as s3://bucket/plotreel}"
@@ -38,3 +45,6 @@ fi
 # A Job cannot be changed, only made again.
 kubectl -n plotreel delete job plotreel-models-pull --ignore-not-found
 kubectl kustomize "$here/k8s/overlays/${OVERLAY:-gpu}" | sed "s|image: plotreel\$|image: $IMAGE|" | apply -f -
+if [ -n "$before" ] && [ "$before" != "$(versions)" ]; then
+  kubectl -n plotreel rollout restart deployment --selector app.kubernetes.io/name=plotreel
+fi

@@ -28,7 +28,9 @@ def own_folder() -> Place:
 
 
 def _allowed(file: Place, write: bool) -> bool:
-    if caller().owner or below(file, own_folder()) is not None:
+    if caller().owner or ".." in file.parts:
+        return caller().owner
+    if below(file, own_folder()) is not None:
         return True
     for root in [f"{stored('footage')}/{{library}}", *settings().roots]:
         shared = not root.endswith("/{library}")

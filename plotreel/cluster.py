@@ -15,6 +15,8 @@ from .errors import Denied, PlotreelError, Refused, Unavailable
 # A suspended CronJob in deploy/k8s, which holds the image, the settings and the place on the GPU pool.
 TEMPLATE = "plotreel-batch"
 POLL_SECONDS = 1.0
+# Each pod holds a connection to PostgreSQL.
+MAX_AT_ONCE = 32
 _ORDINARY_WAITS = ("ContainerCreating", "PodInitializing")
 
 
@@ -48,7 +50,7 @@ class ClusterJob:
             spec = self._batch.read_namespaced_cron_job(TEMPLATE, self.namespace).spec.job_template.spec
             # Kubernetes would expand $(NAME) from the environment, which holds secrets.
             spec.template.spec.containers[0].args = [argument.replace("$", "$$") for argument in arguments]
-            spec.completions = spec.parallelism = shards
+            spec.completions, spec.parallelism = shards, min(shards, MAX_AT_ONCE)
             job = client.V1Job(metadata=client.V1ObjectMeta(generate_name=f"plotreel-{arguments[0]}-"), spec=spec)
             self.name = self._batch.create_namespaced_job(self.namespace, job).metadata.name
 

@@ -1,7 +1,6 @@
 """Running ffmpeg, and the one treatment that a source's picture gets, in the index and in a film."""
 
 import os
-import re
 import subprocess
 import tempfile
 import threading
@@ -85,7 +84,7 @@ def piped(
         log.seek(0)
         complaint = log.read(100_000).decode(errors="replace")
         # ffmpeg takes a broken stream for the end of the file, and goes on.
-        if re.search(r"^\[http @|http://127", complaint, re.MULTILINE) and "Invalid data" not in complaint:
+        if "[http @" in complaint or ("http://127" in complaint and "Invalid data" not in complaint):
             raise Unavailable(f"S3 stopped sending {about or 'a source'}. Try again.", "S3_DOWN")
         if child.returncode:
             if "No space left" in complaint:

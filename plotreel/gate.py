@@ -10,7 +10,7 @@ from typing import Any
 import grpc
 
 from . import tasks
-from .errors import Exhausted, explain
+from .errors import BadInput, Cancelled, Exhausted, explain
 from .logs import log
 from .metrics import CALL_SECONDS, CALLS, IN_FLIGHT
 from .settings import settings
@@ -20,6 +20,8 @@ from .tokens import OWNER, Caller, identify
 
 # Calls that only wait or pass bytes on.
 MAX_LIGHT_CALLS = 256
+# Long calls must not crowd out quick ones, nor a render the encodes that it waits for.
+OWN_POOLS = ("Index", "Render", "Encode", "Preview")
 
 
 class Gate(grpc.ServerInterceptor):
@@ -43,20 +45,21 @@ class Gate(grpc.ServerInterceptor):
         return task
 
     @contextmanager
-    def _room(self, service: str, method: str) -> Iterator[None]:
-        # A render waits for encodes, so they must never wait for it. Nor should it hold up a thumbnail.
-        pool = f"{service}.{method}" if method in ("Encode", "Preview") else service
-        pool, limit = (pool, settings().max_calls) if service in self._working else ("light", MAX_LIGHT_CALLS)
+    def _room(self, service: str, method: str, caller: str) -> Iterator[None]:
+        pool = f"{service}.{method}" if method in OWN_POOLS else service
+        limits = {pool: settings().max_calls}
+        if service not in self._working:
+            pool, limits = "light", {"light": MAX_LIGHT_CALLS, f"light for {caller}": MAX_LIGHT_CALLS // 2}
         with self._lock:
-            if self._in_flight[pool] >= limit:
-                raise Exhausted(f"The {service} service is busy with {limit} calls. Try again shortly.", "OVERLOADED")
-            self._in_flight[pool] += 1
+            if any(self._in_flight[name] >= limit for name, limit in limits.items()):
+                raise Exhausted(f"The {service} service is busy. Try again shortly.", "OVERLOADED")
+            self._in_flight.update(limits.keys())
         try:
             with IN_FLIGHT.labels(pool).track_inprogress():
                 yield
         finally:
             with self._lock:
-                self._in_flight[pool] -= 1
+                self._in_flight.subtract(limits.keys())
 
     @contextmanager
     def _call(self, path: str, context: grpc.ServicerContext) -> Iterator[tasks.Task]:
@@ -65,11 +68,12 @@ class Gate(grpc.ServerInterceptor):
         try:
             task = self._task_for(context)
             who = {"caller": task.caller.name, "job": task.job}
-            with self._room(service, method):
+            with self._room(service, method, task.caller.name):
                 yield task
             code = "OK"
         except Exception as error:
-            code = (known := explain(error)).code
+            # gRPC raises its own error from a request that the client gave up on.
+            code = (known := Cancelled("Cancelled.") if isinstance(error, grpc.RpcError) else explain(error)).code
             abort(context, known)
         finally:
             CALLS.labels(service, method, code).inc()
@@ -82,19 +86,23 @@ class Gate(grpc.ServerInterceptor):
         if handler is None or not details.method.startswith("/plotreel."):
             return handler
 
-        def single(request: Any, context: grpc.ServicerContext) -> Any:
-            with self._call(details.method, context) as task:
-                return task.run(handler.unary_unary or handler.stream_unary, request, context)
+        # Taken as a stream, a request is not waited for or parsed until its caller has been let in.
+        def request_of(requests: Iterator[Any]) -> Any:
+            if (request := requests if handler.request_streaming else next(requests, None)) is None:
+                raise BadInput("The call holds no request.")
+            return request
 
-        def stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
+        def single(requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
             with self._call(details.method, context) as task:
-                responses = task.run(handler.unary_stream, request, context)
+                return task.run(handler.unary_unary or handler.stream_unary, request_of(requests), context)
+
+        def stream(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
+            with self._call(details.method, context) as task:
+                responses = task.run(handler.unary_stream, request_of(requests), context)
                 while (response := task.run(next, responses, None)) is not None:
                     yield response
 
         codecs = handler.request_deserializer, handler.response_serializer
         if handler.response_streaming:
-            return grpc.unary_stream_rpc_method_handler(stream, *codecs)
-        if handler.request_streaming:
-            return grpc.stream_unary_rpc_method_handler(single, *codecs)
-        return grpc.unary_unary_rpc_method_handler(single, *codecs)
+            return grpc.stream_stream_rpc_method_handler(stream, *codecs)
+        return grpc.stream_unary_rpc_method_handler(single, *codecs)

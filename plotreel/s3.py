@@ -161,7 +161,9 @@ class Object:
     def put(self, file: Path, replace: bool = True) -> None:
         """It appears whole or not at all."""
         with self._call() as (bucket, key):
-            bucket.put(key, file, mode=None if replace else "create")
+            # S3 takes 10,000 parts at most.
+            part = max(5 * 2**20, file.stat().st_size // 9000)
+            bucket.put(key, file, mode=None if replace else "create", chunk_size=part)
 
     def unlink(self, missing_ok: Literal[True]) -> None:
         with self._call() as (bucket, key):

@@ -15,7 +15,7 @@ from grpc_reflection.v1alpha import reflection
 from . import __version__, access, tasks, tokens
 from .addresses import PORTS, address_of, check_listening, host_and_port
 from .errors import Refused
-from .gate import MAX_LIGHT_CALLS, Gate
+from .gate import MAX_LIGHT_CALLS, OWN_POOLS, Gate
 from .models import hub
 from .settings import settings
 from .stubs import MESSAGE_OPTIONS, Channel, Stubs, full_name
@@ -108,7 +108,9 @@ class Server:
         # Once an operator has said what the network may reach, that holds for everyone.
         owner_keys = [] if file or settings().roots else [tokens.owner_key(address) for address in ports]
         gate = Gate([service for service in services if service != "orchestrator"], owner_keys)
-        pool = ThreadPoolExecutor(MAX_LIGHT_CALLS + 8 * settings().max_calls + SPARE_THREADS)
+        pool = ThreadPoolExecutor(
+            MAX_LIGHT_CALLS + (len(PORTS) + len(OWN_POOLS)) * settings().max_calls + SPARE_THREADS
+        )
         self._server = grpc.server(pool, interceptors=[gate], options=OPTIONS)
         for address in addresses:
             _bind(self._server, address, secure=address in ports)

@@ -68,6 +68,7 @@ class Settings(BaseSettings):
     retrieval_server: str = ""
     summarizer_server: str = ""
     render_server: str = ""
+    synth_server: str = ""
     qdrant_url: str = ""
     qdrant_api_key: SecretStr | None = None
 
@@ -82,10 +83,6 @@ class Settings(BaseSettings):
     judge: str = "facebook/bart-large-mnli"
     transcriber: str = "openai/whisper-base"
     voice: str = "en_US-ljspeech-medium"
-
-    @property
-    def trained_folder(self) -> Path:
-        return self.trained or self.home
 
     def offered_models(self) -> list[str]:
         return [self.writer, self.embedder, self.voice, *self.models]

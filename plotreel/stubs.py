@@ -24,6 +24,7 @@ from .v1 import (
     retrieval_pb2_grpc,
     server_pb2_grpc,
     summarizer_pb2_grpc,
+    synth_pb2_grpc,
 )
 from .v1.common_pb2 import Progress
 
@@ -133,6 +134,7 @@ class Stubs:
         self.plotgen = plotgen_pb2_grpc.PlotgenServiceStub(on["plotgen"])
         self.retrieval = retrieval_pb2_grpc.RetrievalServiceStub(on["retrieval"])
         self.summarizer = summarizer_pb2_grpc.SummarizerServiceStub(on["summarizer"])
+        self.synth = synth_pb2_grpc.SynthServiceStub(on["synth"])
         self.render = render_pb2_grpc.RenderServiceStub(on["render"])
 
     def close(self) -> None:
@@ -170,7 +172,8 @@ def patiently(work: Callable[[], T]) -> T:
             # An attempt that got well under way shows that the last trouble was over.
             if not deadline or (time.monotonic() - began > HEALTHY_SECONDS and fresh_starts < MAX_FRESH_STARTS):
                 pause, deadline, fresh_starts = 0.25, time.monotonic() + settings().retry_seconds, fresh_starts + 1
-            if time.monotonic() >= deadline:
+            # A busy service is making progress, so work that was accepted waits its turn.
+            if time.monotonic() >= deadline and error.reason != "OVERLOADED":
                 raise
             tasks.report(f"Waiting. {error}".rstrip("."))
             tasks.sleep((pause := min(2 * pause, 5)) * random.uniform(0.5, 1))

@@ -11,15 +11,16 @@ from .storage import Place
 
 MAX_BYTES = 512 * 2**20
 ROWS_ABOVE_HEADER = 50
+DELIMITERS = ",;\t|"
 
 
 def read_table(
-    path: Place, columns: Mapping[str, Sequence[str]], required: Sequence[str]
+    path: Place, columns: Mapping[str, Sequence[str]], required: Sequence[str], header_optional: bool = False
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's number, and its cells under those of `columns` that the file has, by any of their names."""
     text = read_text(path, MAX_BYTES)
     try:
-        for delimiter in ",;\t|":
+        for delimiter in DELIMITERS:
             rows = enumerate(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True), 1)
             for _, header in islice(rows, ROWS_ABOVE_HEADER):
                 names = [" ".join(cell.casefold().replace("_", " ").split()) for cell in header]
@@ -34,6 +35,19 @@ def read_table(
                             cells += [""] * len(header)
                             yield number, {column: cells[at[0]].strip() for column, at in found.items() if at}
                     return
+        if header_optional:
+            yield from _headless(text, path, list(columns))
+            return
     except csv.Error as error:
         raise BadInput(f"{path} cannot be read as CSV: {error}. Check its quotes.", "BAD_TABLE") from error
     raise BadInput(f"{path} needs a header row that names {' and '.join(required)}.", "BAD_TABLE")
+
+
+def _headless(text: str, path: Place, columns: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """The separator is the one that gives the most rows of the right width."""
+    readings = (list(csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True)) for mark in DELIMITERS)
+    for number, cells in enumerate(max(readings, key=lambda rows: sum(len(row) >= len(columns) for row in rows)), 1):
+        if any(cell.strip() for cell in cells[len(columns) :]):
+            raise BadInput(f"Row {number} of {path} has more than {len(columns)} cells. Quote its text.", "BAD_TABLE")
+        if any(cell.strip() for cell in cells):
+            yield number, dict(zip(columns, map(str.strip, cells + [""] * len(columns)), strict=False))

@@ -1,5 +1,6 @@
 import os
 import subprocess
+import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -185,3 +186,11 @@ def test_removing_a_video_purges_all_that_was_made_from_it(client, library, tmp_
     client.remove_library(library, removed)
     [left] = set(cache.glob("*")) - before
     assert frames(left)[..., 0].mean() > 200 and removed.exists()
+
+
+def test_callers_without_a_token_cannot_hold_the_server_up(site):
+    authority, never = grpc.ssl_channel_credentials((site.folder / "ca.crt").read_bytes()), threading.Event()
+    with grpc.secure_channel(site.address, authority) as channel:
+        silent = channel.stream_unary("/plotreel.v1.ServerService/GetInfo").future(iter(never.wait, True))
+        assert silent.exception(30).code() == grpc.StatusCode.UNAUTHENTICATED
+        never.set()

@@ -7,7 +7,10 @@ from helpers import PICTURES, colour, ffmpeg, frames, near, scene, sound, timeli
 from PIL import Image
 from plotreel.services.retrieval.index import shots
 
+from plotreel import decoding
+from plotreel.errors import Unavailable
 from plotreel.media import probe
+from plotreel.s3 import Object, Stat
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 # Red on the left and blue on the right.
@@ -155,3 +158,12 @@ def test_a_photo_is_upright_and_moves_slowly(film, tmp_path):
     pictures = frames(film(scene(source, 0, 4))).astype(int)
     assert len(pictures) == 100 and np.abs(pictures[0] - np.asarray(upright)).mean() < 6
     assert np.abs(pictures[-1] - pictures[0]).mean() > 8 > 3 * np.abs(np.diff(pictures, axis=0)).mean((1, 2, 3)).max()
+
+
+def test_a_stream_from_s3_that_breaks_off_is_not_taken_for_the_end(tmp_path, monkeypatch):
+    ffmpeg("-f lavfi -i testsrc2=duration=4 -movflags +faststart", video := tmp_path / "a.mp4")
+    data = video.read_bytes()
+    monkeypatch.setattr(Object, "stat", lambda self: Stat(len(data), 0))
+    monkeypatch.setattr(Object, "chunks", lambda self, start: [data[start : len(data) * 2 // 5]])
+    with pytest.raises(Unavailable):
+        decoding.run(decoding.source(Object("s3://films/a.mp4")).output("-", format="null"), 60)

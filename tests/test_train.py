@@ -7,12 +7,12 @@ from helpers import cli
 from plotreel.services.evaluate.datasets import corpus_table
 from plotreel.services.evaluate.measures import distinct
 from plotreel.services.plotgen.train import Training, split, train
-from plotreel.services.plotgen.writers import trained_folder
 from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config
 
 from plotreel.corpus import read_corpus
 from plotreel.errors import Cancelled
+from plotreel.models import trained
 from plotreel.models.hub import fetch
 from plotreel.tasks import Task
 
@@ -65,6 +65,6 @@ def test_an_interrupted_run_resumes_exactly(corpus, tiny, low_rank):
     Task(lambda progress: notices.append(progress.notice)).run(train, corpus, f"resumed{low_rank}", training)
     assert "Resuming from checkpoint-3." in notices
     whole, resumed = (
-        load_file(trained_folder() / f"{name}{low_rank}/model.safetensors") for name in ("whole", "resumed")
+        load_file(trained.named("writers", f"{name}{low_rank}") / "model.safetensors") for name in ("whole", "resumed")
     )
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)

@@ -1,6 +1,7 @@
 """Commands for films: make, render, swap, export, sample."""
 
 import re
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,11 +58,16 @@ render_options = options.together(
 )
 @click.option("--iterations", type=options.COUNT, help="The most passes of the loop.  [default: 8]")
 @click.option("--top-k", "videos", type=options.COUNT, help="Search in the thesis's two stages, in this many videos.")
+@click.option("--fill", type=click.Choice(["synth"]), help="Draw the weak scenes with a trained story GAN.")
+@click.option("--source", type=click.Choice(["library", "synth"]), help="With synth, draw every scene.")
+@click.option("--synth-model", metavar="NAME", help="The trained model that draws.  [default: the latest]")
 @render_options
 @click.option("--plan-only", is_flag=True, help="Write the timeline, and render nothing.")
 @options.output
 @options.as_json
-def make(script: Path | None, size: dict[str, int], as_json: bool, **given: Any) -> None:
+def make(
+    script: Path | None, size: dict[str, int], fill: str | None, source: str | None, as_json: bool, **given: Any
+) -> None:
     """Make a film, its subtitles and its timeline."""
     from ..files import read_text
     from ..v1.orchestrator_pb2 import Matching
@@ -70,7 +76,7 @@ def make(script: Path | None, size: dict[str, int], as_json: bool, **given: Any)
     options.exactly_one(**{"--genre": given["genre"], "--script": script})
     preset, brief = given["preset"], brief_from(given)
     story = {"script": read_text(script)} if script else {"genre": brief}
-    given |= size | {"top_k": given.pop("videos")}
+    given |= size | {"top_k": given.pop("videos"), "drawn": "DRAWN_ALL" if source == "synth" else fill and "DRAWN_WEAK"}
     with session() as client:
         result = client.make(
             **story, preset=preset, matching=take(given, Matching), settings=take(given, RenderSettings), **given
@@ -80,7 +86,7 @@ def make(script: Path | None, size: dict[str, int], as_json: bool, **given: Any)
 
 def _print_scene(number: int, scene: "Scene") -> None:
     source = f"{Path(scene.clip.path).name} at {clock(scene.clip.start_seconds)}" if scene.clip.path else "text card"
-    click.echo(f"{number:3}. {scene.text}  [{source}]")
+    click.echo(f"{number:3}. {scene.text}  [{'generated' if scene.clip.generated else source}]")
 
 
 def _print_result(result: "JobResult") -> None:
@@ -146,12 +152,13 @@ def export(timeline: Path, output: str) -> None:
 
 @click.command()
 @click.argument("folder", type=options.PATH)
-def sample(folder: Path) -> None:
+@click.option("--cartoon", is_flag=True, help="Build a tiny animated series instead, for `plotreel train synth`.")
+def sample(folder: Path, cartoon: bool) -> None:
     """Build a small library of footage in FOLDER, to try plotreel on."""
     from ..sample import build_sample
 
     click.echo("Building the sample footage...", err=True)
-    build_sample(folder.absolute())
+    (import_module("plotreel.services.synth.cartoon").build_cartoon if cartoon else build_sample)(folder.absolute())
     click.echo(f"Sample footage: {folder}")
 
 

@@ -108,7 +108,8 @@ def run_on_cluster(*command: str, shards: int = 1) -> None:
     from ..cluster import ClusterJob
     from .progress import here
 
-    context, arguments, positional = click.get_current_context(), list(command), []
+    context, arguments = click.get_current_context(), list(command)
+    positional: list[str] = []
     for parameter in context.command.params:
         value = context.params.get(parameter.name or "")
         if value is not None and parameter.type is PLACE and not value.startswith("s3://"):
@@ -116,7 +117,7 @@ def run_on_cluster(*command: str, shards: int = 1) -> None:
                 f"A cluster cannot read {value}. Give an s3:// URI, such as `plotreel upload` makes."
             )
         if isinstance(parameter, click.Argument):
-            positional.append(str(value))
+            positional += filter(None, [value])
         elif parameter.name in ("cluster", "namespace", "shard") or value is None:
             continue
         elif isinstance(value, bool):

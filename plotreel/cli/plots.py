@@ -1,6 +1,5 @@
-"""Commands for plots: plot, train."""
+"""Commands for plots."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -64,45 +63,4 @@ def plot(count: int, as_json: bool, **given: Any) -> None:
         click.echo("\n\n".join("\n".join([f"# {p.title}"] * bool(p.title) + list(p.sentences)) for p in plots))
 
 
-@click.group()
-def train() -> None:
-    """Train a model on your own data."""
-
-
-@train.command("plot")
-@click.argument("csv", type=options.PLACE)
-@click.option("--name", default="plots", show_default=True, help="What --writer will call the result.")
-@click.option("--model", type=options.MODEL, metavar="MODEL", help="The model to start from.  [default: GPT-2 medium]")
-@click.option("--epochs", type=click.FloatRange(0, 1000, min_open=True), help="[default: 12]")
-@click.option("--steps", type=COUNT, help="Stop after this many steps instead.")
-@click.option(
-    "--low-rank", type=click.IntRange(1, 512), metavar="RANK", help="Train only adapters of this rank, such as 16."
-)
-@click.option(
-    "--learning-rate", type=click.FloatRange(0, 1, min_open=True), help="[default: 5e-5, or 5e-4 with --low-rank]"
-)
-@click.option("--batch", type=COUNT, help="Plots in each step.  [default: 4]")
-@click.option("--max-tokens", type=click.IntRange(8), help="Longer plots are cut.  [default: 1024]")
-@click.option("--validation-plots", type=COUNT, help="Held-out plots to measure on.  [default: 200]")
-@click.option("--save-every", type=COUNT, metavar="STEPS", help="[default: 200]")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1))
-@options.cluster
-@options.namespace
-@options.as_json
-def train_plot(csv: str, name: str, cluster: bool, namespace: str, as_json: bool, **given: Any) -> None:
-    """Fine-tune a writer on a CSV with the columns Genre and Plot. Run it again to resume."""
-    from ..storage import place
-    from .progress import here
-
-    if cluster:
-        return options.run_on_cluster("train", "plot")
-    trainer = import_module("plotreel.services.plotgen.train")
-    training = trainer.Training(**{option: value for option, value in given.items() if value is not None})
-    result = here(lambda: trainer.train(place(csv), name, training))
-    if as_json:
-        return print_json(result)
-    click.echo(f"Held-out perplexity went from {result['perplexity_before']} to {result['perplexity']}.")
-    click.echo(f"Write with it: plotreel plot --genre crime --preset thesis --writer {name}")
-
-
-COMMANDS: list[click.Command] = [plot, train]
+COMMANDS: list[click.Command] = [plot]

@@ -9,7 +9,7 @@ import click
 
 from . import options
 
-SERVICES = ["orchestrator", "plotgen", "retrieval", "summarizer", "render"]
+SERVICES = ["orchestrator", "plotgen", "retrieval", "summarizer", "render", "synth"]
 
 
 class _Terminated(BaseException):

@@ -71,7 +71,7 @@ class FilesServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteFile(self, request, context):
-        """Deletes an uploaded file, or a file in the caller's own folder.
+        """Deletes an uploaded file and takes it out of its library, or deletes a file in the caller's own folder.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,7 +38,7 @@ class FilesServiceStub:
     Download: _grpc.UnaryStreamMultiCallable[_files_pb2.DownloadRequest, _files_pb2.DownloadResponse]
     """Sends a film, or any other file that the caller may read."""
     DeleteFile: _grpc.UnaryUnaryMultiCallable[_files_pb2.DeleteFileRequest, _files_pb2.DeleteFileResponse]
-    """Deletes an uploaded file, or a file in the caller's own folder."""
+    """Deletes an uploaded file and takes it out of its library, or deletes a file in the caller's own folder."""
 
 @_typing.type_check_only
 class FilesServiceAsyncStub(FilesServiceStub):
@@ -50,7 +50,7 @@ class FilesServiceAsyncStub(FilesServiceStub):
     Download: _aio.UnaryStreamMultiCallable[_files_pb2.DownloadRequest, _files_pb2.DownloadResponse]  # type: ignore[assignment]
     """Sends a film, or any other file that the caller may read."""
     DeleteFile: _aio.UnaryUnaryMultiCallable[_files_pb2.DeleteFileRequest, _files_pb2.DeleteFileResponse]  # type: ignore[assignment]
-    """Deletes an uploaded file, or a file in the caller's own folder."""
+    """Deletes an uploaded file and takes it out of its library, or deletes a file in the caller's own folder."""
 
 class FilesServiceServicer(metaclass=_abc_1.ABCMeta):
     """Moves files to and from the server's storage, for clients on other machines. The orchestrator serves it."""
@@ -77,6 +77,6 @@ class FilesServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _files_pb2.DeleteFileRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_files_pb2.DeleteFileResponse, _abc.Awaitable[_files_pb2.DeleteFileResponse]]:
-        """Deletes an uploaded file, or a file in the caller's own folder."""
+        """Deletes an uploaded file and takes it out of its library, or deletes a file in the caller's own folder."""
 
 def add_FilesServiceServicer_to_server(servicer: FilesServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -24,6 +24,30 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Drawn:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DrawnEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Drawn.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DRAWN_UNSPECIFIED: _Drawn.ValueType  # 0
+    """None."""
+    DRAWN_WEAK: _Drawn.ValueType  # 1
+    """Those that nothing in the library fits well."""
+    DRAWN_ALL: _Drawn.ValueType  # 2
+    """All. No library is needed."""
+
+class Drawn(_Drawn, metaclass=_DrawnEnumTypeWrapper):
+    """Which scenes are drawn, in place of found."""
+
+DRAWN_UNSPECIFIED: Drawn.ValueType  # 0
+"""None."""
+DRAWN_WEAK: Drawn.ValueType  # 1
+"""Those that nothing in the library fits well."""
+DRAWN_ALL: Drawn.ValueType  # 2
+"""All. No library is needed."""
+Global___Drawn: _TypeAlias = Drawn  # noqa: Y015
+
 class _JobState:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -76,6 +100,8 @@ class MakeRequest(_message.Message):
     PLOT_ONLY_FIELD_NUMBER: _builtins.int
     GENRE_FIELD_NUMBER: _builtins.int
     KEEP_FIELD_NUMBER: _builtins.int
+    DRAWN_FIELD_NUMBER: _builtins.int
+    SYNTH_MODEL_FIELD_NUMBER: _builtins.int
     script: _builtins.str
     """The user's own script, as plain text or Markdown."""
     library: _builtins.str
@@ -96,6 +122,10 @@ class MakeRequest(_message.Message):
     """Stops when the brief's plot is written, so that it can be edited and given back as a script."""
     genre: _builtins.str
     """Marks a script as a plot in this genre: fiction, with invented names, whose scenes take the nearest shots."""
+    drawn: Global___Drawn.ValueType
+    """Which scenes the story GAN draws."""
+    synth_model: _builtins.str
+    """The trained model that draws them. Default: the latest."""
     @_builtins.property
     def brief(self) -> _plotgen_pb2.Brief:
         """A plot is written."""
@@ -129,10 +159,12 @@ class MakeRequest(_message.Message):
         plot_only: _builtins.bool = ...,
         genre: _builtins.str = ...,
         keep: _abc.Iterable[_timeline_pb2.Scene] | None = ...,
+        drawn: Global___Drawn.ValueType = ...,
+        synth_model: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "matching", b"matching", "script", b"script", "settings", b"settings", "story", b"story"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "footage_uri", b"footage_uri", "genre", b"genre", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "drawn", b"drawn", "footage_uri", b"footage_uri", "genre", b"genre", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script"]  # noqa: Y015
     _WhichOneofArgType_story: _TypeAlias = _typing.Literal["story", b"story"]  # noqa: Y015
@@ -582,7 +614,7 @@ class StageTime(_message.Message):
     STAGE_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     stage: _builtins.str
-    """"index", "plot", "match", "conform" or "render"."""
+    """"index", "plot", "match", "conform", "draw" or "render"."""
     seconds: _builtins.float
     """Wall-clock time."""
     def __init__(

@@ -65,6 +65,11 @@ class RetrievalServiceStub:
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.GetLibraryRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.GetLibraryResponse.FromString,
                 _registered_method=True)
+        self.ListClips = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/ListClips',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.ListClipsRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.ListClipsResponse.FromString,
+                _registered_method=True)
         self.RemoveLibrary = channel.unary_unary(
                 '/plotreel.v1.RetrievalService/RemoveLibrary',
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.RemoveLibraryRequest.SerializeToString,
@@ -118,6 +123,13 @@ class RetrievalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListClips(self, request, context):
+        """Lists what is said in one source, in order.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RemoveLibrary(self, request, context):
         """Forgets a library, or part of it. No footage is touched.
         """
@@ -157,6 +169,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.GetLibrary,
                     request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.GetLibraryRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_retrieval__pb2.GetLibraryResponse.SerializeToString,
+            ),
+            'ListClips': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListClips,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.ListClipsRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.ListClipsResponse.SerializeToString,
             ),
             'RemoveLibrary': grpc.unary_unary_rpc_method_handler(
                     servicer.RemoveLibrary,
@@ -327,6 +344,33 @@ class RetrievalService:
             '/plotreel.v1.RetrievalService/GetLibrary',
             plotreel_dot_v1_dot_retrieval__pb2.GetLibraryRequest.SerializeToString,
             plotreel_dot_v1_dot_retrieval__pb2.GetLibraryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListClips(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/ListClips',
+            plotreel_dot_v1_dot_retrieval__pb2.ListClipsRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.ListClipsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -45,6 +45,8 @@ class RetrievalServiceStub:
     """Lists the libraries, without their sources."""
     GetLibrary: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.GetLibraryRequest, _retrieval_pb2.GetLibraryResponse]
     """Describes one library, with its sources."""
+    ListClips: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ListClipsRequest, _retrieval_pb2.ListClipsResponse]
+    """Lists what is said in one source, in order."""
     RemoveLibrary: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.RemoveLibraryRequest, _retrieval_pb2.RemoveLibraryResponse]
     """Forgets a library, or part of it. No footage is touched."""
 
@@ -65,6 +67,8 @@ class RetrievalServiceAsyncStub(RetrievalServiceStub):
     """Lists the libraries, without their sources."""
     GetLibrary: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetLibraryRequest, _retrieval_pb2.GetLibraryResponse]  # type: ignore[assignment]
     """Describes one library, with its sources."""
+    ListClips: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListClipsRequest, _retrieval_pb2.ListClipsResponse]  # type: ignore[assignment]
+    """Lists what is said in one source, in order."""
     RemoveLibrary: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.RemoveLibraryRequest, _retrieval_pb2.RemoveLibraryResponse]  # type: ignore[assignment]
     """Forgets a library, or part of it. No footage is touched."""
 
@@ -118,6 +122,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retrieval_pb2.GetLibraryResponse, _abc.Awaitable[_retrieval_pb2.GetLibraryResponse]]:
         """Describes one library, with its sources."""
+
+    @_abc_1.abstractmethod
+    def ListClips(
+        self,
+        request: _retrieval_pb2.ListClipsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.ListClipsResponse, _abc.Awaitable[_retrieval_pb2.ListClipsResponse]]:
+        """Lists what is said in one source, in order."""
 
     @_abc_1.abstractmethod
     def RemoveLibrary(

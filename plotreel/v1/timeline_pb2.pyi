@@ -242,6 +242,7 @@ class Clip(_message.Message):
     AUDIO_TRACK_FIELD_NUMBER: _builtins.int
     SPEECH_START_SECONDS_FIELD_NUMBER: _builtins.int
     SPEECH_END_SECONDS_FIELD_NUMBER: _builtins.int
+    GENERATED_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """An absolute path. For offline media it is the caption file."""
     start_seconds: _builtins.float
@@ -266,6 +267,8 @@ class Clip(_message.Message):
     """Where `text` starts, which for a picture match may be before the clip does."""
     speech_end_seconds: _builtins.float
     """Where `text` ends."""
+    generated: _builtins.bool
+    """A model drew it. It is not footage."""
     def __init__(
         self,
         *,
@@ -281,10 +284,11 @@ class Clip(_message.Message):
         audio_track: _builtins.int = ...,
         speech_start_seconds: _builtins.float = ...,
         speech_end_seconds: _builtins.float = ...,
+        generated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "end_seconds", b"end_seconds", "matched_by", b"matched_by", "path", b"path", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "end_seconds", b"end_seconds", "generated", b"generated", "matched_by", b"matched_by", "path", b"path", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,7 +8,7 @@ import hashlib
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -71,6 +71,18 @@ def _job(status: WorkflowStatus) -> pb.Job:
     return job
 
 
+def _repeat(chore: Callable[[], None], pause: float) -> None:
+    def for_ever() -> None:
+        while True:
+            try:
+                chore()
+            except Exception:
+                log.exception("Could not attend to the jobs")
+            time.sleep(pause)
+
+    threading.Thread(target=for_ever, daemon=True).start()
+
+
 class Jobs:
     """A server that `adopts` takes over every stranded job. Any other takes over only those that are watched."""
 
@@ -102,7 +114,9 @@ class Jobs:
 
         self._workflow = workflow
         DBOS.launch()
-        threading.Thread(target=self._keep_house, daemon=True).start()
+        # Apart, since a slow expiry must not silence the beats.
+        _repeat(self._beat, BEAT_SECONDS)
+        _repeat(self._expire, min(EXPIRY_SECONDS, settings().job_days * 86400))
 
     def submit(self, request: pb.SubmitJobRequest) -> pb.Job:
         caller, kind = access.caller(), request.WhichOneof("work") or ""
@@ -110,6 +124,7 @@ class Jobs:
         digest = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
         job = new_job(job_id, request)
         output = getattr(getattr(request, kind), "output_uri", "")
+        output = output and str(access.writable(output))
         with self._submitting:
             if known := DBOS.get_workflow_status(job_id):
                 if _facts(known)["digest"] != digest:
@@ -184,18 +199,6 @@ class Jobs:
         if status.executor_id and status.executor_id != DBOS.executor_id:
             log.warning("Resuming an interrupted job", extra={"facts": {"job": status.workflow_id}})
             DBOS.recover_workflows([status.executor_id])
-
-    def _keep_house(self) -> None:
-        expired_at = 0.0
-        while True:
-            try:
-                self._beat()
-                if time.time() - expired_at > min(EXPIRY_SECONDS, settings().job_days * 86400):
-                    self._expire()
-                    expired_at = time.time()
-            except Exception:
-                log.exception("Could not attend to the jobs")
-            time.sleep(BEAT_SECONDS)
 
     def _beat(self) -> None:
         runs = dict(self._runs)

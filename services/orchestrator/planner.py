@@ -8,7 +8,7 @@ from plotreel.errors import Refused, within
 from plotreel.fit import WEAK_BELOW
 from plotreel.stubs import Stubs, last
 from plotreel.timeline import clips_of
-from plotreel.v1.orchestrator_pb2 import MakeRequest
+from plotreel.v1.orchestrator_pb2 import DRAWN_ALL, MakeRequest
 from plotreel.v1.plotgen_pb2 import Plot, WritePlotsRequest
 from plotreel.v1.retrieval_pb2 import (
     NAMES_INVENTED,
@@ -64,8 +64,9 @@ class Planner:
     def write(self) -> Plot:
         """Tells the writer what the library holds, and keeps the draft that the library covers best."""
         # An empty search fails now, before a plot is written, if there is nothing to cut from.
-        self.search([])
-        drafts = self.matching.drafts if self.matching.HasField("drafts") else DRAFTS
+        if finds := self.request.drawn != DRAWN_ALL:
+            self.search([])
+        drafts = finds * (self.matching.drafts if self.matching.HasField("drafts") else DRAFTS)
         request = WritePlotsRequest(brief=self.request.brief, count=max(drafts, 1))
         brief = request.brief
         brief.preset = brief.preset or self.request.preset
@@ -109,6 +110,8 @@ class Planner:
         return [kept.get(at) or next(fresh) for at in range(len(sentences))] + spare
 
     def _match(self, sentences: list[str]) -> list[Scene]:
+        if self.request.drawn == DRAWN_ALL:
+            return [Scene(script_text=sentence, text=sentence, weak=True) for sentence in sentences]
         # In a long film, many of a sentence's best clips go to other sentences.
         limit = min(CANDIDATES + len(sentences) // 2, MAX_CANDIDATES)
         review = accept_all if self.matching.unguarded else Guard(self.peers, self.request.library).review
@@ -126,4 +129,4 @@ class Planner:
                 raise Refused("The thesis's search needs footage with captions, and this has none.", "NO_FOOTAGE")
             return scenes_for(lines, [takes_of(ranking)[0] for ranking in rankings])
         # A plot takes the nearest picture. A user's own words get a text card sooner than an unrelated shot.
-        return scenes_for(lines, choose(rankings, floor=0 if self.invents else WEAK_BELOW))
+        return scenes_for(lines, choose(rankings, floor=0 if self.invents and not self.request.drawn else WEAK_BELOW))

@@ -1,6 +1,7 @@
 """The work of a job, in steps. A step may run twice, and nothing outside a step may vary between attempts."""
 
 from collections.abc import Callable
+from itertools import compress
 from typing import Protocol, TypeVar
 
 from google.protobuf.empty_pb2 import Empty
@@ -15,6 +16,7 @@ from plotreel.v1.orchestrator_pb2 import JobResult, MakeRequest
 from plotreel.v1.plotgen_pb2 import Plot
 from plotreel.v1.render_pb2 import CheckOutputRequest, ConformRequest, Film, RenderRequest
 from plotreel.v1.retrieval_pb2 import IndexReport, IndexRequest
+from plotreel.v1.synth_pb2 import Beat, DrawRequest
 from plotreel.v1.timeline_pb2 import Timeline
 
 from .music import by_mood, tracks_in
@@ -65,6 +67,8 @@ class Production:
         timeline.fiction = planner.invents or any(scene.text != scene.script_text for scene in timeline.scenes)
         timeline.settings.CopyFrom(request.settings)
         self.result.timeline.CopyFrom(self.step("conform", Timeline, lambda: self._conform(timeline, request)))
+        if request.drawn:
+            self.result.timeline.CopyFrom(self.step("draw", Timeline, lambda: self._draw(request)))
         # Saved first, so that a render that fails does not take the plot with it.
         if request.output_uri:
             self.step("save", Empty, lambda: self._save(request.output_uri), timed=False)
@@ -75,6 +79,8 @@ class Production:
     def _check(self, request: MakeRequest) -> Empty:
         self.peers.render.CheckOutput(CheckOutputRequest(output_uri=request.output_uri, settings=request.settings))
         tracks_in(request.settings.music)
+        if request.drawn:
+            self.peers.synth.Draw(DrawRequest(model=request.synth_model))
         return Empty()
 
     def _conform(self, timeline: Timeline, request: MakeRequest) -> Timeline:
@@ -84,6 +90,19 @@ class Production:
         for notice in conformed.notices:
             tasks.notify(notice)
         return conformed.timeline
+
+    def _draw(self, request: MakeRequest) -> Timeline:
+        """Takes the place of each text card, whose length is known by now."""
+        (timeline := Timeline()).CopyFrom(self.result.timeline)
+        cards = [not (scene.HasField("clip") or scene.locked) for scene in timeline.scenes]
+        beats = [
+            Beat(text=s.text, seconds=s.card_seconds * card) for s, card in zip(timeline.scenes, cards, strict=True)
+        ]
+        drawn = self.peers.synth.Draw(DrawRequest(beats=beats, model=request.synth_model, seed=request.brief.seed))
+        for scene, clip in zip(compress(timeline.scenes, cards), drawn.clips, strict=True):
+            scene.clip.CopyFrom(clip)
+            scene.weak, scene.card_seconds = False, 0
+        return self.peers.render.Conform(ConformRequest(timeline=timeline)).timeline
 
     def _save(self, film: str) -> Empty:
         save_timeline(self.result.timeline, access.checked(access.writable(film).with_suffix(".json"), write=True))

@@ -12,6 +12,7 @@ from plotreel.v1 import files_pb2_grpc, projects_pb2_grpc
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1 import orchestrator_pb2_grpc as rpc
 from plotreel.v1 import projects_pb2 as kept
+from plotreel.v1.retrieval_pb2 import RemoveLibraryRequest
 
 from . import projects, transfer
 
@@ -51,6 +52,9 @@ class Orchestrator(rpc.OrchestratorServiceServicer):
 
 
 class Files(files_pb2_grpc.FilesServiceServicer):
+    def __init__(self, peers: Stubs) -> None:
+        self.peers = peers
+
     def Upload(self, request_iterator: Iterator[files.UploadRequest], context: object) -> files.UploadResponse:
         first = next(request_iterator, files.UploadRequest())
         folder, chunks = transfer.upload_folder(first.library), (part.data for part in chain([first], request_iterator))
@@ -63,7 +67,10 @@ class Files(files_pb2_grpc.FilesServiceServicer):
         )
 
     def DeleteFile(self, request: files.DeleteFileRequest, context: object) -> files.DeleteFileResponse:
-        transfer.delete(request.uri)
+        transfer.delete(
+            request.uri,
+            lambda name: self.peers.retrieval.RemoveLibrary(RemoveLibraryRequest(name=name, uri=request.uri)),
+        )
         return files.DeleteFileResponse()
 
 
@@ -91,5 +98,5 @@ def stay(peers: Stubs) -> None:
 
 def register(server: grpc.Server, peers: Stubs) -> None:
     rpc.add_OrchestratorServiceServicer_to_server(Orchestrator(peers), server)
-    files_pb2_grpc.add_FilesServiceServicer_to_server(Files(), server)
+    files_pb2_grpc.add_FilesServiceServicer_to_server(Files(peers), server)
     projects_pb2_grpc.add_ProjectsServiceServicer_to_server(Projects(), server)

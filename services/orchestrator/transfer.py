@@ -1,7 +1,8 @@
 """Uploads and downloads."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from io import BufferedReader
 from typing import cast
 
@@ -60,8 +61,13 @@ def send(uri: str, offset: int) -> Iterator[tuple[bytes, int]]:
             yield opened.read(CHUNK_BYTES), size
 
 
-def delete(uri: str) -> None:
+def delete(uri: str, forget: Callable[[str], object]) -> None:
+    """`forget` takes the file out of a library."""
     file = place(uri)
-    if not (below(file, stored("footage")) or below(file, access.own_folder())):
+    if not ((in_footage := below(file, stored("footage"))) or below(file, access.own_folder())):
         raise Denied(f"{file} is neither an upload nor in your own folder, so it is left alone.", "OUTSIDE_ROOTS")
-    access.checked(file, write=True).unlink(missing_ok=True)
+    access.checked(file, write=True)
+    if in_footage and file.is_file():
+        with suppress(NotFound):
+            forget(in_footage[0])
+    file.unlink(missing_ok=True)

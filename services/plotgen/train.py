@@ -4,7 +4,6 @@ import hashlib
 import json
 import math
 import random
-import re
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -27,14 +26,14 @@ from transformers.pytorch_utils import Conv1D
 
 from plotreel import tasks
 from plotreel.corpus import Film, read_corpus
-from plotreel.errors import BadInput, Refused
-from plotreel.files import atomic, write_text
+from plotreel.errors import BadInput
+from plotreel.files import atomic
+from plotreel.models import trained
 from plotreel.models.device import fast_dtype, torch_device
 from plotreel.models.hub import fetch
-from plotreel.settings import settings
 from plotreel.storage import Place
 
-from .writers import FORMAT_VERSION, RECORD, THESIS_MODEL, trained_folder
+from .writers import THESIS_MODEL
 
 HELD_OUT = 0.1
 IGNORED = -100
@@ -98,27 +97,19 @@ class _Reporter(TrainerCallback):
 
 
 def _checkpoints(name: str, record: dict[str, Any]) -> tuple[Path, Path | None]:
-    """The folder for this run's checkpoints, and the latest whole one. Other settings or data get another folder."""
-    folder = (
-        settings().trained_folder
-        / "checkpoints"
-        / f"{name}-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:10]}"
-    )
-    write_text(folder / RECORD, json.dumps(record))
+    """The folder for this run's checkpoints, and the latest whole one."""
+    folder = trained.checkpoints(name, record)
     # The trainer writes its state last.
     whole = [state.parent for state in folder.glob("checkpoint-*/trainer_state.json") if state.stat().st_size]
     return folder, max(whole, key=lambda path: int(path.name.split("-")[1]), default=None)
 
 
 def train(csv: Place, name: str, training: Training) -> dict[str, Any]:
-    if not re.fullmatch(r"\w[\w-]{0,63}", name):
-        raise BadInput(f"{name!r} cannot name a model. Use letters, digits, - and _.")
-    if (target := trained_folder() / name).exists():
-        raise Refused(f"There is already a model named {name}. Choose another with --name, or delete {target}.")
+    target = trained.vacant("writers", name)
     learnt, held_out = split(read_corpus(csv), training.seed)
     random.Random(training.seed).shuffle(held_out)
     digest = hashlib.sha256(repr(learnt).encode()).hexdigest()
-    record = {"format_version": FORMAT_VERSION, "corpus": digest, **asdict(training)}
+    record = {"format_version": trained.FORMAT_VERSION, "corpus": digest, **asdict(training)}
     source, device = fetch(training.model), torch_device()
     set_seed(training.seed)
     tokenizer = AutoTokenizer.from_pretrained(source)
@@ -177,6 +168,6 @@ def train(csv: Place, name: str, training: Training) -> dict[str, Any]:
     with atomic(target) as draft:
         model.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
-        (draft / RECORD).write_text(json.dumps(record | results, indent=2))
+        (draft / trained.RECORD).write_text(json.dumps(record | results, indent=2))
     shutil.rmtree(folder)
     return {"name": name, **results}

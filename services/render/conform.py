@@ -83,7 +83,7 @@ def swapped(timeline: Timeline, number: int, alternative: int | Clip, bench: Wor
     scene.alternatives.extend(clips_of(scene))
     scene.clip.CopyFrom(chosen)
     scene.ClearField("extra_clips")
-    scene.weak, scene.card_seconds = chosen.score < WEAK_BELOW, 0
+    scene.weak, scene.card_seconds = chosen.score < WEAK_BELOW and not chosen.generated, 0
     return conform(
         timeline, bench, planning=True, refit={number - 1: seconds if 0 < seconds < MAX_FILM_SECONDS else 0}
     ).timeline

@@ -22,6 +22,7 @@ from .material import material
 from .search.names import new_names
 from .search.searcher import Searcher
 from .store import open_store
+from .store.base import Where
 
 MAX_COMPARISONS, MAX_CHARACTERS = 100_000, 100_000
 
@@ -95,6 +96,15 @@ class Retrieval(rpc.RetrievalServiceServicer):
                 word_count=s.word_count,
             )
         return pb.GetLibraryResponse(library=described)
+
+    def ListClips(self, request: pb.ListClipsRequest, context: object) -> pb.ListClipsResponse:
+        library, response = Library(open_store(), request.library), pb.ListClipsResponse()
+        sources = [source.source for source in library.sources() if source.path == request.path]
+        for said in (point.payload for point in library.store.scroll(library.clips, Where(sources))):
+            response.clips.add(
+                path=request.path, start_seconds=said["start"], end_seconds=said["end"], text=said["text"]
+            )
+        return response
 
     def RemoveLibrary(self, request: pb.RemoveLibraryRequest, context: object) -> pb.RemoveLibraryResponse:
         if not request.name:

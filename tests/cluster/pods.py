@@ -23,6 +23,7 @@ HOSTS = {
     "retrieval": [f"{NETWORK}.30"],
     "summarizer": [f"{NETWORK}.40"],
     "render": [f"{NETWORK}.50", f"{NETWORK}.51"],
+    "synth": [f"{NETWORK}.70"],
 }
 
 

@@ -23,7 +23,7 @@ def test_the_gpu_overlay_puts_the_model_services_on_the_pool_and_keeps_the_secre
     specs = {item["metadata"]["name"]: item["spec"]["template"]["spec"] for item in get("deployments")["items"]}
     specs["plotreel-batch"] = get("cronjob", "plotreel-batch")["spec"]["jobTemplate"]["spec"]["template"]["spec"]
     on_gpu = {name for name, spec in specs.items() if "nvidia.com/gpu" in spec["containers"][0]["resources"]["limits"]}
-    assert on_gpu == {f"plotreel-{name}" for name in ("plotgen", "retrieval", "summarizer", "batch")}
+    assert on_gpu == {f"plotreel-{name}" for name in ("plotgen", "retrieval", "summarizer", "synth", "batch")}
     assert all(specs[name]["nodeSelector"] and specs[name]["tolerations"] for name in on_gpu)
     assert all(spec["serviceAccountName"] == name for name, spec in specs.items())
     assert before == (secret("plotreel-database"), secret("plotreel-tokens"))

@@ -58,8 +58,11 @@ def test_s3_footage_follows_its_objects_and_is_purged(remote, tmp_path):
     remote.render(timeline(scene(red, 1, 2)), tmp_path / "film.mp4")
     assert near(frames(tmp_path / "film.mp4"), (255, 0, 0))
     pieces = {name for name in set(in_s3("renders")) - set(before) if name.endswith(".mp4")}
-    remote.delete(red)
+    with settings_from(secret("plotreel-storage")):
+        place(red).unlink(missing_ok=True)
     assert remote.index(folder, "colours").removed == 1
+    remote.delete(uploads[1].uri)
+    assert not remote.library("colours").sources
     assert pieces and not pieces & set(in_s3("renders"))
 
 
@@ -72,6 +75,7 @@ def submit(remote, seed):
 
 
 def at_work(replicas, service):
+    service = service.replace("render", "render.Encode")
     gauge = ("plotreel_jobs_running", {}) if service == "orchestrator" else ("plotreel_calls_in_flight", {"pool": service})  # fmt: skip
     return eventually(lambda: next((pod for pod in replicas if pod.metric(gauge[0], **gauge[1])), None), pause=0.01)
 

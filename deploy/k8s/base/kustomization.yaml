@@ -9,6 +9,7 @@ resources:
   - retrieval
   - summarizer
   - render
+  - synth
   - studio
   - batch.yaml
   - models.yaml
@@ -27,7 +28,9 @@ configMapGenerator:
       - PLOTREEL_RETRIEVAL_SERVER=dns:///plotreel-retrieval:50050
       - PLOTREEL_SUMMARIZER_SERVER=dns:///plotreel-summarizer:50050
       - PLOTREEL_RENDER_SERVER=dns:///plotreel-render:50050
+      - PLOTREEL_SYNTH_SERVER=dns:///plotreel-synth:50050
       - PLOTREEL_QDRANT_URL=http://plotreel-qdrant:6333
       - PLOTREEL_RENDER_SPREAD=16
       - PLOTREEL_RENDER_CACHE_GB=20
+      - PLOTREEL_MAX_UPLOAD_GB=10
       - PLOTREEL_RETRY_SECONDS=900

@@ -27,7 +27,7 @@ metadata: {name: plotreel-services}
 spec:
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/component, operator: In, values: [plotgen, retrieval, summarizer, render]}
+      - {key: app.kubernetes.io/component, operator: In, values: [plotgen, retrieval, summarizer, render, synth]}
   ingress:
     - ports: [{port: 50050}]
       from:
@@ -55,7 +55,7 @@ metadata: {name: plotreel-metrics}
 spec:
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/component, operator: In, values: [orchestrator, plotgen, retrieval, summarizer, render]}
+      - {key: app.kubernetes.io/component, operator: In, values: [orchestrator, plotgen, retrieval, summarizer, render, synth]}
   ingress:
     - ports: [{port: 9090}]
       from:

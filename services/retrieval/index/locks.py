@@ -9,6 +9,8 @@ from plotreel import access, tasks
 from plotreel.errors import Unavailable
 from plotreel.settings import settings
 
+SILENT_SECONDS = 60
+
 _writers: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
@@ -23,9 +25,22 @@ def _lock_in_postgres(url: str, library: str, shared: bool, held: ExitStack) -> 
     import psycopg
 
     query = b"SELECT pg_try_advisory_lock%s(hashtext(%%s))" % (b"_shared" * shared)
+    task, released = tasks.current(), threading.Event()
+
+    def hold() -> None:
+        """Work stops if the lock is lost. A holder that goes silent loses it."""
+        while not released.wait(SILENT_SECONDS / 6):
+            try:
+                database.execute("SELECT 1")
+            except psycopg.Error:
+                return None if released.is_set() else task.cancel()
+
     try:
-        database = held.enter_context(psycopg.connect(url, autocommit=True, connect_timeout=10))
+        options = f"-c idle_session_timeout={SILENT_SECONDS}s"
+        database = held.enter_context(psycopg.connect(url, autocommit=True, connect_timeout=10, options=options))
         _wait_for(lambda: database.execute(query, [f"plotreel.{library}"]).fetchall()[0][0])
+        held.callback(released.set)
+        threading.Thread(target=hold, daemon=True).start()
     except psycopg.OperationalError as error:
         raise Unavailable("PostgreSQL does not answer. Check PLOTREEL_DATABASE_URL.", "DATABASE_DOWN") from error
 

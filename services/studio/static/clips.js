@@ -50,6 +50,7 @@ export function player(clip, autoplay = true) {
 export const play = (clip) => dialog(nameOf(clip), player(clip), h("p.dim", { dir: "auto" }, clip.text), h("p.dim", clip.path));
 
 export function why(clip) {
+  if (clip.generated) return "Drawn by a model. It is not footage.";
   const fit = `${Math.round(100 * clip.score)}% fit`;
   return clip.matched_by === "speech" ? `${fit}: it says “${clip.text}”` : clip.matched_by ? `${fit} by what it shows` : "";
 }

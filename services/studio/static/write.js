@@ -15,6 +15,7 @@ export function writeScreen(screen, signal) {
   const length = h("input", { type: "number", value: 8, min: 1, max: 40, required: true });
   const characters = h("input", { placeholder: "Mara, a retired thief" });
   const rewrite = h("input", { type: "checkbox", checked: Boolean(project.genre) });
+  const drawWeak = h("input", { type: "checkbox" });
 
   async function plan(make, onUpdate) {
     controls.disabled = true;
@@ -44,7 +45,7 @@ export function writeScreen(screen, signal) {
   }
 
   async function findShots() {
-    const make = { script: script.value, genre: project.genre, rewrite: rewrite.checked, settings: project.timeline?.settings };
+    const make = { script: script.value, genre: project.genre, rewrite: rewrite.checked, drawn: drawWeak.checked ? "DRAWN_WEAK" : undefined, settings: project.timeline?.settings };
     const { timeline } = await plan({ ...make, keep: scenes().filter((scene) => scene.locked) });
     await edit(() => timeline);
     if (!project.name) set({ name: timeline.title });
@@ -56,7 +57,7 @@ export function writeScreen(screen, signal) {
     h(
       ".stack",
       field("Script", script, "One scene for each sentence. A line that starts with # is the title."),
-      h(".row", button("Find shots", findShots, ".primary"), h("label.check", rewrite, "Let sentences be reworded to fit the footage")),
+      h(".row", button("Find shots", findShots, ".primary"), h("label.check", rewrite, "Let sentences be reworded to fit the footage"), h("label.check", drawWeak, "Draw weak scenes with my trained model")),
       scenes().length && h("p.dim", "This replaces the storyboard, apart from its locked scenes. You can undo it."),
     ),
     form(

@@ -8,7 +8,7 @@ patches:
     patch: |
       - op: add
         path: /spec/template/spec/containers/0/resources
-        value: {requests: {cpu: "500m", memory: 1Gi}, limits: {memory: 1Gi}}
+        value: {requests: {cpu: "500m", memory: 1Gi, ephemeral-storage: 20Gi}, limits: {memory: 1Gi}}
       - {op: add, path: /spec/template/spec/containers/0/envFrom/-, value: {secretRef: {name: plotreel-storage}}}
       - {op: add, path: /spec/template/spec/containers/0/envFrom/-, value: {secretRef: {name: plotreel-database}}}
       - {op: add, path: /spec/template/spec/containers/0/envFrom/-, value: {secretRef: {name: plotreel-service-token}}}

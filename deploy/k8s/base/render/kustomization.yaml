@@ -8,7 +8,7 @@ patches:
     patch: |
       - op: add
         path: /spec/template/spec/containers/0/resources
-        value: {requests: {cpu: "4", memory: 4Gi}, limits: {memory: 4Gi}}
+        value: {requests: {cpu: "4", memory: 4Gi, ephemeral-storage: 20Gi}, limits: {memory: 4Gi}}
       - {op: add, path: /spec/template/spec/containers/0/envFrom/-, value: {secretRef: {name: plotreel-storage}}}
       - {op: add, path: /spec/template/spec/containers/0/envFrom/-, value: {secretRef: {name: plotreel-service-token}}}
   - target: {kind: HorizontalPodAutoscaler}

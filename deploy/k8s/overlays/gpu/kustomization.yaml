@@ -15,3 +15,7 @@ patches:
         path: /spec/jobTemplate/spec/template/spec/tolerations
         value: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
       - {op: add, path: /spec/jobTemplate/spec/template/spec/containers/0/resources/limits/nvidia.com~1gpu, value: 1}
+  # A pod that keeps a GPU busy uses about one of its two cores.
+  - target: {kind: HorizontalPodAutoscaler, labelSelector: plotreel/runs=models}
+    patch: |
+      - {op: replace, path: /spec/metrics/0/resource/target/averageUtilization, value: 35}

@@ -1,0 +1,53 @@
+"""Where the models that users train are kept, with their checkpoints."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from ..errors import BadInput, Refused
+from ..files import write_text
+from ..settings import settings
+
+# Beside the weights of every trained model, and of its checkpoints.
+RECORD = "plotreel.json"
+FORMAT_VERSION = 1
+_NAME = re.compile(r"\w[\w-]{0,63}")
+
+
+def _folder(kind: str) -> Path:
+    return (settings().trained or settings().home) / kind
+
+
+def is_trained(folder: Path) -> bool:
+    if not (record := folder / RECORD).is_file():
+        return False
+    if json.loads(record.read_text())["format_version"] > FORMAT_VERSION:
+        raise Refused(f"A newer plotreel trained {folder.name}. Upgrade to use it.", "FORMAT_VERSION")
+    return True
+
+
+def named(kind: str, name: str) -> Path | None:
+    return folder if _NAME.fullmatch(name) and is_trained(folder := _folder(kind) / name) else None
+
+
+def latest(kind: str) -> str:
+    """Its name, or nothing."""
+    records = sorted(_folder(kind).glob(f"[!.]*/{RECORD}"), key=lambda record: record.stat().st_mtime)
+    return records[-1].parent.name if records else ""
+
+
+def vacant(kind: str, name: str) -> Path:
+    if not _NAME.fullmatch(name):
+        raise BadInput(f"{name!r} cannot name a model. Use letters, digits, - and _.")
+    if (target := _folder(kind) / name).exists():
+        raise Refused(f"There is already a model named {name}. Choose another with --name, or delete {target}.")
+    return target
+
+
+def checkpoints(name: str, record: dict[str, Any]) -> Path:
+    """The folder for a run's checkpoints. Other settings or data get another."""
+    folder = _folder("checkpoints") / f"{name}-{hashlib.sha256(json.dumps(record).encode()).hexdigest()[:10]}"
+    write_text(folder / RECORD, json.dumps(record))
+    return folder
