@@ -98,7 +98,7 @@ class MakeRequest(_message.Message):
     PRESET_FIELD_NUMBER: _builtins.int
     MATCHING_FIELD_NUMBER: _builtins.int
     PLOT_ONLY_FIELD_NUMBER: _builtins.int
-    GENRE_FIELD_NUMBER: _builtins.int
+    PLOT_GENRE_FIELD_NUMBER: _builtins.int
     KEEP_FIELD_NUMBER: _builtins.int
     DRAWN_FIELD_NUMBER: _builtins.int
     SYNTH_MODEL_FIELD_NUMBER: _builtins.int
@@ -120,7 +120,7 @@ class MakeRequest(_message.Message):
     """Values for the fields that are left unset, here and in the brief and the searches."""
     plot_only: _builtins.bool
     """Stops when the brief's plot is written, so that it can be edited and given back as a script."""
-    genre: _builtins.str
+    plot_genre: _builtins.str
     """Marks a script as a plot in this genre: fiction, with invented names, whose scenes take the nearest shots."""
     drawn: Global___Drawn.ValueType
     """Which scenes the story GAN draws."""
@@ -157,14 +157,14 @@ class MakeRequest(_message.Message):
         preset: _common_pb2.Preset.ValueType = ...,
         matching: Global___Matching | None = ...,
         plot_only: _builtins.bool = ...,
-        genre: _builtins.str = ...,
+        plot_genre: _builtins.str = ...,
         keep: _abc.Iterable[_timeline_pb2.Scene] | None = ...,
         drawn: Global___Drawn.ValueType = ...,
         synth_model: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "matching", b"matching", "script", b"script", "settings", b"settings", "story", b"story"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "drawn", b"drawn", "footage_uri", b"footage_uri", "genre", b"genre", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "drawn", b"drawn", "footage_uri", b"footage_uri", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_genre", b"plot_genre", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script"]  # noqa: Y015
     _WhichOneofArgType_story: _TypeAlias = _typing.Literal["story", b"story"]  # noqa: Y015

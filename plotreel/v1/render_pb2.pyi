@@ -484,6 +484,7 @@ class Label(_message.Message):
     BASELINE_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
     DIM_FIELD_NUMBER: _builtins.int
+    BANDED_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The text."""
     start: _builtins.float
@@ -496,6 +497,8 @@ class Label(_message.Message):
     """In pixels."""
     dim: _builtins.bool
     """Grey in place of white."""
+    banded: _builtins.bool
+    """On a dark band."""
     def __init__(
         self,
         *,
@@ -505,10 +508,11 @@ class Label(_message.Message):
         baseline: _builtins.float = ...,
         size: _builtins.float = ...,
         dim: _builtins.bool = ...,
+        banded: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline", "dim", b"dim", "end", b"end", "size", b"size", "start", b"start", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["banded", b"banded", "baseline", b"baseline", "dim", b"dim", "end", b"end", "size", b"size", "start", b"start", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

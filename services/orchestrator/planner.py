@@ -40,7 +40,7 @@ class Planner:
     def __init__(self, peers: Stubs, request: MakeRequest) -> None:
         self.peers, self.request, self.matching = peers, request, request.matching
         within("The number of iterations", self.matching.iterations, 0, MAX_ITERATIONS)
-        self.genre = request.brief.genre or request.genre
+        self.genre = request.brief.genre or request.plot_genre
         self.invents = request.HasField("brief") or bool(self.genre)
 
     def search(self, queries: list[Query], limit: int = CANDIDATES, rerank: int = 0) -> list[Ranking]:
@@ -90,7 +90,9 @@ class Planner:
     def _coverage(self, plot: Plot) -> float:
         queries = [in_context(text, plot.sentences[:at]) for at, text in enumerate(plot.sentences)]
         takes = choose(self.search(queries, DRAFT_CANDIDATES, DRAFT_RERANK), floor=0)
-        return sum(take.clip.score + (take.clip.score >= WEAK_BELOW) for take in takes if take) / len(takes)
+        # A shot counts once, or a plot that says one thing over and over would win.
+        shots = {(t.path, t.clip.shot_end_seconds or t.clip.end_seconds): t.clip.score for t in takes if t}
+        return sum(score + (score >= WEAK_BELOW) for score in shots.values()) / len(takes)
 
     def _merge(self, pairs: list[Pair]) -> Sequence[str]:
         tasks.report("Merging sentences with their clips")

@@ -7,6 +7,7 @@ footage and seldom reaches an ending. It does follow a cue that stands right bef
 import random
 import re
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from faker.providers.person.en_US import Provider
 
@@ -25,6 +26,7 @@ FEWEST_WORDS, MOST_WORDS = 4, 28
 ATTEMPTS, RESTARTS = 4, 3
 # The model reads the first sentence and this many of the latest.
 REMEMBERED = 3
+REPEATED_WORDS = 6
 
 INSTRUCTION = "Each short sentence must use what is in its brackets, and move the story on. "
 EXAMPLE_BRIEF = Brief(genre="survival")
@@ -35,6 +37,8 @@ EXAMPLE = """[alone; a small boat is on the sea] Tom, a fisherman, rows a small 
 [rescue; a dog is on a beach] In the end, Tom is rescued by a dog on a beach.
 Title: The Long Night"""
 
+# Only the last sentence ends the story, and its opening words are given.
+_ENDING = re.compile(r"(?i)(?:in )?the end\b")
 _CHATTER = re.compile(
     r"(?i)\b(?:film|movie|story|genre|audience|viewers?|protagonist|sentence|picture of|is shown)\b"
     r"|[*#\[\]:()]|\.\.\."
@@ -90,8 +94,11 @@ def cues_for(brief: Brief, dice: random.Random) -> list[str]:
     ]
 
 
-def _words(sentence: str) -> set[str]:
-    return set(re.findall(r"\w+", sentence.casefold()))
+def _repeats(sentence: str, old: str) -> bool:
+    """It has much the same words, or a whole phrase."""
+    new, said = (re.findall(r"\w+", text.casefold()) for text in (sentence, old))
+    phrase = SequenceMatcher(None, new, said).find_longest_match().size
+    return phrase >= REPEATED_WORDS or len({*new} & {*said}) > 0.6 * len({*new, *said})
 
 
 @dataclass
@@ -122,9 +129,7 @@ class Draft:
         own = sentence.removeprefix(self.opening)
         asked = " ".join([*self.brief.characters, *self.brief.events]).casefold()
         whole = is_ended(sentence) and sentence.count('"') % 2 == 0 and (self.opening or sentence[0].isupper())
-        stale = any(
-            len(_words(sentence) & _words(old)) > 0.6 * len(_words(sentence) | _words(old)) for old in self.sentences
-        )
+        stale = any(_repeats(sentence, old) for old in self.sentences) or bool(_ENDING.match(own.strip()))
         if (
             whole
             and not stale
@@ -161,7 +166,9 @@ def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) 
             draft.take(line)
             if draft.failures:
                 # A cue that led nowhere tends to do so again.
-                draft.cues[len(draft.sentences)] = cues_for(brief, dice)[len(draft.sentences)]
+                others = (cues_for(brief, dice)[len(draft.sentences)] for _ in range(len(draft.cues)))
+                written = " ".join(draft.cues[: len(draft.sentences)])
+                draft.cues[len(draft.sentences)] = min(others, key=lambda cue: cue.rpartition("; ")[2] in written)
             if draft.failures == ATTEMPTS:
                 if (restarts := restarts + 1) > RESTARTS * count:
                     raise Refused("The writer gave no usable plot. Try another seed, genre or --writer.", "NO_PLOT")

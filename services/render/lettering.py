@@ -27,6 +27,8 @@ class Label:
     baseline: float
     size: float
     dim: bool = False
+    # On a dark band, which keeps it readable over lettering in the footage.
+    banded: bool = False
 
 
 def plain(text: str) -> str:
@@ -81,7 +83,7 @@ class Lettering:
     def caption(self, lines: Sequence[str], start: float, end: float) -> list[Label]:
         pitch = self.size * LINE_PITCH
         return [
-            Label(line.strip(), start, end, self.floor - pitch * up, self.size)
+            Label(line.strip(), start, end, self.floor - pitch * up, self.size, banded=True)
             for up, line in enumerate(reversed(lines))
         ]
 
@@ -100,6 +102,13 @@ class Lettering:
                 return [replace(label, baseline=label.baseline + (self.height - depth) / 2) for label in labels]
             scale *= 0.9
 
+    def _band(self, label: Label) -> str:
+        """In whole pixels, so that the bands of two lines meet."""
+        width = round(label.size * (self.typeface.width(label.text) + 0.8))
+        top, foot = (round(label.baseline + label.size * (0.33 - pitch)) for pitch in (LINE_PITCH, 0))
+        style = rf"\an7\pos({(self.width - width) // 2},{top})\bord0\1c&H0&\1a&H48&\p1"
+        return f"{{{style}}}m 0 0 l {width} 0 {width} {foot - top} 0 {foot - top}"
+
     def script(self, labels: Sequence[Label]) -> tuple[str, list[Font]]:
         """An ASS script, and the fonts that it names."""
         script = pysubs2.SSAFile()
@@ -112,17 +121,22 @@ class Lettering:
             }
         )
         # Encoding -1 has libass lay out each line as a whole, in the direction of its text.
-        script.styles["Default"] = pysubs2.SSAStyle(encoding=-1, bold=True, outline=round(self.size / 11, 1), shadow=0)
+        script.styles["Default"] = pysubs2.SSAStyle(encoding=-1, bold=True, outline=round(self.size / 20, 1), shadow=0)
         fonts: dict[Font, None] = {}
         for label in labels:
-            runs = self.typeface.runs(label.text)
+            runs, times = (
+                self.typeface.runs(label.text),
+                (max(0, int(label.start * 100) * 10), int(label.end * 100) * 10),
+            )
+            if label.banded:
+                script.append(pysubs2.SSAEvent(*times, self._band(label)))
             fonts |= dict.fromkeys(font for font, _ in runs)
             foot = label.baseline + label.size * max(font.descent for font, _ in runs)
             text = rf"{{\pos({self.width / 2},{foot:.1f})" + (r"\c&HB4B4B4&}" if label.dim else "}")
             text += "".join(
                 rf"{{\fn{font.family}\fs{label.size * font.height:.1f}}}{_literal(run)}" for font, run in runs
             )
-            script.append(pysubs2.SSAEvent(max(0, int(label.start * 100) * 10), int(label.end * 100) * 10, text))
+            script.append(pysubs2.SSAEvent(*times, text, layer=1))
         return script.to_string("ass"), list(fonts)
 
 

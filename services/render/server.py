@@ -40,7 +40,7 @@ def _piece(message: pb.Piece, canvas: Canvas) -> Piece:
     piece = Piece(0, "", 0, message.frames, message.first, fade=message.fade)
     if message.HasField("clip"):
         piece.clip, piece.media = message.clip, media_of(message.clip)
-    piece.labels = [Label(x.text, x.start, x.end, x.baseline, x.size, x.dim) for x in message.labels]
+    piece.labels = [Label(x.text, x.start, x.end, x.baseline, x.size, x.dim, x.banded) for x in message.labels]
     piece.before = _piece(message.before, canvas) if message.HasField("before") else None
     return piece
 

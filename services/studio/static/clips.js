@@ -62,7 +62,7 @@ export const tile = (clip, action) =>
   h("article.card", thumbnail(clip, () => play(clip)), h(".body", sourceLine(clip), h("p.why", why(clip)), action?.(clip)));
 
 export function searchBox(library, results, action, onClear) {
-  const words = h("input", { type: "search", placeholder: "Describe a shot, or type what is said", "aria-label": "Search the footage", oninput: () => words.value || onClear() });
+  const words = h("input", { type: "search", placeholder: "What is seen or said", "aria-label": "Search the footage", oninput: () => words.value || onClear() });
   async function search() {
     if (!words.value.trim()) return onClear();
     fill(results, h("p.dim", "Searching…"));

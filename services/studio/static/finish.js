@@ -5,8 +5,8 @@ import { button, choice, empty, field, fileName, fill, h, keepingFocus } from ".
 import { conformed, edit, events, project, scenes, set, settled } from "./project.js";
 
 const SHAPES = [["1280x720", "Wide, 720p"], ["1920x1080", "Wide, 1080p"], ["1080x1920", "Upright, 9:16"], ["1080x1080", "Square"]];
-const FITS = [["auto", "Crop a little, or blur"], ["crop", "Crop"], ["bars", "Black bars"], ["blur", "Blurred fill"]];
-const SOUNDS = [["narration", "Narration"], ["original", "The footage's own sound"], ["both", "Both"]];
+const FITS = [["auto", "Automatic"], ["crop", "Crop"], ["bars", "Black bars"], ["blur", "Blurred fill"]];
+const SOUNDS = [["narration", "Narration"], ["original", "Original sound"], ["both", "Both"]];
 const CAPTIONS = [["burn", "In the picture"], ["track", "As a track"], ["off", "None"]];
 const JOINS = [["0", "Cuts"], ["0.5", "Cross-fades"]];
 const EXPORTS = [["fcpxml", "Final Cut"], ["xml", "Premiere, Resolve"], ["otio", "OpenTimelineIO"], ["edl", "EDL"], ["html", "Storyboard"]];
@@ -33,9 +33,9 @@ function settingsPanel(voices) {
     h(
       ".pairs",
       pick("Shape", SHAPES, `${look.width}x${look.height}`, resize),
-      pick("Other shapes", FITS, look.fit, (fit) => change({ fit })),
+      pick("Fitting", FITS, look.fit, (fit) => change({ fit })),
       pick("Sound", SOUNDS, look.audio, (audio) => change({ audio, caption_text: "" }, "trim")),
-      pick("Voice", voices.map((voice) => [voice, voice]), look.voice, (voice) => change({ voice }, true)),
+      pick("Voice", voices.map((voice) => [voice, voice.replace(/^[a-z]+_([A-Z]+)-(\w+)-\w+$/, "$2 ($1)")]), look.voice, (voice) => change({ voice }, true)),
       pick("Captions", CAPTIONS, look.captions, (captions) => change({ captions })),
       pick("Between scenes", JOINS, `${look.crossfade_seconds}`, (seconds) => change({ crossfade_seconds: Number(seconds) })),
     ),

@@ -45,7 +45,7 @@ export function writeScreen(screen, signal) {
   }
 
   async function findShots() {
-    const make = { script: script.value, genre: project.genre, rewrite: rewrite.checked, drawn: drawWeak.checked ? "DRAWN_WEAK" : undefined, settings: project.timeline?.settings };
+    const make = { script: script.value, plot_genre: project.genre, rewrite: rewrite.checked, drawn: drawWeak.checked ? "DRAWN_WEAK" : undefined, settings: project.timeline?.settings };
     const { timeline } = await plan({ ...make, keep: scenes().filter((scene) => scene.locked) });
     await edit(() => timeline);
     if (!project.name) set({ name: timeline.title });
