@@ -22,7 +22,7 @@ film: install
 		$(if $(SCRIPT),--script "$$SCRIPT",--genre "$$GENRE") -o "$$OUTPUT"
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 10
 
 # The programs that the tests use if they find them, from conda-forge.
 .tools/installed:
@@ -39,7 +39,7 @@ lint: install
 
 bench: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
-	for part in indexing retrieval search plots rendering; do $(BIN)/python benchmarks/$$part.py || exit 1; done
+	for part in indexing retrieval search plots rendering studio synth; do $(BIN)/python benchmarks/$$part.py || exit 1; done
 
 load: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[load]"

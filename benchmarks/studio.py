@@ -36,7 +36,7 @@ def measure(client, page):
             page.wait_for_selector(shown)
     expect(page.locator(".scene")).to_have_count(100)
     for number in [n for n, scene in enumerate(timeline.scenes, 1) if scene.alternatives][:3]:
-        card = page.locator(".scene").nth(number - 1).element_handle()
+        card = page.locator(".scene .frame").nth(number - 1).element_handle()
         with timing("a swap"):
             page.get_by_role("button", name=f"Swap scene {number}", exact=True).dispatch_event("click")
             page.wait_for_function("card => !card.isConnected", arg=card)

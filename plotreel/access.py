@@ -1,6 +1,7 @@
 """Who is calling, and which libraries, files and models they may use."""
 
 import re
+from pathlib import Path
 
 from . import tasks
 from .errors import BadInput, Denied
@@ -52,7 +53,7 @@ def checked(file: Place, write: bool = False) -> Place:
 
 
 def readable(uri: str) -> Place:
-    return checked(place(uri))
+    return checked(place(str(Path.home()) + uri[1:] if caller().owner and uri.startswith("~/") else uri))
 
 
 def writable(uri: str) -> Place:

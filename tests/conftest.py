@@ -11,6 +11,8 @@ for name in [name for name in os.environ if name.startswith("PLOTREEL_")]:
     if name not in ("PLOTREEL_CACHE", "PLOTREEL_DEVICE") and not name.startswith("PLOTREEL_TEST_"):
         del os.environ[name]
 os.environ["PLOTREEL_HOME"] = HOME = tempfile.mkdtemp(prefix="plotreel-tests-")
+# Tests run side by side, and threads that spin would take each other's cores.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 from plotreel import Client  # noqa: E402
 from plotreel.sample import build_sample  # noqa: E402

@@ -4,7 +4,7 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
-from helpers import cli, colour, frames, free_address, near, scene, serving, srt, timeline
+from helpers import cli, colour, eventually, frames, free_address, near, scene, serving, srt, timeline
 from playwright.sync_api import expect, sync_playwright
 
 from plotreel.v1.projects_pb2 import GetProjectRequest, Project, SaveProjectRequest
@@ -52,6 +52,10 @@ def downloaded(page, control, path):
         control.click()
     download.value.save_as(path)
     return path
+
+
+def texts_of(client, project):
+    return [s.text for s in client.stubs.projects.GetProject(GetProjectRequest(id=project)).project.timeline.scenes]
 
 
 def reword(page, number, text):
@@ -162,16 +166,29 @@ def test_two_tabs_lose_no_edit_silently(browser, address, client, sample):
     first, project = tab(browser, address, client, "storyboard", name="Shared", timeline=plan)
     second, _ = tab(browser, address, client, "storyboard", id=project)
     expect(second.get_by_label("Sentence of scene 2")).to_have_value("Two.")
-    with first.expect_response("**/SaveProject"):
-        reword(first, 1, "Mine.")
+    reword(first, 1, "Mine.")
+    eventually(lambda: texts_of(client, project) == ["Mine.", "Two."])
     reword(second, 2, "Theirs.")
     expect(second.get_by_role("alert")).to_contain_text("changed in another tab")
     press(second, "Keep mine as a copy")
     expect(second).to_have_url(re.compile(f"project=(?!{project})"))
     copy = re.search(r"project=(\w+)", second.url)[1]
-    for saved, texts in {project: ["Mine.", "Two."], copy: ["One.", "Theirs."]}.items():
-        scenes = client.stubs.projects.GetProject(GetProjectRequest(id=saved)).project.timeline.scenes
-        assert [s.text for s in scenes] == texts
+    eventually(lambda: texts_of(client, copy) == ["One.", "Theirs."])
+    assert texts_of(client, project) == ["Mine.", "Two."]
+
+
+def test_edits_made_while_the_server_is_slow_reach_the_right_scenes(browser, address, client, sample):
+    plan = timeline(*(scene(sample / "cat.mp4", n, n + 1, f"Line {n}.") for n in range(1, 5)))
+    plan.scenes[3].alternatives.add(path=str(sample / "rocket.mp4"), end_seconds=2)
+    page, project = tab(browser, address, client, "storyboard", timeline=plan)
+    held = []
+    page.route("**/Swap", lambda route: held.append(route))
+    for name in ("Swap scene 4", "Delete scene 1", "Delete scene 2"):
+        press(page, name)
+    page.get_by_label("Sentence of scene 4").fill("Still")
+    held[0].continue_()
+    page.keyboard.type(" typing.", delay=30)
+    eventually(lambda: texts_of(client, project) == ["Line 3.", "Still typing."], 30)
 
 
 @pytest.mark.parametrize(

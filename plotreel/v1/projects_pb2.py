@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from plotreel.v1 import timeline_pb2 as plotreel_dot_v1_dot_timeline__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplotreel/v1/projects.proto\x12\x0bplotreel.v1\x1a\x1aplotreel/v1/timeline.proto\"\xca\x01\n\x07Project\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\n\n\x02id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x05\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x0f\n\x07library\x18\x05 \x01(\t\x12\x0e\n\x06script\x18\x06 \x01(\t\x12\r\n\x05genre\x18\x07 \x01(\t\x12\'\n\x08timeline\x18\x08 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\nrender_job\x18\t \x01(\t\x12\x0e\n\x06\x65\x64ited\x18\n \x01(\x08\";\n\x12SaveProjectRequest\x12%\n\x07project\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Project\"3\n\x13SaveProjectResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\"\x1f\n\x11GetProjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\"P\n\x12GetProjectResponse\x12%\n\x07project\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Project\x12\x13\n\x0b\x65xports_uri\x18\x02 \x01(\t\"\x15\n\x13ListProjectsRequest\">\n\x14ListProjectsResponse\x12&\n\x08projects\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Project\"\"\n\x14\x44\x65leteProjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteProjectResponse2\xdf\x02\n\x0fProjectsService\x12P\n\x0bSaveProject\x12\x1f.plotreel.v1.SaveProjectRequest\x1a .plotreel.v1.SaveProjectResponse\x12M\n\nGetProject\x12\x1e.plotreel.v1.GetProjectRequest\x1a\x1f.plotreel.v1.GetProjectResponse\x12S\n\x0cListProjects\x12 .plotreel.v1.ListProjectsRequest\x1a!.plotreel.v1.ListProjectsResponse\x12V\n\rDeleteProject\x12!.plotreel.v1.DeleteProjectRequest\x1a\".plotreel.v1.DeleteProjectResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplotreel/v1/projects.proto\x12\x0bplotreel.v1\x1a\x1aplotreel/v1/timeline.proto\"\xf7\x01\n\x07Project\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\n\n\x02id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x05\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x0f\n\x07library\x18\x05 \x01(\t\x12\x0e\n\x06script\x18\x06 \x01(\t\x12\r\n\x05genre\x18\x07 \x01(\t\x12\'\n\x08timeline\x18\x08 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\nrender_job\x18\t \x01(\t\x12\x0e\n\x06\x65\x64ited\x18\n \x01(\x08\x12\x15\n\rrendering_job\x18\x0b \x01(\t\x12\x14\n\x0cplanning_job\x18\x0c \x01(\t\";\n\x12SaveProjectRequest\x12%\n\x07project\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Project\"3\n\x13SaveProjectResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\"\x1f\n\x11GetProjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\"P\n\x12GetProjectResponse\x12%\n\x07project\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Project\x12\x13\n\x0b\x65xports_uri\x18\x02 \x01(\t\"\x15\n\x13ListProjectsRequest\">\n\x14ListProjectsResponse\x12&\n\x08projects\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Project\"\"\n\x14\x44\x65leteProjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteProjectResponse2\xdf\x02\n\x0fProjectsService\x12P\n\x0bSaveProject\x12\x1f.plotreel.v1.SaveProjectRequest\x1a .plotreel.v1.SaveProjectResponse\x12M\n\nGetProject\x12\x1e.plotreel.v1.GetProjectRequest\x1a\x1f.plotreel.v1.GetProjectResponse\x12S\n\x0cListProjects\x12 .plotreel.v1.ListProjectsRequest\x1a!.plotreel.v1.ListProjectsResponse\x12V\n\rDeleteProject\x12!.plotreel.v1.DeleteProjectRequest\x1a\".plotreel.v1.DeleteProjectResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,23 +33,23 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plotreel.v1.projects_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PROJECT']._serialized_start=72
-  _globals['_PROJECT']._serialized_end=274
-  _globals['_SAVEPROJECTREQUEST']._serialized_start=276
-  _globals['_SAVEPROJECTREQUEST']._serialized_end=335
-  _globals['_SAVEPROJECTRESPONSE']._serialized_start=337
-  _globals['_SAVEPROJECTRESPONSE']._serialized_end=388
-  _globals['_GETPROJECTREQUEST']._serialized_start=390
-  _globals['_GETPROJECTREQUEST']._serialized_end=421
-  _globals['_GETPROJECTRESPONSE']._serialized_start=423
-  _globals['_GETPROJECTRESPONSE']._serialized_end=503
-  _globals['_LISTPROJECTSREQUEST']._serialized_start=505
-  _globals['_LISTPROJECTSREQUEST']._serialized_end=526
-  _globals['_LISTPROJECTSRESPONSE']._serialized_start=528
-  _globals['_LISTPROJECTSRESPONSE']._serialized_end=590
-  _globals['_DELETEPROJECTREQUEST']._serialized_start=592
-  _globals['_DELETEPROJECTREQUEST']._serialized_end=626
-  _globals['_DELETEPROJECTRESPONSE']._serialized_start=628
-  _globals['_DELETEPROJECTRESPONSE']._serialized_end=651
-  _globals['_PROJECTSSERVICE']._serialized_start=654
-  _globals['_PROJECTSSERVICE']._serialized_end=1005
+  _globals['_PROJECT']._serialized_end=319
+  _globals['_SAVEPROJECTREQUEST']._serialized_start=321
+  _globals['_SAVEPROJECTREQUEST']._serialized_end=380
+  _globals['_SAVEPROJECTRESPONSE']._serialized_start=382
+  _globals['_SAVEPROJECTRESPONSE']._serialized_end=433
+  _globals['_GETPROJECTREQUEST']._serialized_start=435
+  _globals['_GETPROJECTREQUEST']._serialized_end=466
+  _globals['_GETPROJECTRESPONSE']._serialized_start=468
+  _globals['_GETPROJECTRESPONSE']._serialized_end=548
+  _globals['_LISTPROJECTSREQUEST']._serialized_start=550
+  _globals['_LISTPROJECTSREQUEST']._serialized_end=571
+  _globals['_LISTPROJECTSRESPONSE']._serialized_start=573
+  _globals['_LISTPROJECTSRESPONSE']._serialized_end=635
+  _globals['_DELETEPROJECTREQUEST']._serialized_start=637
+  _globals['_DELETEPROJECTREQUEST']._serialized_end=671
+  _globals['_DELETEPROJECTRESPONSE']._serialized_start=673
+  _globals['_DELETEPROJECTRESPONSE']._serialized_end=696
+  _globals['_PROJECTSSERVICE']._serialized_start=699
+  _globals['_PROJECTSSERVICE']._serialized_end=1050
 # @@protoc_insertion_point(module_scope)

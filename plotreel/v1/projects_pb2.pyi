@@ -35,6 +35,8 @@ class Project(_message.Message):
     TIMELINE_FIELD_NUMBER: _builtins.int
     RENDER_JOB_FIELD_NUMBER: _builtins.int
     EDITED_FIELD_NUMBER: _builtins.int
+    RENDERING_JOB_FIELD_NUMBER: _builtins.int
+    PLANNING_JOB_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of this format: 1."""
     id: _builtins.str
@@ -50,9 +52,13 @@ class Project(_message.Message):
     genre: _builtins.str
     """Set if a model wrote the script."""
     render_job: _builtins.str
-    """The id of the job that last rendered it."""
+    """The id of the job that last rendered it whole."""
     edited: _builtins.bool
     """Whether the timeline has changed since then."""
+    rendering_job: _builtins.str
+    """The id of a job that is rendering it now."""
+    planning_job: _builtins.str
+    """The id of a job that is writing or planning it, until its result has been taken."""
     @_builtins.property
     def timeline(self) -> _timeline_pb2.Timeline:
         """Its scenes, once they are planned."""
@@ -70,10 +76,12 @@ class Project(_message.Message):
         timeline: _timeline_pb2.Timeline | None = ...,
         render_job: _builtins.str = ...,
         edited: _builtins.bool = ...,
+        rendering_job: _builtins.str = ...,
+        planning_job: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "format_version", b"format_version", "genre", b"genre", "id", b"id", "library", b"library", "name", b"name", "render_job", b"render_job", "revision", b"revision", "script", b"script", "timeline", b"timeline"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "format_version", b"format_version", "genre", b"genre", "id", b"id", "library", b"library", "name", b"name", "planning_job", b"planning_job", "render_job", b"render_job", "rendering_job", b"rendering_job", "revision", b"revision", "script", b"script", "timeline", b"timeline"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -791,6 +791,7 @@ class Source(_message.Message):
     CLIP_COUNT_FIELD_NUMBER: _builtins.int
     SPEECH_SECONDS_FIELD_NUMBER: _builtins.int
     WORD_COUNT_FIELD_NUMBER: _builtins.int
+    UPLOADED_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """Where it was last seen."""
     kind: _builtins.str
@@ -807,6 +808,8 @@ class Source(_message.Message):
     """Their running time in all."""
     word_count: _builtins.int
     """Their words in all."""
+    uploaded: _builtins.bool
+    """Whether it is a copy in the storage, which FilesService.DeleteFile can delete."""
     def __init__(
         self,
         *,
@@ -818,10 +821,11 @@ class Source(_message.Message):
         clip_count: _builtins.int = ...,
         speech_seconds: _builtins.float = ...,
         word_count: _builtins.int = ...,
+        uploaded: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip_count", b"clip_count", "description", b"description", "duration_seconds", b"duration_seconds", "kind", b"kind", "path", b"path", "speech_seconds", b"speech_seconds", "title", b"title", "word_count", b"word_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip_count", b"clip_count", "description", b"description", "duration_seconds", b"duration_seconds", "kind", b"kind", "path", b"path", "speech_seconds", b"speech_seconds", "title", b"title", "uploaded", b"uploaded", "word_count", b"word_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -171,6 +171,7 @@ class Scene(_message.Message):
     CARD_SECONDS_FIELD_NUMBER: _builtins.int
     FILM_SECONDS_FIELD_NUMBER: _builtins.int
     LOCKED_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
     script_text: _builtins.str
     """The sentence as first written."""
     text: _builtins.str
@@ -185,6 +186,8 @@ class Scene(_message.Message):
     """When the scene starts in the film. For information: rendering works it out again."""
     locked: _builtins.bool
     """Planning again keeps it, and it is not trimmed."""
+    id: _builtins.str
+    """For programs that edit a timeline to tell its scenes apart. plotreel passes it through."""
     @_builtins.property
     def clip(self) -> Global___Clip:
         """The footage. A scene without one is a text card."""
@@ -215,10 +218,11 @@ class Scene(_message.Message):
         card_seconds: _builtins.float = ...,
         film_seconds: _builtins.float = ...,
         locked: _builtins.bool = ...,
+        id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "card_seconds", b"card_seconds", "clip", b"clip", "extra_clips", b"extra_clips", "film_seconds", b"film_seconds", "iterations", b"iterations", "locked", b"locked", "script_text", b"script_text", "stop_reason", b"stop_reason", "text", b"text", "weak", b"weak"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "card_seconds", b"card_seconds", "clip", b"clip", "extra_clips", b"extra_clips", "film_seconds", b"film_seconds", "id", b"id", "iterations", b"iterations", "locked", b"locked", "script_text", b"script_text", "stop_reason", b"stop_reason", "text", b"text", "weak", b"weak"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

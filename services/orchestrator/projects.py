@@ -68,9 +68,13 @@ def save(project: Project) -> None:
         project.id, project.revision = uuid.uuid4().hex[:12], 0
     revisions = _revisions(folder := folder_of(project.id))
     conflict = Refused("This project has been changed or deleted elsewhere since it was opened.", "CONFLICT")
-    if project.revision != (int(revisions[-1].stem) if revisions else 0):
-        raise conflict
+    latest = int(revisions[-1].stem) if revisions else 0
     project.format_version, project.revision = FORMAT_VERSION, project.revision + 1
+    if project.revision == latest and _read(revisions[-1]) == project:
+        # It was saved already, and the answer got lost.
+        return
+    if project.revision != latest + 1:
+        raise conflict
     try:
         with atomic(folder / f"{project.revision:09}.json", replace=False) as draft:
             draft.write_text(json.dumps(as_dict(project)))

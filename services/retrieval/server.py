@@ -9,7 +9,7 @@ from plotreel.models.encoder import encoder
 from plotreel.presets import with_preset
 from plotreel.serving import streamed
 from plotreel.settings import settings
-from plotreel.storage import place
+from plotreel.storage import place, stored
 from plotreel.stubs import Stubs
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1 import retrieval_pb2_grpc as rpc
@@ -83,7 +83,7 @@ class Retrieval(rpc.RetrievalServiceServicer):
 
     def GetLibrary(self, request: pb.GetLibraryRequest, context: object) -> pb.GetLibraryResponse:
         library = Library(open_store(), request.name)
-        described = _describe(library)
+        described, uploads = _describe(library), f"{stored('footage').resolve()}/"
         for s in sorted(library.sources(), key=lambda source: source.path)[request.offset :][: request.limit or None]:
             described.sources.add(
                 path=s.path,
@@ -94,6 +94,7 @@ class Retrieval(rpc.RetrievalServiceServicer):
                 clip_count=s.clip_count,
                 speech_seconds=s.speech_seconds,
                 word_count=s.word_count,
+                uploaded=s.path.startswith(uploads),
             )
         return pb.GetLibraryResponse(library=described)
 

@@ -27,6 +27,7 @@ MAX_JSON_BYTES = 64 * 2**20
 CALLS = {
     "server": "GetInfo",
     "orchestrator": "SubmitJob GetJob WatchJob CancelJob ListJobs",
+    "files": "DeleteFile",
     "projects": "SaveProject GetProject ListProjects DeleteProject",
     "retrieval": "Search ListLibraries GetLibrary RemoveLibrary",
     "render": "Conform Swap Export",

@@ -44,8 +44,8 @@ class Footage(NamedTuple):
 
 
 def _key(name: str) -> str:
-    """The same for "007" and "7", and in the order that people count."""
-    return re.sub(r"\d+", lambda number: number[0].lstrip("0").rjust(12, "0"), name.casefold())
+    """The same for "007", "7" and a spreadsheet's "7.0", and in the order that people count."""
+    return re.sub(r"\d{1,12}", lambda number: f"{int(number[0]):012}", name.casefold().removesuffix(".0"))
 
 
 def _described(folder: Place, table: Place, files: Iterable[Place]) -> Episodes:

@@ -88,7 +88,9 @@ class Pod:
 
         command = [self._local(expanded(part)) for part in (*self.container["command"], *self.container["args"])]
         # What it takes to reach the hub and the code from this machine.
-        machine = {k: v for k, v in os.environ.items() if re.match("(?i)HF_|SSL_|REQUESTS_|PYTHONPATH|\\w+_proxy", k)}
+        machine = {
+            k: v for k, v in os.environ.items() if re.match("(?i)HF_|OMP_|SSL_|REQUESTS_|PYTHONPATH|\\w+_proxy", k)
+        }
         environment = machine | {"PATH": str(Path(sys.executable).parent)} | self.environment
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, cwd=self.folder)

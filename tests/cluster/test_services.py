@@ -143,5 +143,5 @@ def test_the_studio_passes_its_probe_needs_a_token_and_keeps_projects_in_s3(stac
     assert ask(pod.container["readinessProbe"]["httpGet"]["path"])[0] == 200
     assert ask(save, {"project": {}})[0] == 401
     saved = json.loads(ask(save, {"project": {"name": "One"}}, token)[1])
-    assert [ask(save, {"project": saved}, token)[0] for _ in range(2)] == [200, 409]
+    assert [ask(save, {"project": saved | {"name": name}}, token)[0] for name in "AAB"] == [200, 200, 409]
     assert len(in_s3(f"films/admin/projects/{saved['id']}")) == 2

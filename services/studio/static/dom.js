@@ -64,7 +64,8 @@ export function dialog(title, ...children) {
 export function keepingFocus(redraw) {
   const key = document.activeElement?.dataset.key;
   redraw();
-  if (key && document.activeElement?.dataset.key !== key) document.querySelector(`[data-key="${key}"]`)?.focus();
+  const again = key && document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (again && again !== document.activeElement) (again.disabled ? again.parentNode.querySelector(":enabled") : again)?.focus();
 }
 
 export function clock(seconds) {

@@ -1,7 +1,7 @@
 // The Finish screen: how the film looks and sounds, rendering it, and taking it away.
 
 import { call, fileAddress, follow, submit, upload } from "./api.js";
-import { button, choice, empty, field, fileName, fill, h, keepingFocus } from "./dom.js";
+import { button, choice, empty, field, fileName, fill, h, keepingFocus, toast } from "./dom.js";
 import { conformed, edit, events, project, scenes, set, settled } from "./project.js";
 
 const SHAPES = [["1280x720", "Wide, 720p"], ["1920x1080", "Wide, 1080p"], ["1080x1920", "Upright, 9:16"], ["1080x1080", "Square"]];
@@ -24,6 +24,11 @@ function settingsPanel(voices) {
     return field(label, choice(all, value, onchange, { "data-key": label }));
   }
   const resize = (size) => change({ width: Number(size.split("x")[0]), height: Number(size.split("x")[1]) });
+  async function setSound(audio) {
+    const recut = [audio, look.audio].includes("original");
+    await change({ audio, caption_text: "" }, recut && "trim");
+    if (recut) toast("The scenes that are not locked were cut again to fit the new sound. Undo takes that back.");
+  }
   const setMusic = async ([file]) => file && change({ music: (await upload(file, `${file.size}/${file.name}`)).uri }, true);
   const picker = h("input", { type: "file", accept: "audio/*", hidden: true, "aria-label": "Music file", onchange: () => setMusic(picker.files) });
   const level = h("input", { type: "range", min: -20, max: 10, value: look.music_level, "data-key": "level", onchange: () => change({ music_level: Number(level.value) }) });
@@ -34,7 +39,7 @@ function settingsPanel(voices) {
       ".pairs",
       pick("Shape", SHAPES, `${look.width}x${look.height}`, resize),
       pick("Fitting", FITS, look.fit, (fit) => change({ fit })),
-      pick("Sound", SOUNDS, look.audio, (audio) => change({ audio, caption_text: "" }, "trim")),
+      pick("Sound", SOUNDS, look.audio, setSound),
       pick("Voice", voices.map((voice) => [voice, voice.replace(/^[a-z]+_([A-Z]+)-(\w+)-\w+$/, "$2 ($1)")]), look.voice, (voice) => change({ voice }, true)),
       pick("Captions", CAPTIONS, look.captions, (captions) => change({ captions })),
       pick("Between scenes", JOINS, `${look.crossfade_seconds}`, (seconds) => change({ crossfade_seconds: Number(seconds) })),
@@ -53,24 +58,35 @@ export async function finishScreen(screen, signal) {
   const blank = (words) => fill(stage, h(".player", h("p", words)));
 
   async function showFilm() {
-    renderButton.disabled = true;
-    blank("Rendering…");
+    if (!project.render_job) return blank("Render the film to watch it here.");
     try {
-      const { film } = await follow(project.render_job, progress, { signal });
+      const { film } = (await call("orchestrator/GetJob", { id: project.render_job })).job.result;
       const link = (label, uri, suffix, kind = "") => h(`a.button${kind}`, { href: fileAddress(uri), download: `${baseName()}.${suffix}` }, label);
       stale.hidden = !project.edited;
       fill(stage, h(".player", h("video", { src: fileAddress(film.uri), controls: true })), stale, h(".row", link("Download the film", film.uri, "mp4", ".primary"), link("Subtitles", film.subtitles_uri, "srt")));
     } catch (error) {
-      blank({ CANCELLED: "The render was cancelled.", NOT_FOUND: "The last render has expired. Render it again." }[error.code] ?? error.message);
-    } finally {
-      renderButton.disabled = false;
+      blank(error.code === "NOT_FOUND" ? "The last render has expired. Render it again." : error.message);
     }
   }
 
+  // The last good film stays until a new one is whole.
   async function render() {
-    await settled();
-    set({ render_job: await submit({ render: { timeline: project.timeline } }), edited: false });
-    await showFilm();
+    renderButton.disabled = true;
+    try {
+      if (!project.rendering_job) {
+        await settled();
+        set({ rendering_job: await submit({ render: { timeline: project.timeline } }), edited: false });
+      }
+      blank("Rendering…");
+      await follow(project.rendering_job, progress, { signal });
+      set({ render_job: project.rendering_job, rendering_job: "" });
+    } catch (error) {
+      if (!signal.aborted) set({ rendering_job: "", edited: true });
+      throw error;
+    } finally {
+      renderButton.disabled = false;
+      if (!signal.aborted) await showFilm();
+    }
   }
 
   async function exportAs(suffix) {
@@ -92,5 +108,5 @@ export async function finishScreen(screen, signal) {
   fill(screen, heading, h(".columns", h(".stack", progress, stage, h("h2", "For your editor"), h("p.dim", "These link to your original files."), exports), h(".panel.stack", settings, renderButton)));
   draw();
   events.addEventListener("edited", () => keepingFocus(draw), { signal });
-  project.render_job ? await showFilm() : blank("Render the film to watch it here.");
+  await (project.rendering_job ? render() : showFilm());
 }

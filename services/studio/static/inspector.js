@@ -3,24 +3,25 @@
 import { call } from "./api.js";
 import { player, searchBox, sourceLine, tile } from "./clips.js";
 import { button, dialog, field, fill, form, h, toast } from "./dom.js";
-import { conformed, edit, project, scenes } from "./project.js";
+import { conformed, editScene, project, scenes } from "./project.js";
 
-export const swap = (at, clip) => edit(async (timeline) => (await call("render/Swap", { timeline, scene: at + 1, clip })).timeline);
+export const swap = (id, clip) => editScene(id, async (timeline, at) => (await call("render/Swap", { timeline, scene: at + 1, clip })).timeline);
 
-export function inspect(at) {
+export function inspect(id) {
+  const scene = () => scenes().find((scene) => scene.id === id);
   const current = h(".current"), choices = h("div");
-  const use = (clip) => button("Use this shot", async () => (await swap(at, clip), box.close()), ".small");
+  const use = (clip) => button("Use this shot", async () => (await swap(id, clip), box.close(), document.querySelector(`[data-key="Choose or trim-${id}"]`)?.focus()), ".small");
 
   function showCurrent() {
-    const { clip } = scenes()[at];
+    const { clip } = scene();
     if (!clip) return;
     const time = (value) => h("input", { type: "number", step: "any", min: 0, required: true, value: Number(value.toFixed(2)) });
     const start = time(clip.start_seconds), end = time(clip.end_seconds), screen = player(clip, false);
     const mark = (input) => () => (input.value = (clip.start_seconds + (screen.firstChild.currentTime ?? 0)).toFixed(2));
     async function trim() {
       const times = { start_seconds: Number(start.value), end_seconds: Number(end.value) };
-      await edit((timeline) => (Object.assign(timeline.scenes[at].clip, times), conformed(timeline)));
-      const got = scenes()[at].clip;
+      await editScene(id, (timeline, at) => (Object.assign(timeline.scenes[at].clip, times), conformed(timeline)));
+      const got = scene().clip;
       if (got.end_seconds - got.start_seconds > times.end_seconds - times.start_seconds + 0.1) toast("The line needs more time than that, so the clip runs on.");
       showCurrent();
       current.querySelector(".primary").focus();
@@ -30,11 +31,11 @@ export function inspect(at) {
   }
 
   function showAlternatives() {
-    const { alternatives } = scenes()[at];
+    const { alternatives } = scene();
     fill(choices, alternatives.length ? h(".grid", alternatives.map((clip) => tile(clip, use))) : h("p.dim", "There are no alternatives. Search for a shot."));
   }
 
   showCurrent();
   showAlternatives();
-  const box = dialog(`${at + 1}. ${scenes()[at].text}`, current, h("h3", "Other shots"), searchBox(project.library, choices, use, showAlternatives), choices);
+  const box = dialog(`${scenes().indexOf(scene()) + 1}. ${scene().text}`, current, h("h3", "Other shots"), searchBox(project.library, choices, use, showAlternatives), choices);
 }

@@ -27,8 +27,9 @@ export async function libraryScreen(screen, signal) {
     const clip = { ...source, start_seconds: 0, end_seconds: Math.min(source.duration_seconds, 20) };
     const facts = { photo: "Photo", offline: "Captions only", video: clock(source.duration_seconds) }[source.kind];
     async function remove() {
-      if (!confirm(`Remove ${fileName(source.path)} from the library? The file itself stays.`)) return;
-      await call("retrieval/RemoveLibrary", { name: library, uri: source.path });
+      const fate = source.uploaded ? "The copy that was made of it is deleted." : "The file itself stays.";
+      if (!confirm(`Remove ${fileName(source.path)} from the library? ${fate}`)) return;
+      await (source.uploaded ? call("files/DeleteFile", { uri: source.path }) : call("retrieval/RemoveLibrary", { name: library, uri: source.path }));
       await browse();
     }
     const picture = source.kind === "offline" ? h(".frame.words", h("span", source.description || "No video")) : thumbnail(clip, () => play(clip));
@@ -91,7 +92,7 @@ export async function libraryScreen(screen, signal) {
   const zone = h(
     ".panel.drop",
     { ondrop, ondragover: (event) => (event.preventDefault(), zone.classList.add("over")), ondragleave: () => zone.classList.remove("over") },
-    form(".row", () => index(folder.value.trim()), folder, h("button.primary", "Add folder"), button("Choose files", () => picker.click()), picker),
+    form(".row", () => index(folder.value.trim().replace(/^(["'])(.*)\1$/, "$2")), folder, h("button.primary", "Add folder"), button("Choose files", () => picker.click()), picker),
     h("p.dim", "A folder is read where it is, and never changed. Files that you choose or drop here are copied in."),
   );
   const search = searchBox(library, results, null, () => browse());

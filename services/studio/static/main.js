@@ -58,7 +58,15 @@ function showScreen() {
   history.replaceState(null, "", `#${shown}`);
   keepingFocus(() => {
     fill(steps, Object.keys(SCREENS).map((step) => h("a", { href: `#${step}`, "aria-current": step === shown && "page", "data-key": step + "-step" }, step[0].toUpperCase() + step.slice(1))));
-    guarded(SCREENS[shown])(fill(screen, h("div")).firstChild, leaving.signal);
+    const place = fill(screen, h("div")).firstChild;
+    guarded(async () => {
+      try {
+        await SCREENS[shown](place, leaving.signal);
+      } catch (error) {
+        if (place.firstChild) throw error;
+        fill(place, empty("This screen could not be shown", error.message, button("Try again", showScreen)));
+      }
+    })();
   });
 }
 

@@ -7,7 +7,7 @@ export const events = new EventTarget();
 export let project;
 // "saved", "saving", "failed" or "conflict", and for a failure its message.
 export let saving = { state: "saved" };
-let past = [], future = [], unsaved = false, queue = Promise.resolve(), pending = 0;
+let past = [], future = [], unsaved = false, queue = Promise.resolve(), pending = 0, lastRun;
 
 const announce = (name) => events.dispatchEvent(new Event(name));
 const setSaving = (state, message) => ((saving = { state, message }), announce("saving"));
@@ -15,8 +15,14 @@ export const canUndo = () => past.length > 0;
 export const canRedo = () => future.length > 0;
 export const scenes = () => project.timeline?.scenes ?? [];
 
+function identify() {
+  for (const scene of scenes()) scene.id ||= Math.random().toString(36).slice(2);
+}
+
 function show(next) {
   project = next;
+  identify();
+  lastRun = undefined;
   [past, future, unsaved] = [[], [], false];
   setSaving("saved");
   announce("opened");
@@ -44,13 +50,15 @@ async function save() {
   unsaved = true;
   if (saving.state !== "saved") return;
   setSaving("saving");
-  for (const saved = project; unsaved && project === saved; ) {
-    unsaved = false;
+  // After a failure the very same is sent again, in case only the answer was lost.
+  for (let saved = project, sent; (unsaved || sent) && project === saved; ) {
+    if (!sent) [sent, unsaved] = [structuredClone(saved), false];
     try {
-      Object.assign(saved, await call("projects/SaveProject", { project: saved }));
+      Object.assign(saved, await call("projects/SaveProject", { project: sent }));
+      sent = undefined;
     } catch (error) {
-      unsaved = true;
       if (error.reason === "CONFLICT") return setSaving("conflict");
+      if (error.code === "INVALID_ARGUMENT") [sent, unsaved] = [undefined, true];
       setSaving("failed", error.message);
       await pause(2000);
     }
@@ -71,7 +79,9 @@ export function set(fields) {
 }
 
 function setTimeline(timeline) {
-  set({ timeline, edited: true });
+  project.timeline = timeline;
+  identify();
+  set({ edited: true });
   announce("edited");
 }
 
@@ -84,19 +94,34 @@ function inTurn(work) {
   return done;
 }
 
-// `change` is given a copy of the timeline, and alters it or returns another.
-export const edit = (change) =>
+// `change` is given a copy of the timeline, and alters it or returns another. Edits of one `run` are undone together.
+export const edit = (change, run) =>
   inTurn(async () => {
     const copy = structuredClone(project.timeline), edited = project;
     const next = (await change(copy)) ?? copy;
     if (edited !== project) return;
-    if (project.timeline) past = [...past.slice(1 - UNDO_STEPS), project.timeline];
-    future = [];
+    if (project.timeline && !(run && run === lastRun)) past = [...past.slice(1 - UNDO_STEPS), project.timeline];
+    [future, lastRun] = [[], run];
     setTimeline(next);
   });
 
-export const undo = () => inTurn(() => past.length && (future.push(project.timeline), setTimeline(past.pop())));
-export const redo = () => inTurn(() => future.length && (past.push(project.timeline), setTimeline(future.pop())));
+// The scene is looked for when its turn comes, since earlier edits may have moved, locked or deleted it.
+export const editScene = (id, change, run) =>
+  edit((timeline) => {
+    const at = timeline.scenes.findIndex((scene) => scene.id === id);
+    if (at < 0 || timeline.scenes[at].locked) throw new Error("That scene is locked or deleted, so it was not changed.");
+    return change(timeline, at);
+  }, run);
+
+function travel(from, to) {
+  if (!from.length) return;
+  to.push(project.timeline);
+  lastRun = undefined;
+  setTimeline(from.pop());
+}
+
+export const undo = () => inTurn(() => travel(past, future));
+export const redo = () => inTurn(() => travel(future, past));
 
 export const conformed = async (timeline, trim = false) => (await call("render/Conform", { timeline, trim })).timeline;
 

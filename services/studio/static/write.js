@@ -1,13 +1,13 @@
 // The Write screen: a script or a written plot, and from it the scenes.
 
-import { call, follow, submit } from "./api.js";
+import { follow, submit } from "./api.js";
 import { button, field, fill, form, h } from "./dom.js";
 import { edit, project, scenes, set } from "./project.js";
 
 const GENRES = ["action", "comedy", "crime", "drama", "horror", "romance", "sci-fi", "western"];
 const EXAMPLE = "# Lift-off\nA rocket stands on its launch pad.\nThe astronaut smiles.\nA cat is watching.";
 
-export function writeScreen(screen, signal) {
+export async function writeScreen(screen, signal) {
   const progress = h("div"), controls = h("fieldset.columns");
   const oninput = () => set({ script: script.value, genre: script.value ? project.genre : "" });
   const script = h("textarea.script", { value: project.script, placeholder: EXAMPLE, dir: "auto", oninput });
@@ -17,40 +17,50 @@ export function writeScreen(screen, signal) {
   const rewrite = h("input", { type: "checkbox", checked: Boolean(project.genre) });
   const drawWeak = h("input", { type: "checkbox" });
 
-  async function plan(make, onUpdate) {
+  // The project names its job, so the result is taken even after a reload or a look at another screen.
+  async function takeResult() {
     controls.disabled = true;
-    const id = await submit({ make: { library: project.library, plan_only: true, ...make } }).finally(() => (controls.disabled = false));
-    // Nothing would be here to take the result.
-    const abandon = () => call("orchestrator/CancelJob", { id });
-    signal.addEventListener("abort", abandon);
     try {
-      controls.disabled = true;
-      return await follow(id, progress, { signal, onUpdate });
+      const onUpdate = (job) => (script.value = job.progress?.drafts[0] ?? script.value);
+      const { plot, timeline } = await follow(project.planning_job, progress, { signal, onUpdate });
+      if (timeline) {
+        await edit((old) => ({ ...timeline, title: timeline.title || old?.title || "" }));
+        set({ name: project.name || timeline.title });
+        location.hash = "storyboard";
+      } else {
+        set({ script: [`# ${plot.title}`, ...plot.sentences].join("\n"), genre: plot.genre });
+        rewrite.checked = true;
+      }
+    } catch (error) {
+      throw error.reason === "NO_LIBRARY" ? new Error("This library has no footage yet. Add some under Library.") : error;
     } finally {
-      controls.disabled = false;
-      signal.removeEventListener("abort", abandon);
+      if (!signal.aborted) set({ planning_job: "" });
+      [controls.disabled, script.value] = [false, project.script];
     }
+  }
+
+  async function plan(make) {
+    controls.disabled = true;
+    const planned = project;
+    const planning_job = await submit({ make: { library: project.library, plan_only: true, ...make } }).finally(() => (controls.disabled = false));
+    if (planned === project) set({ planning_job }), await takeResult();
   }
 
   async function writePlot() {
     if (project.script.trim() && !confirm("Replace the script with a new plot?")) return;
     const brief = { genre: genre.value, sentences: length.value, characters: characters.value.split(";").filter((name) => name.trim()) };
-    try {
-      const { plot } = await plan({ brief, plot_only: true }, (job) => (script.value = job.progress?.drafts[0] ?? script.value));
-      set({ script: [`# ${plot.title}`, ...plot.sentences].join("\n"), genre: plot.genre });
-      rewrite.checked = true;
-    } finally {
-      script.value = project.script;
-    }
+    await plan({ brief, plot_only: true });
   }
 
-  async function findShots() {
-    const make = { script: script.value, plot_genre: project.genre, rewrite: rewrite.checked, drawn: drawWeak.checked ? "DRAWN_WEAK" : undefined, settings: project.timeline?.settings };
-    const { timeline } = await plan({ ...make, keep: scenes().filter((scene) => scene.locked) });
-    await edit(() => timeline);
-    if (!project.name) set({ name: timeline.title });
-    location.hash = "storyboard";
-  }
+  const findShots = () =>
+    plan({
+      script: script.value,
+      plot_genre: project.genre,
+      rewrite: rewrite.checked,
+      drawn: drawWeak.checked ? "DRAWN_WEAK" : undefined,
+      settings: project.timeline?.settings,
+      keep: scenes().filter((scene) => scene.locked),
+    });
 
   fill(
     controls,
@@ -73,4 +83,5 @@ export function writeScreen(screen, signal) {
     ),
   );
   fill(screen, h(".heading", h("h1", "Write")), progress, controls);
+  if (project.planning_job) await takeResult();
 }
