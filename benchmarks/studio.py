@@ -14,6 +14,12 @@ from plotreel.v1.projects_pb2 import Project, SaveProjectRequest
 WHO = "A man", "A woman", "A child", "A dog", "A crowd", "A chef", "A driver", "A singer", "A farmer", "A nurse"
 DOES = "runs", "talks", "eats", "waits", "plays", "works", "dances", "looks up", "crosses a road", "stands by water"
 ADDRESS = "127.0.0.1:8750"
+# Timed in the page, from the click until the card has changed.
+SWAP = """(number) => new Promise((done) => {
+  const card = document.querySelector(`[aria-label="Scene ${number}"]`), began = performance.now();
+  new MutationObserver(() => done((performance.now() - began) / 1000)).observe(card.firstChild, { childList: true });
+  card.querySelector("footer button").click();
+})"""
 
 
 @contextmanager
@@ -36,10 +42,7 @@ def measure(client, page):
             page.wait_for_selector(shown)
     expect(page.locator(".scene")).to_have_count(100)
     for number in [n for n, scene in enumerate(timeline.scenes, 1) if scene.alternatives][:3]:
-        card = page.locator(".scene .frame").nth(number - 1).element_handle()
-        with timing("a swap"):
-            page.get_by_role("button", name=f"Swap scene {number}", exact=True).dispatch_event("click")
-            page.wait_for_function("card => !card.isConnected", arg=card)
+        show("a swap", seconds=page.evaluate(SWAP, number))
 
 
 if __name__ == "__main__":

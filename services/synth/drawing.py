@@ -46,11 +46,12 @@ def load(folder: Path) -> "Model":
 def _film(frames: NDArray[np.uint8], seconds: float, aspect: float, target: Path) -> None:
     """The few frames are spread over the whole length and blended, so that nothing loops or freezes."""
     places = np.linspace(0, len(frames) - 1, int(seconds * RATE) + 2)
+    side = frames.shape[1]
     before, share = places.astype(int), (places % 1)[:, None, None, None]
     with TemporaryDirectory() as folder:
         blended = (1 - share) * frames[before] + share * frames[np.minimum(before + 1, len(frames) - 1)]
         blended.round().astype(np.uint8).tofile(raw := Path(folder, "frames"))
-        small = ffmpeg.input(f"file:{raw}", format="rawvideo", pix_fmt="rgb24", s=frames.shape[1:3], framerate=RATE)
+        small = ffmpeg.input(f"file:{raw}", format="rawvideo", pix_fmt="rgb24", s=f"{side}x{side}", framerate=RATE)
         large = small.filter("scale", 2 * round(HEIGHT * aspect / 2), HEIGHT, flags="lanczos").filter("setsar", 1)
         options = {"pix_fmt": "yuv420p", "preset": "veryfast", "crf": 18, "metadata": f"comment={FILM_MARK}"}
         decoding.run(large.output(f"file:{target}", **options), decoding.deadline_for(seconds))
