@@ -60,6 +60,7 @@ class Channel:
             ("grpc.lb_policy_name", "round_robin"),
             # With gRPC's own retries, a stream whose server dies before it answers hangs, even past its deadline.
             ("grpc.enable_retries", 0),
+            ("grpc.client_idle_timeout_ms", 2**31 - 1),
             ("grpc.max_reconnect_backoff_ms", 1000),
             ("grpc.dns_min_time_between_resolutions_ms", 2000),
             # A node that vanishes closes no connection.

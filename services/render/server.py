@@ -94,6 +94,12 @@ class Render(rpc.RenderServiceServicer):
             return pb.PreviewResponse(data=file.read_bytes(), media_type=kind)
 
 
+def stay(peers: Stubs) -> None:
+    if settings().render_spread:
+        # Otherwise all of a film's scenes go to whichever replica connects first.
+        peers.channels["render"].channel.subscribe(lambda _: None, try_to_connect=True)
+
+
 def warm() -> None:
     from plotreel.models.voice import load_voice
 
