@@ -4,10 +4,13 @@ import os
 import random
 import time
 
+import gevent
 import grpc.experimental.gevent
 from locust import User, task
 
 grpc.experimental.gevent.init_gevent()
+# Each call in flight holds one of these threads. With the usual ten, answers would queue in the client.
+gevent.get_hub().threadpool.maxsize = 1000
 
 from plotreel import Client, PlotreelError  # noqa: E402
 from plotreel.stubs import last  # noqa: E402

@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -89,7 +90,7 @@ class Jobs:
     def __init__(self, peers: Stubs) -> None:
         self.adopts = False
         self._runs: dict[str, Run] = {}
-        self._submitting = threading.Lock()
+        self._lock, self._starting = threading.Lock(), 0
         DBOS(
             config={
                 "name": "plotreel",
@@ -125,14 +126,13 @@ class Jobs:
         job = new_job(job_id, request)
         output = getattr(getattr(request, kind), "output_uri", "")
         output = output and str(access.writable(output))
-        with self._submitting:
-            if known := DBOS.get_workflow_status(job_id):
-                if _facts(known)["digest"] != digest:
-                    raise BadInput("That request_id was used for other work. Choose a new one.", "REQUEST_ID")
-                return _job(known)
-            if not settings().database_url:
-                require_space(settings().home)
-            self._make_room(output)
+        if request.request_id and (known := DBOS.get_workflow_status(job_id)):
+            if _facts(known)["digest"] != digest:
+                raise BadInput("That request_id was used for other work. Choose a new one.", "REQUEST_ID")
+            return _job(known)
+        if not settings().database_url:
+            require_space(settings().home)
+        with self._room(output):
             order = {"format_version": FORMAT_VERSION, "id": job_id, "caller": caller.to_json()}
             facts = {"caller": caller.name, "digest": digest, "output": output, "beat": time.time()}
             with SetWorkflowID(job_id), SetWorkflowAttributes(facts | {"job": MessageToDict(job)}):
@@ -142,14 +142,26 @@ class Jobs:
     def _unfinished(self) -> list[WorkflowStatus]:
         return DBOS.list_workflows(status=UNFINISHED, load_input=False, load_output=False)
 
-    def _make_room(self, output: str) -> None:
-        unfinished = self._unfinished()
-        if sum(not _is_stranded(status) for status in unfinished) >= (limit := settings().max_jobs):
-            raise Exhausted(f"{limit} jobs are running already. Try again when one has ended.", "OVERLOADED")
-        for status in unfinished:
-            # If it woke up later, it would replace the newer film.
-            if output and _facts(status)["output"] == output and _is_stranded(status):
-                DBOS.cancel_workflow(status.workflow_id)
+    @contextmanager
+    def _room(self, output: str) -> Iterator[None]:
+        full = Exhausted(f"{settings().max_jobs} jobs are running already. Try again when one has ended.", "OVERLOADED")
+        # What this replica knows comes first, so that a flood is refused without waiting for the database.
+        with self._lock:
+            if self._starting + sum(not run.ended.is_set() for run in [*self._runs.values()]) >= settings().max_jobs:
+                raise full
+            self._starting += 1
+        try:
+            unfinished = self._unfinished()
+            if sum(not _is_stranded(status) for status in unfinished) >= settings().max_jobs:
+                raise full
+            for status in unfinished:
+                # If it woke up later, it would replace the newer film.
+                if output and _facts(status)["output"] == output and _is_stranded(status):
+                    DBOS.cancel_workflow(status.workflow_id)
+            yield
+        finally:
+            with self._lock:
+                self._starting -= 1
 
     def _status(self, job_id: str) -> WorkflowStatus:
         for status in DBOS.list_workflows(workflow_ids=[job_id], load_input=False) if job_id.isalnum() else []:

@@ -10,7 +10,8 @@ from plotreel.batching import Batcher, Row
 from plotreel.models.generative import generative
 from plotreel.v1.plotgen_pb2 import Brief
 
-BATCH = 16
+# On a CPU, more rows gain no speed and take gigabytes.
+BATCH = 8
 
 
 class Sampling(NamedTuple):
