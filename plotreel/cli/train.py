@@ -30,6 +30,7 @@ def train() -> None:
 @click.option(
     "--learning-rate", type=click.FloatRange(0, 1, min_open=True), help="[default: 5e-5, or 5e-4 with --low-rank]"
 )
+@click.option("--label-smoothing", type=click.FloatRange(0, 0.5), help="[default: 0.01]")
 @click.option("--batch", type=COUNT, help="Plots in each step.  [default: 4]")
 @click.option("--max-tokens", type=click.IntRange(8), help="Longer plots are cut.  [default: 1024]")
 @click.option("--validation-plots", type=COUNT, help="Held-out plots to measure on.  [default: 200]")

@@ -49,7 +49,8 @@ class Training:
     steps: int = 0
     # Default 5e-5. Low-rank adapters start from nothing, and take ten times that.
     learning_rate: float = 0
-    label_smoothing: float = 0.1
+    # The thesis gives no value. The usual 0.1 adds a tenth to perplexity, which is more than a short run takes off.
+    label_smoothing: float = 0.01
     batch: int = 4
     max_tokens: int = 1024
     low_rank: int = 0
