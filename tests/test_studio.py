@@ -1,11 +1,15 @@
 import re
 import shutil
+import socket
+import sys
 from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
+from flask import Flask
 from helpers import cli, colour, eventually, frames, free_address, near, scene, serving, srt, timeline
 from playwright.sync_api import expect, sync_playwright
+from plotreel.services.studio.door import _is_own_connection
 
 from plotreel.v1.projects_pb2 import GetProjectRequest, Project, SaveProjectRequest
 from plotreel.v1.timeline_pb2 import Clip, Iteration
@@ -203,3 +207,12 @@ def test_a_foreign_host_or_origin_is_refused(address, headers, status):
 
 def test_beyond_loopback_it_needs_tokens():
     assert "needs tokens and TLS" in cli("studio", "--listen", "0.0.0.0:8750", "--no-browser").stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says whose a socket is")
+def test_the_owners_port_on_another_address_is_not_the_owner():
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as own:
+        ports = {"REMOTE_PORT": own.getsockname()[1], "SERVER_PORT": server.getsockname()[1]}
+        for host, expected in (("127.0.0.1", True), ("127.0.0.2", False)):
+            with Flask(__name__).test_request_context(environ_overrides=ports | {"REMOTE_ADDR": host}):
+                assert _is_own_connection() is expected

@@ -3,6 +3,8 @@
 import hmac
 import os
 import secrets
+import socket
+import sys
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -17,10 +19,13 @@ from plotreel.tokens import OWNER, Caller, identify
 
 def _is_own_connection() -> bool:
     """Other users of this machine can reach a loopback port too. Linux says whose socket is calling."""
-    ports = [f":{int(request.environ[name]):04X}" for name in ("REMOTE_PORT", "SERVER_PORT")]
+    theirs, ours = (f":{int(request.environ[name]):04X}" for name in ("REMOTE_PORT", "SERVER_PORT"))
     with suppress(OSError):
+        # The port alone is not enough: anyone can use the same one from another loopback address.
+        host = int.from_bytes(socket.inet_aton(request.environ["REMOTE_ADDR"]), sys.byteorder)
+        wanted = [f"{host:08X}{theirs}", ours, "01", str(os.getuid())]
         rows = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines())
-        return any([row[1][-5:], row[2][-5:], row[3], row[7]] == [*ports, "01", str(os.getuid())] for row in rows)
+        return any([row[1], row[2][-5:], row[3], row[7]] == wanted for row in rows)
     return False
 
 
