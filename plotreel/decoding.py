@@ -98,6 +98,11 @@ def run(output: Stream, deadline: float, about: Place | None = None, cwd: Path |
         return stdout.read()
 
 
+def even(pixels: float) -> int:
+    """A side that 4:2:0 video can have."""
+    return max(2, 2 * round(pixels / 2))
+
+
 def progressive(picture: Stream, media: Media) -> Stream:
     return picture.filter("bwdif", mode="send_frame") if media.interlaced else picture
 

@@ -13,6 +13,10 @@ class PlotreelError(Exception):
         super().__init__(message)
         self.reason = reason or self.code
 
+    def facts(self) -> dict[str, str]:
+        """The arguments of `from_code`."""
+        return {"code": self.code, "reason": self.reason, "message": str(self)}
+
 
 class BadInput(PlotreelError):
     code = "INVALID_ARGUMENT"

@@ -124,8 +124,9 @@ class Planner:
         for departure, count in Counter(note for line in lines for note in line.ranking.departures).items():
             tasks.notify(f"{departure} ({count} of {len(lines)} scenes)")
         rankings = [line.ranking for line in lines]
+        kept = [clip for scene in self.request.keep for clip in clips_of(scene)]
         for ranking in rankings:
-            leave_out(ranking, [clip for scene in self.request.keep for clip in clips_of(scene)])
+            leave_out(ranking, kept)
         if self.matching.best_clips:
             if not all(ranking.results for ranking in rankings):
                 raise Refused("The thesis's search needs footage with captions, and this has none.", "NO_FOOTAGE")

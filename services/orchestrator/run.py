@@ -30,10 +30,6 @@ class Left(BaseException):
     """The attempt stops, and records nothing: the job was cancelled, or is for another process to finish."""
 
 
-def _described(error: PlotreelError) -> dict[str, str]:
-    return {"code": error.code, "reason": error.reason, "message": str(error)}
-
-
 def new_job(job_id: str, request: pb.SubmitJobRequest) -> pb.Job:
     kind = request.WhichOneof("work") or ""
     library = "" if kind == "render" else getattr(request, kind).library or "default"
@@ -65,7 +61,7 @@ class Run:
         try:
             outcome["result"] = MessageToDict(patiently(work))
         except Exception as error:
-            outcome["error"] = _described(explain(error))
+            outcome["error"] = explain(error).facts()
         if self.task.cancelled:
             raise Left
         return outcome | {"seconds": round(time.monotonic() - began, 2), "notices": list(self.snapshot().notices)}
@@ -89,7 +85,7 @@ class Run:
         except PlotreelError as error:
             if self.task.cancelled:
                 raise Left from None
-            ending = pb.Job(state=pb.JOB_STATE_FAILED, error=pb.JobError(**_described(error)))
+            ending = pb.Job(state=pb.JOB_STATE_FAILED, error=pb.JobError(**error.facts()))
         finally:
             self.ended.set()
         JOBS.labels(kind, state := pb.JobState.Name(ending.state)).inc()

@@ -42,9 +42,11 @@ def receive(folder: Place, name: str, size: int, chunks: Iterable[bytes]) -> Pla
         tasks.check()
         if draft.stat().st_size != size:
             raise BadInput(f"{name} did not come to the {size:,} bytes stated. Send it again.", "UPLOAD_SIZE")
-        if target.exists() and _digest(target) != _digest(draft):
-            raise Refused(f"Another file named {name} is there already. Rename yours, or delete that.", "NAME_TAKEN")
         if target.exists():
+            if _digest(target) != _digest(draft):
+                raise Refused(
+                    f"Another file named {name} is there already. Rename yours, or delete that.", "NAME_TAKEN"
+                )
             # Keeping the old one keeps its time, so it is not indexed again.
             draft.unlink()
     return target

@@ -10,7 +10,7 @@ import ffmpeg
 
 from plotreel import decoding
 from plotreel.cache import name_for
-from plotreel.decoding import Stream
+from plotreel.decoding import Stream, even
 from plotreel.errors import PlotreelError
 from plotreel.media import Media, open_photo
 from plotreel.settings import settings
@@ -58,10 +58,6 @@ def codec_for(look: RenderSettings) -> dict[str, Any]:
     return X264_DRAFT if look.draft else X264
 
 
-def _even(pixels: float) -> int:
-    return max(2, 2 * round(pixels / 2))
-
-
 def fitted(picture: Stream, media: Media, width: int, height: int, fit: str) -> Stream:
     wider = (media.width / media.height) / (width / height)
     kept = min(wider, 1 / wider)
@@ -73,12 +69,12 @@ def fitted(picture: Stream, media: Media, width: int, height: int, fit: str) -> 
         return decoding.standard(picture, media, width, height)
     if fit == "crop" or (fit == "auto" and kept >= CROP_KEEPS):
         return decoding.standard(cropped(picture), media, width, height)
-    whole = decoding.standard(picture, media, _even(width * min(1, wider)), _even(height * min(1, 1 / wider)))
+    whole = decoding.standard(picture, media, even(width * min(1, wider)), even(height * min(1, 1 / wider)))
     if fit == "bars":
         return whole.filter("pad", width, height, -1, -1)
     both = whole.split()
     # Blurred while tiny, which costs next to nothing.
-    small = cropped(both[0]).filter("scale", _even(width / 16), _even(height / 16), flags="fast_bilinear")
+    small = cropped(both[0]).filter("scale", even(width / 16), even(height / 16), flags="fast_bilinear")
     dimmed = small.filter("gblur", sigma=2.5).filter(
         "lutyuv", y="16+(val-16)*0.6", u="128+(val-128)*0.6", v="128+(val-128)*0.6"
     )

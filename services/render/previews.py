@@ -19,7 +19,7 @@ LONGEST_PROXY_SECONDS = 60
 
 def _size(media: Media, longest: int) -> tuple[int, int]:
     scale = longest / max(media.width, media.height)
-    return max(2, 2 * round(scale * media.width / 2)), max(2, 2 * round(scale * media.height / 2))
+    return decoding.even(scale * media.width), decoding.even(scale * media.height)
 
 
 def _media(clip: Clip) -> Media:

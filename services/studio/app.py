@@ -49,7 +49,7 @@ HEADERS = {
 
 
 def _described(error: PlotreelError) -> dict[str, Any]:
-    return {"error": {"code": error.code, "reason": error.reason, "message": str(error)}}
+    return {"error": error.facts()}
 
 
 def _as_caller(work: Callable[[], T]) -> T:

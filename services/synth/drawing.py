@@ -52,7 +52,7 @@ def _film(frames: NDArray[np.uint8], seconds: float, aspect: float, target: Path
         blended = (1 - share) * frames[before] + share * frames[np.minimum(before + 1, len(frames) - 1)]
         blended.round().astype(np.uint8).tofile(raw := Path(folder, "frames"))
         small = ffmpeg.input(f"file:{raw}", format="rawvideo", pix_fmt="rgb24", s=f"{side}x{side}", framerate=RATE)
-        large = small.filter("scale", 2 * round(HEIGHT * aspect / 2), HEIGHT, flags="lanczos").filter("setsar", 1)
+        large = small.filter("scale", decoding.even(HEIGHT * aspect), HEIGHT, flags="lanczos").filter("setsar", 1)
         options = {"pix_fmt": "yuv420p", "preset": "veryfast", "crf": 18, "metadata": f"comment={FILM_MARK}"}
         decoding.run(large.output(f"file:{target}", **options), decoding.deadline_for(seconds))
 
