@@ -12,7 +12,7 @@ ENCODERS = (
     ("reranker", "pairs"),
     ("name_tagger", "tags"),
 )
-GENERATORS = (("writer", "int8"), ("summarizer", "int8"), ("transcriber", "int8"))
+GENERATORS = (("writer", "step"), ("summarizer", "int8"), ("transcriber", "int8"))
 
 
 def pull(thesis: bool) -> None:
@@ -30,4 +30,4 @@ def pull(thesis: bool) -> None:
         elif (fetch(name) / "modules.json").exists():
             converted(name, "sentences")
         elif name != given.describer:
-            converted(name, "int8")
+            converted(name, "step")

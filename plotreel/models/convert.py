@@ -10,6 +10,7 @@ import transformers
 from ctranslate2.converters import TransformersConverter
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
+from .causal import Step
 from .graphs import GRAPHS
 
 
@@ -40,16 +41,33 @@ def to_onnx(graph: str, source: Path, target: Path) -> None:
     (target / "facts.json").write_text(json.dumps(export.facts | {"inputs": list(export.example), "width": width}))
 
 
+def to_step(_: str, source: Path, target: Path) -> None:
+    step = Step(source).in_int8()
+    target.mkdir()
+    example = step.example()
+    torch.onnx.export(
+        step,
+        tuple(tensor for tensor, _ in example.values()),
+        str(target / "model.onnx"),
+        input_names=list(example),
+        dynamic_axes={name: axes for name, (_, axes) in example.items()},
+        opset_version=17,
+        dynamo=False,
+    )
+    step.tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"))
+    (target / "facts.json").write_text(json.dumps(step.facts))
+
+
 def to_ctranslate2(precision: str, source: Path, target: Path) -> None:
     TransformersConverter(str(source)).convert(str(target), quantization=precision)
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
     tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"))
-    facts = {"chat_template": tokenizer.chat_template, "special_tokens": tokenizer.special_tokens_map}
-    (target / "facts.json").write_text(json.dumps(facts))
     for extra in source.glob("preprocessor_config.json"):
         shutil.copyfile(extra, target / extra.name)
 
 
 if __name__ == "__main__":
     recipe, source, target = sys.argv[1:]
-    (to_onnx if recipe in GRAPHS else to_ctranslate2)(recipe, Path(source), Path(target))
+    (to_onnx if recipe in GRAPHS else to_step if recipe == "step" else to_ctranslate2)(
+        recipe, Path(source), Path(target)
+    )

@@ -2,11 +2,14 @@
 
 import ctypes
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import ctranslate2
+import numpy as np
+import onnxruntime
 
-from ..errors import Refused
+from ..errors import BadInput, Refused
 from ..settings import settings
 
 
@@ -39,8 +42,28 @@ def ctranslate2_device() -> str:
     return "cuda"
 
 
-def ctranslate2_options() -> dict[str, Any]:
-    return {"device": ctranslate2_device(), "intra_threads": settings().threads}
+def on_gpu() -> bool:
+    return wants_cuda() and torch_device() == "cuda"
+
+
+def precision_named(name: str) -> str:
+    if name not in ("", "int8", "float32"):
+        raise BadInput(f"The precision must be int8 or float32, not {name!r}.")
+    return name or "int8"
+
+
+def onnx_session(model: Path, full_range: bool = False) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = settings().threads
+    # Idle threads that spin would take the cores from ffmpeg and the other models.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Slower, but int8 sums overflow without it on x86 processors that lack VNNI.
+    if full_range and "AVX512_ICL" not in np.show_config("dicts")["SIMD Extensions"].get("found", []):
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    # That fusion is slower than the two steps that it replaces.
+    return onnxruntime.InferenceSession(
+        model, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
 
 
 def fast_dtype() -> Any:

@@ -2,17 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from .. import tasks
-from ..settings import settings
-from .device import torch_device, wants_cuda
+from .device import on_gpu, onnx_session
 from .hub import converted, fetch, load_once
 
 Floats = NDArray[np.float32]
@@ -24,20 +21,6 @@ TOKENS_A_BATCH = 1024
 def unit(vectors: Floats) -> Floats:
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
     return scaled
-
-
-def onnx_session(model: Path) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = settings().threads
-    # Idle threads that spin would take the cores from ffmpeg and the other models.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Slower, but int8 sums overflow without it on x86 processors that lack VNNI.
-    if "AVX512_ICL" not in np.show_config("dicts")["SIMD Extensions"].get("found", []):
-        options.add_session_config_entry("session.x64quantprecision", "1")
-    # That fusion is slower than the two steps that it replaces.
-    return onnxruntime.InferenceSession(
-        model, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-    )
 
 
 def on_torch(name: str, graph: str, device: str) -> Run:
@@ -64,10 +47,10 @@ class Encoder:
         if "pad_id" in self.facts:
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.run: Run
-        if wants_cuda() and torch_device() == "cuda":
+        if on_gpu():
             self.run = on_torch(name, graph, "cuda")
         else:
-            session = onnx_session(folder / "model.onnx")
+            session = onnx_session(folder / "model.onnx", full_range=True)
             self.run = lambda inputs: session.run(None, inputs)[0]
 
     def run_tokens(self, encodings: Sequence[Any]) -> Floats:

@@ -10,7 +10,8 @@ from piper import PiperVoice, SynthesisConfig
 from piper.config import PiperConfig
 
 from ..errors import BadInput
-from .encoder import Floats, onnx_session
+from .device import onnx_session
+from .encoder import Floats
 from .hub import VOICE_NAME, fetch, is_voice, load_once
 
 VOICES = "rhasspy/piper-voices"

@@ -18,14 +18,16 @@ from plotreel.sentences import is_ended, split_sentences
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 
 from .bags import built_in
-from .instruct import InstructWriter
+from .desk import Prompt, Story
+from .instruct import InstructWriter, instruct_writer
 
 MAX_TOKENS = 32
 FEWEST_WORDS, MOST_WORDS = 4, 28
 # A draft that fails this often at one sentence starts again, and so may each draft this often.
 ATTEMPTS, RESTARTS = 4, 3
-# The model reads the first sentence and this many of the latest.
-REMEMBERED = 3
+# The model reads the first sentence and at least this many of the latest. Forgetting means reading those again,
+# so it forgets several at once.
+REMEMBERED, FORGOTTEN = 3, 5
 REPEATED_WORDS = 6
 
 INSTRUCTION = "Each short sentence must use what is in its brackets, and move the story on. "
@@ -118,7 +120,13 @@ class Draft:
         """All so far, ending where the model is to go on."""
         lines = [f"[{cue}] {sentence}" for cue, sentence in zip(self.cues, self.sentences, strict=False)]
         following = "Title:" if len(lines) == len(self.cues) else f"[{self.cues[len(lines)]}] {self.opening}".strip()
-        return "\n".join([*lines[:1], *lines[1:][-REMEMBERED:], following])
+        forgotten = max(0, len(lines) - 1 - REMEMBERED) // FORGOTTEN * FORGOTTEN
+        return "\n".join([*lines[:1], *lines[1 + forgotten :], following])
+
+    def is_done(self, added: str) -> bool:
+        return "\n" in added or (
+            len(self.sentences) < len(self.cues) and len(split_sentences(self.opening + added)) > 1
+        )
 
     def take(self, added: str) -> None:
         if len(self.sentences) == len(self.cues):
@@ -153,17 +161,18 @@ def _draft(brief: Brief, dice: random.Random) -> Draft:
     return Draft(brief, cues_for(brief, dice), given[: brief.sentences], openings)
 
 
+def outline_writer(name: str) -> InstructWriter:
+    return instruct_writer(name, INSTRUCTION + _ask(EXAMPLE_BRIEF), EXAMPLE)
+
+
 def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) -> list[Plot]:
-    dice = random.Random(seed)
-    before, example, ask = writer.prompt([INSTRUCTION + _ask(EXAMPLE_BRIEF), EXAMPLE, _ask(brief)]).partition(EXAMPLE)
+    dice, ask = random.Random(seed), writer.asking(_ask(brief))
     drafts, restarts = [_draft(brief, dice) for _ in range(count)], 0
-    while writing := [draft for draft in drafts if not draft.title]:
-        done = sum(len(draft.sentences) for draft in drafts)
-        tasks.report("Writing the plot", done, count * brief.sentences, [" ".join(draft.sentences) for draft in drafts])
-        texts = [ask + draft.text() for draft in writing]
-        lines = writer.finish_lines(before + example, texts, MAX_TOKENS, brief, dice.getrandbits(31))
-        for draft, line in zip(writing, lines, strict=True):
-            draft.take(line)
+
+    def story(at: int) -> Story:
+        nonlocal restarts
+        while not (draft := drafts[at]).title:
+            draft.take((yield Prompt(ask + draft.text(), MAX_TOKENS, draft.is_done)).partition("\n")[0])
             if draft.failures:
                 # A cue that led nowhere tends to do so again.
                 others = (cues_for(brief, dice)[len(draft.sentences)] for _ in range(len(draft.cues)))
@@ -172,5 +181,11 @@ def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) 
             if draft.failures == ATTEMPTS:
                 if (restarts := restarts + 1) > RESTARTS * count:
                     raise Refused("The writer gave no usable plot. Try another seed, genre or --writer.", "NO_PLOT")
-                drafts[drafts.index(draft)] = _draft(brief, dice)
+                drafts[at] = _draft(brief, dice)
+
+    told = None
+    for _ in writer.write([story(at) for at in range(count)], brief, seed):
+        if (done := sum(len(draft.sentences) for draft in drafts)) != told:
+            texts, told = [" ".join(draft.sentences) for draft in drafts], done
+            tasks.report("Writing the plot", done, count * brief.sentences, texts)
     return [Plot(genre=brief.genre, title=draft.title, sentences=draft.sentences) for draft in drafts]

@@ -1,22 +1,23 @@
 """How fluent texts are to a language model."""
 
 import math
-from collections.abc import Sequence
 
-import ctranslate2
+import numpy as np
 
 from plotreel import tasks
-from plotreel.models.generative import generative
+from plotreel.models.language import LanguageModel, Memory, Text
 
-BATCH = 8
+MAX_TOKENS, TOKENS_A_STEP = 1024, 128
 
 
-def perplexities(texts: Sequence[str], name: str, precision: str) -> list[float]:
-    scorer = generative(ctranslate2.Generator, name, precision)
+def perplexity(prose: str, model: LanguageModel) -> float:
     # Something must come first, or a text's first word goes unscored.
-    tokens = [scorer.tokenizer.encode(f"\n{text}", add_special_tokens=False).tokens for text in texts]
-    results = []
-    for first in range(0, len(tokens), BATCH):
+    tokens = model.encode(f"\n{prose}")[: min(MAX_TOKENS, model.facts["context"])]
+    memory, text, surprise = Memory(model), Text(tokens[:-1]), 0.0
+    for first in range(1, len(tokens), TOKENS_A_STEP):
         tasks.check()
-        results += scorer.model.score_batch(tokens[first : first + BATCH])
-    return [math.exp(-sum(result.log_probs) / max(1, len(result.log_probs))) for result in results]
+        logits = memory.read([text], TOKENS_A_STEP, every=True)
+        logits = logits - logits.max(1, keepdims=True)
+        written = logits[np.arange(len(logits)), tokens[first : first + TOKENS_A_STEP]]
+        surprise += float((np.log(np.exp(logits).sum(1)) - written).sum())
+    return math.exp(surprise / max(1, len(tokens) - 1))

@@ -5,6 +5,8 @@ import grpc
 
 from plotreel import tasks
 from plotreel.errors import BadInput, within
+from plotreel.models.device import precision_named
+from plotreel.models.language import language_model
 from plotreel.presets import with_preset
 from plotreel.serving import streamed
 from plotreel.settings import settings
@@ -12,9 +14,8 @@ from plotreel.stubs import Stubs
 from plotreel.v1 import plotgen_pb2 as pb
 from plotreel.v1 import plotgen_pb2_grpc as rpc
 
-from .instruct import InstructWriter
-from .outline import write_outlines
-from .perplexity import perplexities
+from .outline import outline_writer, write_outlines
+from .perplexity import perplexity
 from .writers import find_writer, model_named
 
 MAX_SENTENCES, MAX_PLOTS, MAX_CHARACTERS = 40, 64, 500
@@ -49,7 +50,7 @@ class Plotgen(rpc.PlotgenServiceServicer):
             writer = find_writer(brief)
             tasks.report("Writing the plot")
             if writer.chats and not brief.HasField("steering"):
-                return pb.WritePlotsResponse(plots=write_outlines(InstructWriter(writer.model), brief, count, seed))
+                return pb.WritePlotsResponse(plots=write_outlines(outline_writer(writer.model), brief, count, seed))
             # Only this path needs torch.
             from .prose import write_prose
 
@@ -60,12 +61,12 @@ class Plotgen(rpc.PlotgenServiceServicer):
     def Perplexity(self, request: pb.PerplexityRequest, context: object) -> pb.PerplexityResponse:
         within("The number of texts", len(request.texts), 0, MAX_TEXTS)
         within("A text's length in characters", max(map(len, request.texts), default=0), 0, 100_000)
-        model = model_named(request.model or settings().writer)
-        return pb.PerplexityResponse(perplexities=perplexities(request.texts, model, request.precision or "int8"))
+        model = language_model(model_named(request.model or settings().writer), precision_named(request.precision))
+        return pb.PerplexityResponse(perplexities=[perplexity(text, model) for text in request.texts])
 
 
 def warm() -> None:
-    InstructWriter(model_named(settings().writer))
+    outline_writer(model_named(settings().writer))
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:

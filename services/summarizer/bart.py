@@ -1,9 +1,13 @@
 """The thesis's merge (2.1.3, step 5): the subtitle is appended to the sentence, and BART summarizes both."""
 
+from typing import Any
+
 import ctranslate2
+from tokenizers import Tokenizer
 
 from plotreel.batching import Batcher, Row
-from plotreel.models.generative import Generative, generative
+from plotreel.models.device import ctranslate2_device
+from plotreel.models.hub import converted, load_once
 from plotreel.settings import settings
 
 BEAMS = 4
@@ -12,14 +16,22 @@ MAX_INPUT_TOKENS = 512
 BATCH = 16
 
 
-def load(precision: str) -> Generative:
-    return generative(ctranslate2.Translator, settings().summarizer, precision)
+ctranslate2.set_log_level(40)
+
+
+@load_once
+def load(precision: str) -> tuple[Any, Tokenizer]:
+    folder = converted(settings().summarizer, precision)
+    model = ctranslate2.Translator(
+        str(folder), ctranslate2_device(), compute_type=precision, intra_threads=settings().threads
+    )
+    return model, Tokenizer.from_file(str(folder / "tokenizer.json"))
 
 
 def _summarize(precision: str, rows: list[Row[str, str, str]]) -> list[str]:
-    bart = load(precision)
-    sources = [bart.tokenizer.encode(row.item).tokens for row in rows]
-    results = bart.model.translate_batch(
+    bart, tokenizer = load(precision)
+    sources = [tokenizer.encode(row.item).tokens for row in rows]
+    results = bart.translate_batch(
         sources,
         max_input_length=MAX_INPUT_TOKENS,
         target_prefix=[source[:1] for source in sources],
@@ -31,8 +43,8 @@ def _summarize(precision: str, rows: list[Row[str, str, str]]) -> list[str]:
         length_penalty=2.0,
         no_repeat_ngram_size=3,
     )
-    ids = ([bart.tokenizer.token_to_id(token) or 0 for token in result.hypotheses[0]] for result in results)
-    return [bart.tokenizer.decode(row).strip() for row in ids]
+    ids = ([tokenizer.token_to_id(token) or 0 for token in result.hypotheses[0]] for result in results)
+    return [tokenizer.decode(row).strip() for row in ids]
 
 
 _batches = Batcher("summarizer", _summarize, BATCH)

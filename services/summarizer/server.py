@@ -1,6 +1,7 @@
 import grpc
 
 from plotreel.errors import within
+from plotreel.models.device import precision_named
 from plotreel.stubs import Stubs
 from plotreel.v1 import summarizer_pb2 as pb
 from plotreel.v1 import summarizer_pb2_grpc as rpc
@@ -15,7 +16,7 @@ class Summarizer(rpc.SummarizerServiceServicer):
         within("The number of pairs", len(request.pairs), 0, MAX_PAIRS)
         pairs = [(pair.sentence, pair.subtitle) for pair in request.pairs]
         within("A text's length in characters", max((len(t) for pair in pairs for t in pair), default=0), 0, 10_000)
-        return pb.MergeResponse(merged=merge(pairs, request.precision or "int8"))
+        return pb.MergeResponse(merged=merge(pairs, precision_named(request.precision)))
 
 
 def warm() -> None:

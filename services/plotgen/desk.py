@@ -1,0 +1,130 @@
+"""Writing several stories at once, a token of each a step. None waits for another to finish its line."""
+
+import copy
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from plotreel import tasks
+from plotreel.errors import BadInput
+from plotreel.metrics import BATCH_ROWS
+from plotreel.models.encoder import Floats
+from plotreel.models.language import LanguageModel, Memory, Text
+
+# On a CPU, more stories at once gain no speed.
+SEATS = 8
+READ_A_STEP = 128
+REPETITION_PENALTY = 1.1
+
+
+class Prompt(NamedTuple):
+    text: str
+    most_tokens: int
+    # Whether what has been added to the text is enough.
+    is_done: Callable[[str], bool]
+
+
+# It yields prompts, and is sent what the model adds to each.
+Story = Generator[Prompt, str, None]
+
+
+@dataclass(eq=False)
+class Seat:
+    story: Story
+    top_k: int
+    temperature: float
+    dice: np.random.Generator
+    text: Text = field(default_factory=lambda: Text([]))
+    prompt: Prompt | None = None
+    added: list[int] = field(default_factory=list)
+    ended: bool = False
+    error: Exception | None = None
+
+    def pick(self, logits: Floats) -> int:
+        said = logits[self.added]
+        logits[self.added] = np.where(said > 0, said / REPETITION_PENALTY, said * REPETITION_PENALTY)
+        best = np.argpartition(logits, -self.top_k)[-self.top_k :]
+        return int(best[np.argmax(logits[best] / self.temperature + self.dice.gumbel(size=len(best)))])
+
+
+class Desk:
+    """Every prompt follows the `opening`, which is read once. Whichever caller is free takes the next step for all."""
+
+    def __init__(self, model: LanguageModel, opening: Text, memory: Memory) -> None:
+        self._model, self._opening, self._start = model, opening, memory
+        self._memory: Memory | None = None
+        self._seated: list[Seat] = []
+        self._queue: deque[Seat] = deque()
+        self._turn = threading.Lock()
+        self._ends = {token for token, kind in model.tokenizer.get_added_tokens_decoder().items() if kind.special}
+
+    def write(self, seats: Sequence[Seat]) -> Iterator[None]:
+        """Yields as the work goes on, until all these stories are written."""
+        waiting, writing = deque(seats), list[Seat]()
+        try:
+            while waiting or writing:
+                # A few at a time, so that a large request takes turns with small ones.
+                while waiting and len(writing) < SEATS:
+                    writing.append(waiting.popleft())
+                    self._queue.append(writing[-1])
+                if self._turn.acquire(timeout=0.05):
+                    try:
+                        self._step()
+                    finally:
+                        self._turn.release()
+                tasks.check()
+                writing = [seat for seat in writing if not seat.ended]
+                if error := next((seat.error for seat in seats if seat.error), None):
+                    raise error
+                yield
+        finally:
+            for seat in writing:
+                seat.ended = True
+
+    def _step(self) -> None:
+        self._seated = [seat for seat in self._seated if not seat.ended]
+        while self._queue and len(self._seated) < SEATS:
+            seat = self._queue.popleft()
+            seat.text = copy.deepcopy(self._opening)
+            self._ask(seat, None)
+            self._seated += [seat] * (not seat.ended)
+        if seats := self._seated:
+            if self._memory is None:
+                self._memory = copy.copy(self._start)
+                self._memory.grow(0)
+            BATCH_ROWS.labels("writer").observe(len(seats))
+            try:
+                logits = self._memory.read([seat.text for seat in seats], READ_A_STEP)
+            except Exception as error:
+                for seat in seats:
+                    seat.ended, seat.error = True, error
+                raise
+            for seat, scores in zip(seats, logits, strict=True):
+                if len(seat.text.places) == len(seat.text.tokens):
+                    self._add(seat, seat.pick(scores))
+        if all(seat.ended for seat in seats):
+            self._memory = None
+
+    def _add(self, seat: Seat, token: int) -> None:
+        assert seat.prompt
+        seat.text.tokens.append(token)
+        seat.added.append(token)
+        added = self._model.tokenizer.decode(seat.added)
+        if token in self._ends or len(seat.added) == seat.prompt.most_tokens or seat.prompt.is_done(added):
+            self._ask(seat, added)
+
+    def _ask(self, seat: Seat, added: str | None) -> None:
+        """A story's error is kept for its own caller."""
+        try:
+            seat.prompt, seat.added = next(seat.story) if added is None else seat.story.send(added), []
+            seat.text.become(self._opening.tokens + self._model.encode(seat.prompt.text))
+            if len(seat.text.tokens) + seat.prompt.most_tokens > self._model.facts["context"]:
+                raise BadInput("The brief is more than the writer can read. Give fewer characters and events.", "LIMIT")
+        except StopIteration:
+            seat.ended = True
+        except Exception as error:
+            seat.error, seat.ended = error, True
