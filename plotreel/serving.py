@@ -1,5 +1,6 @@
 """The one way to serve: any set of services in one process, with health, reflection and clean errors."""
 
+import os
 import queue
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -99,6 +100,8 @@ class Server:
     """Serves one service, or all of them, from when it is made until its block ends."""
 
     def __init__(self, only: str | None, addresses: Sequence[str]) -> None:
+        # numpy reads it on import. Its matrices here are small, and its idle threads spin on the models' cores.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         self._services = services = [only] if only else list(PORTS)
         ports = [address for address in addresses if not address.startswith("unix:")]
         for address in ports:

@@ -31,6 +31,8 @@ def to_onnx(graph: str, source: Path, target: Path) -> None:
         target / "full.onnx",
         target / "model.onnx",
         per_channel=True,
+        # As LARGEST_WEIGHT does in causal.py.
+        reduce_range=True,
         weight_type=QuantType.QInt8,
         op_types_to_quantize=["MatMul"],
     )

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import ctranslate2
-import numpy as np
 import onnxruntime
 
 from ..errors import BadInput, Refused
@@ -52,14 +51,12 @@ def precision_named(name: str) -> str:
     return name or "int8"
 
 
-def onnx_session(model: Path, full_range: bool = False) -> onnxruntime.InferenceSession:
+def onnx_session(model: Path, alone: bool = False) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = settings().threads
-    # Idle threads that spin would take the cores from ffmpeg and the other models.
+    # Threads that spin for work take the cores from other runs. That pays only within a run that is `alone`.
+    options.add_session_config_entry("session.intra_op.allow_spinning", str(int(alone)))
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Slower, but int8 sums overflow without it on x86 processors that lack VNNI.
-    if full_range and "AVX512_ICL" not in np.show_config("dicts")["SIMD Extensions"].get("found", []):
-        options.add_session_config_entry("session.x64quantprecision", "1")
     # That fusion is slower than the two steps that it replaces.
     return onnxruntime.InferenceSession(
         model, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]

@@ -50,7 +50,7 @@ class Encoder:
         if on_gpu():
             self.run = on_torch(name, graph, "cuda")
         else:
-            session = onnx_session(folder / "model.onnx", full_range=True)
+            session = onnx_session(folder / "model.onnx")
             self.run = lambda inputs: session.run(None, inputs)[0]
 
     def run_tokens(self, encodings: Sequence[Any]) -> Floats:

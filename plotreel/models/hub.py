@@ -24,7 +24,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 # Raise it when a recipe in convert.py changes what it writes.
-CONVERSION_VERSION = 1
+CONVERSION_VERSION = 2
 VOICE_NAME = re.compile(r"(([a-z]+)_[A-Z]+)-(\w+)-(\w+)")
 
 preparing: dict[str, Progress] = {}
@@ -63,10 +63,10 @@ def _unavailable(name: str, cause: object) -> Refused:
     )
 
 
-def _record(name: str, form: str) -> Path:
+def _record(name: str, form: str, version: int = 1) -> Path:
     """Where the cache keeps one form of a model. A folder whose files change gets a new place."""
     stamp = [(f.name, f.stat().st_mtime_ns) for f in sorted(Path(name).iterdir())] if Path(name).is_dir() else []
-    key = hashlib.sha256(repr((name, form, stamp, CONVERSION_VERSION)).encode()).hexdigest()[:12]
+    key = hashlib.sha256(repr((name, form, stamp, version)).encode()).hexdigest()[:12]
     return settings().cache / "models" / f"{Path(name).name}-{key}"
 
 
@@ -123,7 +123,7 @@ def converted(name: str, recipe: str) -> Path:
 
     Another process converts it, so that a server never holds torch and the full weights for that.
     """
-    target = _record(name, recipe)
+    target = _record(name, recipe, CONVERSION_VERSION)
     if target.is_dir():
         return target
     source = fetch(name)

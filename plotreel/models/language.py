@@ -27,7 +27,7 @@ class LanguageModel:
             folder = converted(name, "step")
             self.facts, self.arrays, self.device = json.loads((folder / "facts.json").read_text()), np, "cpu"
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            session = onnx_session(folder / "model.onnx")
+            session = onnx_session(folder / "model.onnx", alone=True)
             names = [given.name for given in session.get_inputs()]
             self.run = lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
         else:

@@ -44,7 +44,8 @@ class Loop:
                 line.iterations.append(Iteration(text=line.text, clip=clip, departures=ranking.departures))
                 if not rewrite:
                     line.stop_reason = "kept"
-                elif clip is None or not clip.text:
+                elif clip is None or not clip.text or clip.matched_by == "picture":
+                    # What is said over a matching picture has nothing to do with the sentence.
                     line.stop_reason = "no speech"
                 elif number == self.max_iterations:
                     line.stop_reason = "limit"

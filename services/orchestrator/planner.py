@@ -29,7 +29,7 @@ from .sequence import choose, leave_out, scenes_for, takes_of
 DRAFTS, ITERATIONS, MAX_ITERATIONS = 4, 8, 50
 CANDIDATES, MAX_CANDIDATES = 20, 100
 # Drafts are compared on a quicker search than the one that picks the film's clips.
-DRAFT_CANDIDATES, DRAFT_RERANK = 4, 3
+DRAFT_CANDIDATES, DRAFT_RERANK = 4, 1
 GENRE_WEIGHT = 3.0
 QUERIES_A_CALL = 50
 # For a film of a given length.

@@ -27,8 +27,9 @@ CROP_KEEPS = 0.82
 PUSH_A_SECOND, PUSH_AT_MOST = 0.007, 0.12
 
 # Pieces are joined by copy, so they must all have the same headers.
-X264 = {"vcodec": "libx264", "preset": "veryfast", "crf": 21, "x264-params": "stitchable=1"}
-X264_DRAFT = X264 | {"preset": "ultrafast", "crf": 28}
+X264_DRAFT = {"vcodec": "libx264", "preset": "ultrafast", "crf": 28, "x264-params": "stitchable=1"}
+# With veryfast's look-ahead put back, superfast gives nearly its quality and size.
+X264 = X264_DRAFT | {"preset": "superfast", "crf": 21, "x264-params": "stitchable=1:mbtree=1:rc-lookahead=10"}
 NVENC = {"vcodec": "h264_nvenc", "preset": "p4", "rc": "vbr", "cq": 23, "b:v": 0}
 # Shared by all the films that this process is rendering.
 _encoders = threading.Semaphore(settings().threads)

@@ -6,20 +6,21 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from plotreel import decoding, tasks
 from plotreel.errors import BadInput, Refused
 from plotreel.media import probe
-from plotreel.models.encoder import Floats, encoder
+from plotreel.models.encoder import Floats
 from plotreel.models.hub import announce, fetch
 from plotreel.settings import settings
 from plotreel.storage import place
 
 from .library import Library, source_of
 from .search.names import new_names
-from .search.pictures import EVEN_ODDS
+from .search.pictures import EVEN_ODDS, picture_vector
 from .store.base import Point, Where
 
 PHRASES, FEWEST_PHRASES = 12, 8
@@ -70,14 +71,14 @@ def _said(library: Library, where: Where, genre: str, count: int) -> list[str]:
 
 
 def _seen(library: Library, where: Where, genre: str) -> list[str]:
-    reader = encoder(library.manifest.picture_model, "picture_text")
-    theme = reader.embed([f"a scene from a {genre} movie"])[0]
+    seen_as = partial(picture_vector, library.manifest.picture_model)
+    theme = seen_as(f"a scene from a {genre} movie")
     shots = _varied(_nearest(library, library.shots, theme, where, CANDIDATES), theme, PHRASES)
     if fresh := [shot for shot in shots if "shows" not in shot.payload]:
         _describe(library, fresh)
     # A description that would not find its own shot again is wrong, or too vague to help.
     phrases = [(_phrase(shot.payload.get("shows", "")), shot.vector) for shot in shots]
-    return [phrase for phrase, vector in phrases if phrase and reader.embed([phrase])[0] @ vector > EVEN_ODDS]
+    return [phrase for phrase, vector in phrases if phrase and seen_as(phrase) @ vector > EVEN_ODDS]
 
 
 def _phrase(description: str) -> str:
@@ -98,12 +99,15 @@ def _describe(library: Library, shots: list[Point]) -> None:
     }
     model = fetch(settings().describer)
     with tempfile.TemporaryDirectory() as folder, announce("Looking at the footage"):
-        pictured = {}
-        for shot in shots:
+
+        def still(shot: Point) -> str:
             with suppress(BadInput, KeyError):
                 middle, file = (shot.payload["start"] + shot.payload["end"]) / 2, f"{folder}/{shot.id}.bmp"
                 decoding.still(probe(paths[source_of(shot.id)]), middle, SIDE, SIDE).save(file)
-                pictured[file] = shot
+                return file
+            return ""
+
+        pictured = {file: shot for file, shot in zip(tasks.parallel(still, shots), shots, strict=True) if file}
         if not pictured:
             return
         command = [sys.executable, "-Pm", "plotreel.models.describer", str(model), *pictured]

@@ -1,6 +1,7 @@
 """Ranking what is seen: SigLIP's match of sentence and frame, helped by the source's description."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from plotreel.models.encoder import Floats, encoder
 
@@ -15,11 +16,18 @@ UNRELATED, DESCRIPTION_WEIGHT = 0.3, 4.0
 DESCRIBED = 3
 
 
+@lru_cache(1024)
+def picture_vector(model: str, text: str) -> Floats:
+    """Kept, since a plot's sentences are searched as a draft and then again."""
+    vector: Floats = encoder(model, "picture_text").embed([text])[0]
+    return vector
+
+
 def picture_hits(
     library: Library, where: Where, without: Collection[str], text: str, meaning: Floats, limit: int
 ) -> list[Hit]:
     store = library.store
-    vector = encoder(library.manifest.picture_model, "picture_text").embed([text])[0]
+    vector = picture_vector(library.manifest.picture_model, text)
     scores = dict(store.nearest(library.shots, vector, max(30, 3 * limit), where))
     described = "description" not in without
     for source, likeness in store.nearest(library.videos, meaning, DESCRIBED, where) if described else []:

@@ -183,7 +183,7 @@ class SpeechSearch:
             start, end = span[0].payload["start"], span[-1].payload["end"]
             log_odds = min(float(support[at]), own + 1) - EVEN_ODDS
             # The clips around a match share its evidence. They make way for other moments.
-            log_odds -= CROWDING * pool.kernel(picked, AROUND_SECONDS)[:, row].max(initial=0)
+            log_odds -= CROWDING * pool.kernel([row], AROUND_SECONDS)[0, picked].max(initial=0)
             picked.append(row)
             hits.append(Hit(sources[int(pool.source[row])], span[0], start, end, log_odds, "speech", text))
             if len(hits) == 4 * limit:
