@@ -35,11 +35,12 @@ test-cluster: install .tools/installed
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 bench: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
-	for part in indexing retrieval search plots rendering studio synth; do $(BIN)/python benchmarks/$$part.py || exit 1; done
+	for part in film doors indexing retrieval search plots rendering studio synth; do $(BIN)/python benchmarks/$$part.py || exit 1; done
 
 load: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[load]"

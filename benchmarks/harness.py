@@ -2,9 +2,9 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from contextlib import contextmanager, suppress
@@ -42,12 +42,6 @@ def scratch():
         yield Path(folder)
 
 
-def unpack(library, folder):
-    with tarfile.open(data() / "libraries" / f"{library}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder / library
-
-
 def timed(*command):
     """Memory is that of the command and all that it starts, the local server included."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
@@ -78,6 +72,23 @@ def plotreel(*arguments):
 def baseline(name, *arguments):
     """Runs benchmarks/baselines/NAME.py in its own process."""
     return timed(sys.executable, Path(__file__).parent / "baselines" / f"{name}.py", *arguments)
+
+
+def run_parts(*parts):
+    """Each part that the command line names, or else all. It gets a fresh folder and home."""
+    for part in parts:
+        if part.__name__ in sys.argv or len(sys.argv) == 1:
+            with scratch() as folder:
+                part(folder)
+
+
+def clocked(work):
+    began = time.monotonic()
+    return work(), time.monotonic() - began
+
+
+def forget_renders():
+    shutil.rmtree(settings().home / "renders", ignore_errors=True)
 
 
 def show(name, /, **figures):

@@ -6,7 +6,8 @@ import sys
 import time
 
 from faker.providers.person.en_US import Provider
-from harness import baseline, data, plotreel, scratch, server_peak_mb, show, unpack
+from harness import baseline, data, plotreel, scratch, server_peak_mb, show
+from inputs import unpack
 from plotreel.services.evaluate import loop as table_6
 from plotreel.services.evaluate.plots import THESIS_GENRES, measure, write
 from plotreel.services.plotgen.prose import whole_sentences

@@ -5,7 +5,8 @@ import json
 import sys
 from pathlib import Path
 
-from harness import data, plotreel, scratch, show, unpack
+from harness import data, plotreel, scratch, show
+from inputs import unpack
 
 from plotreel import Client
 

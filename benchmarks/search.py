@@ -7,7 +7,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-from harness import plotreel, scratch, server_peak_mb, show, unpack
+from harness import plotreel, scratch, server_peak_mb, show
+from inputs import unpack
 from plotreel.services.retrieval.library import PLACE_BITS, Library
 from plotreel.services.retrieval.store import open_store
 from plotreel.services.retrieval.store.base import Point, Where

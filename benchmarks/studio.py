@@ -5,7 +5,8 @@ import subprocess
 import time
 from contextlib import contextmanager
 
-from harness import PLOTREEL, data, scratch, show, unpack
+from harness import PLOTREEL, data, scratch, show
+from inputs import unpack
 from playwright.sync_api import expect, sync_playwright
 
 from plotreel import Client

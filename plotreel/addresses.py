@@ -3,16 +3,8 @@
 import ipaddress
 
 from .errors import BadInput
+from .ports import PORTS
 from .settings import settings
-
-PORTS = {
-    "orchestrator": 50050,
-    "plotgen": 50051,
-    "retrieval": 50052,
-    "summarizer": 50053,
-    "render": 50054,
-    "synth": 50055,
-}
 
 
 def address_of(service: str) -> str:

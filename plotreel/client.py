@@ -12,9 +12,10 @@ from . import tasks
 from .errors import BadInput, PlotreelError, Unavailable, from_code
 from .files import atomic, write_keeping
 from .local import Lease
+from .retries import patiently
 from .settings import settings
 from .storage import Place, place
-from .stubs import Stubs, last, patiently
+from .stubs import Stubs, last
 from .timeline import load_timeline, save_timeline
 from .tokens import OWNER
 from .v1 import files_pb2 as files

@@ -16,7 +16,7 @@ import imageio_ffmpeg
 from PIL import Image
 
 from . import relay, tasks
-from .errors import Exhausted, PlotreelError, Unavailable
+from .errors import PlotreelError, Unavailable, disk_full
 from .media import FORMATS, Media, open_photo, unreadable
 from .storage import Place
 
@@ -88,7 +88,7 @@ def piped(
             raise Unavailable(f"S3 stopped sending {about or 'a source'}. Try again.", "S3_DOWN")
         if child.returncode:
             if "No space left" in complaint:
-                raise Exhausted("The disk is full. Free some space and try again.", "DISK_FULL")
+                raise disk_full()
             cause = f"ffmpeg failed ({(complaint.splitlines() or ['it was stopped'])[0][:200]})"
             raise unreadable(about, cause) if about else PlotreelError(f"{cause}.", "FFMPEG")
 

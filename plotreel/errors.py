@@ -57,12 +57,16 @@ def from_code(code: str, message: str, reason: str = "") -> PlotreelError:
     return kinds.get(code, PlotreelError)(message, reason or code)
 
 
+def disk_full() -> Exhausted:
+    return Exhausted("The disk is full. Free some space and try again.", "DISK_FULL")
+
+
 def explain(error: Exception) -> PlotreelError:
     """Any exception as users should see it."""
     if isinstance(error, PlotreelError):
         return error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return Exhausted("The disk is full. Free some space and try again.", "DISK_FULL")
+        return disk_full()
     if isinstance(error, OSError) and error.filename:
         return Refused(f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions.", "FILE")
     logging.getLogger("plotreel").error("Unexpected error", exc_info=error)
@@ -74,3 +78,9 @@ def within(name: str, value: float, low: float, high: float) -> None:
     """Refuses a value that is past a stated limit."""
     if not low <= value <= high:
         raise BadInput(f"{name} must be from {low:,} to {high:,}, not {value:,}.", "LIMIT")
+
+
+def require_format(version: int, known: int, what: object) -> None:
+    """Refuses what a later release stored."""
+    if version > known:
+        raise Refused(f"A newer plotreel made {what}. Upgrade to open it.", "FORMAT_VERSION")

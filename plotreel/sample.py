@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-import wave
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,7 @@ import pysubs2
 from . import decoding
 from .errors import Refused
 from .files import atomic, write_text
-from .models.voice import speak
+from .models.voice import speak, write_wav
 
 VOICE = "en_US-john-medium"
 SECONDS = 9
@@ -93,9 +92,7 @@ def build_sample(folder: Path) -> None:
 def _film_picture(piece: Piece, video: Path, captions: Path) -> None:
     samples, rate = speak(piece.line, VOICE)
     with tempfile.NamedTemporaryFile(suffix=".wav") as speech:
-        with wave.open(speech.name, "wb") as file:
-            file.setparams((1, 2, rate, 0, "NONE", ""))
-            file.writeframes((np.pad(samples, (rate // 2, 0)).clip(-1, 1) * 32767).astype("<i2").tobytes())
+        write_wav(Path(speech.name), np.pad(samples, (rate // 2, 0)), rate)
         pan = (
             ffmpeg.input(f"file:{_shipped(piece)}")
             .filter("scale", 960, -2)

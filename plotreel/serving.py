@@ -14,10 +14,11 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from . import __version__, access, tasks, tokens
-from .addresses import PORTS, address_of, check_listening, host_and_port
+from .addresses import address_of, check_listening, host_and_port
 from .errors import Refused
 from .gate import MAX_LIGHT_CALLS, OWN_POOLS, Gate
 from .models import hub
+from .ports import PORTS
 from .settings import settings
 from .stubs import MESSAGE_OPTIONS, Channel, Stubs, full_name
 from .v1 import server_pb2, server_pb2_grpc

@@ -1,17 +1,16 @@
 """Stubs for every service, which raise plotreel's errors and stop when the current task does."""
 
-import random
-import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Protocol, TypeVar, cast
 
 import grpc
 
 from . import tasks
-from .addresses import PORTS, is_loopback
-from .errors import PlotreelError, Unavailable
+from .addresses import is_loopback
+from .ports import PORTS
+from .retries import briefly
 from .settings import settings
 from .status import received
 from .tokens import OWNER, owner_key
@@ -30,22 +29,10 @@ from .v1.common_pb2 import Progress
 
 MESSAGE_OPTIONS = [("grpc.max_receive_message_length", 128 * 2**20)]
 CALLER_HEADER, JOB_HEADER = "plotreel-caller", "plotreel-job"
-# Every call rides out a blip. Jobs are more patient.
-RETRY_PAUSES = (0.1, 0.3, 0.9)
-HEALTHY_SECONDS, MAX_FRESH_STARTS = 30, 10
-T = TypeVar("T")
 
 
 def full_name(service: str) -> str:
     return f"plotreel.v1.{service.capitalize()}Service"
-
-
-def _retried(call: Callable[[], T]) -> T:
-    for pause in RETRY_PAUSES:
-        with suppress(Unavailable):
-            return call()
-        tasks.sleep(pause * random.uniform(0.5, 1))
-    return call()
 
 
 class Channel:
@@ -96,7 +83,7 @@ class Channel:
 
     def unary_unary(self, method: str, **codecs: Any) -> Callable[..., Any]:
         once = self._single(self.channel.unary_unary(method, **codecs).future)
-        return lambda request, **options: _retried(lambda: once(request, **options))
+        return lambda request, **options: briefly(lambda: once(request, **options))
 
     def stream_unary(self, method: str, **codecs: Any) -> Callable[..., Any]:
         return self._single(self.channel.stream_unary(method, **codecs).future)
@@ -117,7 +104,7 @@ class Channel:
 
         def invoke(request: Any, **options: Any) -> Iterator[Any]:
             # Once it has begun to answer, a stream cannot be started again unnoticed.
-            rest, first = _retried(lambda: (responses := once(request, **options), list(islice(responses, 1))))
+            rest, first = briefly(lambda: (responses := once(request, **options), list(islice(responses, 1))))
             yield from first
             yield from rest
 
@@ -157,24 +144,3 @@ def last(responses: Iterable[R]) -> R:
         if response.progress.ByteSize():
             tasks.current().listener(response.progress)
     return response
-
-
-def patiently(work: Callable[[], T]) -> T:
-    """Tries again, with backoff, while a service is down, restarting or busy."""
-    pause, deadline, fresh_starts = 0.25, 0.0, 0
-    while True:
-        began = time.monotonic()
-        try:
-            return work()
-        except PlotreelError as error:
-            tasks.check()
-            if not (error.code in ("UNAVAILABLE", "CANCELLED") or error.reason == "OVERLOADED"):
-                raise
-            # An attempt that got well under way shows that the last trouble was over.
-            if not deadline or (time.monotonic() - began > HEALTHY_SECONDS and fresh_starts < MAX_FRESH_STARTS):
-                pause, deadline, fresh_starts = 0.25, time.monotonic() + settings().retry_seconds, fresh_starts + 1
-            # A busy service is making progress, so work that was accepted waits its turn.
-            if time.monotonic() >= deadline and error.reason != "OVERLOADED":
-                raise
-            tasks.report(f"Waiting. {error}".rstrip("."))
-            tasks.sleep((pause := min(2 * pause, 5)) * random.uniform(0.5, 1))

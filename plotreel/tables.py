@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from .errors import BadInput
@@ -26,14 +26,8 @@ def read_table(
                 names = [" ".join(cell.casefold().replace("_", " ").split()) for cell in header]
                 found = {c: [names.index(n) for n in (c, *others) if n in names] for c, others in columns.items()}
                 if len(header) > 1 and all(found[column] for column in required):
-                    for number, cells in rows:
-                        if any(cell.strip() for cell in cells[len(header) :]):
-                            raise BadInput(
-                                f"Row {number} of {path} has more cells than the header. Quote its text.", "BAD_TABLE"
-                            )
-                        if cells != header and any(cell.strip() for cell in cells):
-                            cells += [""] * len(header)
-                            yield number, {column: cells[at[0]].strip() for column, at in found.items() if at}
+                    for number, cells in _filled((row for row in rows if row[1] != header), len(header), path):
+                        yield number, {column: cells[at[0]] for column, at in found.items() if at}
                     return
         if header_optional:
             yield from _headless(text, path, list(columns))
@@ -46,8 +40,15 @@ def read_table(
 def _headless(text: str, path: Place, columns: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """The separator is the one that gives the most rows of the right width."""
     readings = (list(csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True)) for mark in DELIMITERS)
-    for number, cells in enumerate(max(readings, key=lambda rows: sum(len(row) >= len(columns) for row in rows)), 1):
-        if any(cell.strip() for cell in cells[len(columns) :]):
-            raise BadInput(f"Row {number} of {path} has more than {len(columns)} cells. Quote its text.", "BAD_TABLE")
-        if any(cell.strip() for cell in cells):
-            yield number, dict(zip(columns, map(str.strip, cells + [""] * len(columns)), strict=False))
+    rows = max(readings, key=lambda rows: sum(len(row) >= len(columns) for row in rows))
+    for number, cells in _filled(enumerate(rows, 1), len(columns), path):
+        yield number, dict(zip(columns, cells, strict=False))
+
+
+def _filled(rows: Iterable[tuple[int, list[str]]], width: int, path: Place) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold anything, trimmed, and at least `width` long."""
+    for number, row in rows:
+        if any((cells := [cell.strip() for cell in row])[width:]):
+            raise BadInput(f"Row {number} of {path} has more cells than columns. Quote its text.", "BAD_TABLE")
+        if any(cells):
+            yield number, cells + [""] * width

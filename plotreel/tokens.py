@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from .errors import BadInput, Refused, Unauthenticated
+from .errors import BadInput, Unauthenticated, require_format
 from .settings import settings
 
 FORMAT_VERSION = 1
@@ -63,8 +63,7 @@ def _hash(secret: str) -> str:
 def load(file: Path) -> list[Token]:
     try:
         document = json.loads(file.read_bytes())
-        if document["format_version"] > FORMAT_VERSION:
-            raise Refused(f"A newer plotreel wrote {file}. Upgrade to read it.", "FORMAT_VERSION")
+        require_format(document["format_version"], FORMAT_VERSION, file)
         return [Token(**token) for token in document["tokens"]]
     except (ValueError, KeyError, TypeError):
         raise BadInput(f"{file} is not a file of tokens. Make one with `plotreel tokens add`.", "SETTING") from None

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import wave
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
@@ -18,7 +17,7 @@ import numpy as np
 import skimage
 from prometheus_client.parser import text_string_to_metric_families
 
-from plotreel.models.voice import speak
+from plotreel.models.voice import speak, write_wav
 from plotreel.settings import settings
 from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
 
@@ -58,9 +57,7 @@ def slideshow(path, *shots, options=""):
 
 def speech(path, text):
     samples, rate = speak(text, "en_US-john-medium")
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes((np.pad(samples, rate // 2).clip(-1, 1) * 32767).astype("<i2").tobytes())
+    write_wav(path, np.pad(samples, rate // 2), rate)
     return path
 
 

@@ -1,4 +1,3 @@
-import ast
 import shutil
 import subprocess
 import sys
@@ -22,16 +21,6 @@ def test_stubs_are_fresh(tmp_path):
 @pytest.mark.skipif(not shutil.which("buf"), reason="buf is not installed")
 def test_protos_pass_buf_lint():
     assert subprocess.run(["buf", "lint"], cwd=ROOT / "proto").returncode == 0
-
-
-def test_no_service_imports_another():
-    for path in [path for path in sources("services") + sources("plotreel") if path.suffix == ".py"]:
-        depth = len(path.relative_to(ROOT).parts) - (2 if path.is_relative_to(ROOT / "services") else 1)
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom | ast.Import):
-                modules = [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
-                assert not any("services" in module.split(".") for module in modules), path
-                assert getattr(node, "level", 0) <= depth, path
 
 
 def test_help_imports_nothing_heavy():

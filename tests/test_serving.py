@@ -14,7 +14,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from helpers import PLOTREEL, cli, frames, free_address, scene, serving, timeline
 
 from plotreel import Client, PlotreelError, save_timeline
-from plotreel.addresses import PORTS
+from plotreel.ports import PORTS
 from plotreel.stubs import full_name
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.render_pb2 import RenderRequest

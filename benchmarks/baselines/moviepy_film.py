@@ -1,7 +1,8 @@
-"""The usual way to render: MoviePy 2, with hard cuts, captions and plotreel's x264 settings. TIMELINE OUTPUT"""
+"""The usual way to render: MoviePy 2, with hard cuts, captions and x264 veryfast. TIMELINE OUTPUT"""
 
 import json
 import sys
+import time
 from pathlib import Path
 
 from moviepy import CompositeVideoClip, TextClip, VideoFileClip, concatenate_videoclips
@@ -9,7 +10,7 @@ from plotreel.services.render.fonts import Typeface
 
 timeline = json.loads(Path(sys.argv[1]).read_text())
 width, height = timeline["settings"]["width"], timeline["settings"]["height"]
-scenes = []
+scenes, began = [], time.monotonic()
 for scene in timeline["scenes"]:
     clip = VideoFileClip(scene["clip"]["path"], audio=False, target_resolution=(width, height))
     clip = clip.subclipped(scene["clip"]["start_seconds"], scene["clip"]["end_seconds"])
@@ -25,3 +26,4 @@ for scene in timeline["scenes"]:
     scenes.append(CompositeVideoClip([clip, text.with_position(("center", int(height * 0.82)))], use_bgclip=True))
 film = concatenate_videoclips(scenes).with_mask(None)
 film.write_videofile(sys.argv[2], fps=25, audio=False, preset="veryfast", ffmpeg_params=["-crf", "21"], logger=None)
+print(json.dumps({"seconds": time.monotonic() - began}))

@@ -20,19 +20,23 @@ bart, tokenizer = (kind.from_pretrained("facebook/bart-large-cnn") for kind in (
 videos = []
 for file in sorted(Path(sys.argv[1]).glob("*.ttml")):
     info = json.loads(read_text(file.with_name(file.name.partition(".")[0] + ".info.json")))
-    if subtitles := [clip.text.lower() for clip in read_clips(read_text(file)) if 7 <= clip.end - clip.start <= 25]:
-        videos.append((info.get("description") or info["title"], subtitles))
-descriptions = embedder.encode([to_genders(description) for description, _ in videos])
+    if subtitles := [clip for clip in read_clips(read_text(file)) if 7 <= clip.end - clip.start <= 25]:
+        videos.append((info.get("description") or info["title"], subtitles, file))
+descriptions = embedder.encode([to_genders(description) for description, *_ in videos])
 
-began = time.monotonic()
+began, clips = time.monotonic(), []
 for sentence in Path(sys.argv[2]).read_text().splitlines():
     for iteration in range(8):
         query = embedder.encode(to_genders(sentence))
-        subtitles = videos[(descriptions @ query).argmax()][1]
-        subtitle = subtitles[(embedder.encode([to_genders(text) for text in subtitles]) @ query).argmax()]
+        _, subtitles, file = videos[(descriptions @ query).argmax()]
+        subtitle = subtitles[(embedder.encode([to_genders(clip.text) for clip in subtitles]) @ query).argmax()]
         if iteration < 7:
             merged = bart.generate(
-                **tokenizer(f"{sentence} {subtitle}", return_tensors="pt"), num_beams=4, min_length=5, max_length=40
+                **tokenizer(f"{sentence} {subtitle.text.lower()}", return_tensors="pt"),
+                num_beams=4,
+                min_length=5,
+                max_length=40,
             )
             sentence = tokenizer.decode(merged[0], skip_special_tokens=True)
-print(json.dumps({"seconds": time.monotonic() - began}))
+    clips.append({"text": sentence, "captions": str(file), "start": subtitle.start})
+print(json.dumps({"seconds": time.monotonic() - began, "clips": clips}))

@@ -8,7 +8,7 @@ import click
 
 from .. import __version__
 from ..errors import PlotreelError, explain
-from . import evaluate, film, jobs, library, plots, service, studio, train, transfer
+from . import evaluate, film, jobs, library, plots, service, studio, tokens, train, transfer
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -17,7 +17,7 @@ def plotreel() -> None:
     """Turn a genre or a script into a film cut from your own footage."""
 
 
-for module in (library, plots, film, studio, train, evaluate, jobs, transfer, service):
+for module in (library, plots, film, studio, train, evaluate, jobs, transfer, service, tokens):
     for command in module.COMMANDS:
         plotreel.add_command(command)
 

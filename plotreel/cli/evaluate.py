@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from . import options
-from .options import print_json, session
+from .console import print_json, session
 from .plots import brief_from, brief_options
 
 

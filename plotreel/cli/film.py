@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
+from .console import clock, print_json, session
 from .library import print_report
-from .options import clock, print_json, session, take
+from .options import take
 from .plots import brief_from, brief_options
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from . import options
-from .options import print_json, session
+from .console import print_json, session
 
 if TYPE_CHECKING:
     from ..v1.orchestrator_pb2 import Job

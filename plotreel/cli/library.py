@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
-from .options import clock, print_json, session
+from .cluster import run_on_cluster
+from .console import clock, print_json, session
 
 if TYPE_CHECKING:
     from ..v1.retrieval_pb2 import IndexReport, Library
@@ -42,7 +43,7 @@ def index(folder: str, cluster: bool, namespace: str, shard: int | None, as_json
     """Index the videos, photos and captions under FOLDER."""
     if cluster:
         shards = click.get_current_context().params["shards"] = request["shards"] or 1
-        return options.run_on_cluster("index", shards=shards)
+        return run_on_cluster("index", shards=shards)
     if request["shards"] and shard is None:
         raise click.UsageError("--shards needs --cluster.")
     with session() as client:

@@ -1,18 +1,10 @@
-"""Options and output that several commands share."""
+"""Options that several commands share."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-
-if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
-    from google.protobuf.message import Message
-
-    from ..client import Client
 
 Decorator = Callable[[Any], Any]
 
@@ -72,12 +64,6 @@ def exactly_one(**given: object) -> None:
         raise click.UsageError(f"Give one of {' and '.join(given)}.")
 
 
-def session() -> "AbstractContextManager[Client]":
-    from .progress import connected
-
-    return connected()
-
-
 def lines_of(path: Path) -> list[str]:
     from ..errors import BadInput
     from ..files import read_text
@@ -90,42 +76,3 @@ def lines_of(path: Path) -> list[str]:
 def take(given: dict[str, Any], message: Any) -> Any:
     """Moves the options that are fields of `message` into one."""
     return message(**{name: given.pop(name) for name in message.DESCRIPTOR.fields_by_name if name in given})
-
-
-def print_json(value: "Message | dict[str, Any]") -> None:
-    from ..timeline import as_dict
-
-    click.echo(json.dumps(value if isinstance(value, dict) else as_dict(value), ensure_ascii=False))
-
-
-def clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"
-
-
-def run_on_cluster(*command: str, shards: int = 1) -> None:
-    """Repeats the command that is being run, but for --cluster, as a Job."""
-    from ..cluster import ClusterJob
-    from .progress import here
-
-    context, arguments = click.get_current_context(), list(command)
-    positional: list[str] = []
-    for parameter in context.command.params:
-        value = context.params.get(parameter.name or "")
-        if value is not None and parameter.type is PLACE and not value.startswith("s3://"):
-            raise click.UsageError(
-                f"A cluster cannot read {value}. Give an s3:// URI, such as `plotreel upload` makes."
-            )
-        if isinstance(parameter, click.Argument):
-            positional += filter(None, [value])
-        elif parameter.name in ("cluster", "namespace", "shard") or value is None:
-            continue
-        elif isinstance(value, bool):
-            arguments += parameter.opts[:1] if value else parameter.secondary_opts[:1]
-        else:
-            arguments.append(f"{parameter.opts[-1]}={'thesis' if parameter.name == 'preset' else value}")
-    job = ClusterJob(context.params["namespace"])
-    job.submit([*arguments, "--", *positional], shards)
-    click.echo(f"Started the Job {job.name}. It goes on if you stop this command.", err=True)
-    here(job.wait)
-    click.echo(f"Finished. See what it said: kubectl -n {job.namespace} logs job/{job.name}")

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
-from .options import COUNT, print_json, session, take
+from .console import print_json, session
+from .options import COUNT, take
 
 if TYPE_CHECKING:
     from ..v1.plotgen_pb2 import Brief

@@ -10,7 +10,9 @@ from typing import Any
 import click
 
 from . import options
-from .options import COUNT, print_json
+from .cluster import run_on_cluster
+from .console import print_json
+from .options import COUNT
 
 
 @click.group()
@@ -45,7 +47,7 @@ def train_plot(csv: str, name: str, cluster: bool, namespace: str, as_json: bool
     from .progress import here
 
     if cluster:
-        return options.run_on_cluster("train", "plot")
+        return run_on_cluster("train", "plot")
     trainer = import_module("plotreel.services.plotgen.train")
     training = trainer.Training(**{option: value for option, value in given.items() if value is not None})
     result = here(lambda: trainer.train(place(csv), name, training))
@@ -87,7 +89,7 @@ def train_synth(
 
     options.exactly_one(**{"FOLDER": folder, "--library": library})
     if cluster:
-        return options.run_on_cluster("train", "synth")
+        return run_on_cluster("train", "synth")
     episodes, trainer = (import_module(f"plotreel.services.synth.{module}") for module in ("episodes", "train"))
     training = trainer.Training(**{option: value for option, value in given.items() if value is not None})
     with TemporaryDirectory() as unpacked:

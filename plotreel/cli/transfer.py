@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from . import options
+from .console import session
 from .library import print_report
-from .options import session
 
 
 @click.command()

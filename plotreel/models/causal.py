@@ -119,7 +119,6 @@ class Step(torch.nn.Module):
         return self
 
     def example(self) -> dict[str, tuple[Tensor, dict[int, str]]]:
-        """Each input, and its axes that vary."""
         heads, size = self.facts["heads"], self.facts["size"]
         inputs = {
             "ids": (torch.arange(3), {0: "new"}),

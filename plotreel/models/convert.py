@@ -14,19 +14,24 @@ from .causal import Step
 from .graphs import GRAPHS
 
 
-def to_onnx(graph: str, source: Path, target: Path) -> None:
-    export = GRAPHS[graph](source)
-    target.mkdir()
-    axes = {0: "batch", 1: "tokens"} if export.tokenizer and not export.facts["fixed_length"] else {0: "batch"}
+def _export(graph: torch.nn.Module, example: dict[str, tuple[torch.Tensor, dict[int, str]]], file: Path) -> None:
+    """`example` holds each input, and its axes that vary."""
+    file.parent.mkdir()
     torch.onnx.export(
-        export.graph.eval(),
-        tuple(export.example.values()),
-        target / "full.onnx",
-        input_names=list(export.example),
-        dynamic_axes=dict.fromkeys(export.example, axes),
+        graph.eval(),
+        tuple(tensor for tensor, _ in example.values()),
+        str(file),
+        input_names=list(example),
+        dynamic_axes={name: axes for name, (_, axes) in example.items()},
         opset_version=17,
         dynamo=False,
     )
+
+
+def to_onnx(graph: str, source: Path, target: Path) -> None:
+    export = GRAPHS[graph](source)
+    axes = {0: "batch", 1: "tokens"} if export.tokenizer and not export.facts["fixed_length"] else {0: "batch"}
+    _export(export.graph, {name: (tensor, axes) for name, tensor in export.example.items()}, target / "full.onnx")
     quantize_dynamic(
         target / "full.onnx",
         target / "model.onnx",
@@ -45,17 +50,7 @@ def to_onnx(graph: str, source: Path, target: Path) -> None:
 
 def to_step(_: str, source: Path, target: Path) -> None:
     step = Step(source).in_int8()
-    target.mkdir()
-    example = step.example()
-    torch.onnx.export(
-        step,
-        tuple(tensor for tensor, _ in example.values()),
-        str(target / "model.onnx"),
-        input_names=list(example),
-        dynamic_axes={name: axes for name, (_, axes) in example.items()},
-        opset_version=17,
-        dynamo=False,
-    )
+    _export(step, step.example(), target / "model.onnx")
     step.tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"))
     (target / "facts.json").write_text(json.dumps(step.facts))
 

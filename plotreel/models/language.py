@@ -1,7 +1,7 @@
 """Running a causal language model a step at a time: int8 on ONNX Runtime for the CPU, and otherwise on torch."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +23,7 @@ class LanguageModel:
     def __init__(self, name: str, precision: str) -> None:
         self.facts: dict[str, Any]
         self.arrays: Any
+        self.run: Callable[..., list[Any]]
         if precision == "int8" and not on_gpu():
             folder = converted(name, "step")
             self.facts, self.arrays, self.device = json.loads((folder / "facts.json").read_text()), np, "cpu"

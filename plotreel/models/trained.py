@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..errors import BadInput, Refused
+from ..errors import BadInput, Refused, require_format
 from ..files import write_text
 from ..settings import settings
 
@@ -23,8 +23,7 @@ def _folder(kind: str) -> Path:
 def is_trained(folder: Path) -> bool:
     if not (record := folder / RECORD).is_file():
         return False
-    if json.loads(record.read_text())["format_version"] > FORMAT_VERSION:
-        raise Refused(f"A newer plotreel trained {folder.name}. Upgrade to use it.", "FORMAT_VERSION")
+    require_format(json.loads(record.read_text())["format_version"], FORMAT_VERSION, f"the model {folder.name}")
     return True
 
 

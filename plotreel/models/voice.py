@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import wave
 from pathlib import Path
 
 import numpy as np
@@ -45,3 +46,9 @@ def speak(text: str, voice: str) -> tuple[Floats, int]:
     return np.concatenate(
         [np.zeros(0, np.float32), *(np.ravel(np.asarray(part)) for part in parts)]
     ), piper.config.sample_rate
+
+
+def write_wav(path: Path, samples: Floats, rate: int) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 from plotreel.client import Client
 from plotreel.errors import BadInput
 from plotreel.files import read_text
+from plotreel.fit import SIGNALS
 from plotreel.v1.retrieval_pb2 import Ranking
 from plotreel.v1.timeline_pb2 import Clip
 
 from .measures import Tables
-
-SIGNALS = ("words", "neighbours", "description", "picture", "reranker")
 
 
 class Label(NamedTuple):

@@ -9,7 +9,7 @@ from functools import lru_cache
 from google.protobuf.json_format import ParseDict
 
 from plotreel import access
-from plotreel.errors import NotFound, Refused, within
+from plotreel.errors import NotFound, Refused, require_format, within
 from plotreel.files import atomic
 from plotreel.storage import Place, files_under, remove_folder
 from plotreel.timeline import MAX_SCENES, as_dict
@@ -33,8 +33,7 @@ def _revisions(folder: Place) -> list[Place]:
 
 def _read(file: Place) -> Project:
     document = json.loads(file.read_bytes())
-    if document["format_version"] > FORMAT_VERSION:
-        raise Refused("A newer plotreel saved this project. Upgrade to open it.", "FORMAT_VERSION")
+    require_format(document["format_version"], FORMAT_VERSION, "this project")
     return ParseDict(document, Project())
 
 

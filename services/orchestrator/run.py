@@ -12,7 +12,8 @@ from plotreel import tasks
 from plotreel.errors import PlotreelError, explain, from_code
 from plotreel.logs import log
 from plotreel.metrics import JOBS, RUNNING_JOBS
-from plotreel.stubs import Stubs, patiently
+from plotreel.retries import patiently
+from plotreel.stubs import Stubs
 from plotreel.tokens import Caller
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.common_pb2 import Progress

@@ -13,6 +13,7 @@ from .workbench import Workbench
 
 # The pause after a cut before a line starts, and the pause that a line would like after it.
 LEAD_SECONDS, TAIL_SECONDS = 0.25, 0.45
+PEAK = 0.885
 
 
 class Line(NamedTuple):
@@ -21,15 +22,13 @@ class Line(NamedTuple):
 
 
 def _record(text: str, voice: str, path: Path) -> None:
-    from plotreel.models.voice import speak
+    from plotreel.models.voice import speak, write_wav
 
     samples, rate = speak(text, voice)
     peak = np.abs(samples).max(initial=1e-3)
     loud = np.flatnonzero(np.abs(samples) > peak / 100)
     samples = samples[max(0, loud[0] - rate // 50) : loud[-1] + rate // 20] if len(loud) else samples[:0]
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes((samples / peak * 29000).astype("<i2").tobytes())
+    write_wav(path, samples / peak * PEAK, rate)
 
 
 def _is_latin(text: str) -> bool:

@@ -6,9 +6,10 @@ import grpc
 from plotreel import access, tasks
 from plotreel.errors import within
 from plotreel.output import check_output
+from plotreel.retries import patiently
 from plotreel.serving import streamed
 from plotreel.settings import settings
-from plotreel.stubs import Stubs, patiently
+from plotreel.stubs import Stubs
 from plotreel.v1 import render_pb2 as pb
 from plotreel.v1 import render_pb2_grpc as rpc
 from plotreel.v1.common_pb2 import Progress

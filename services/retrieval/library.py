@@ -1,5 +1,6 @@
 """A library: three collections, of sources with their descriptions, of subtitle clips and of shots."""
 
+import hashlib
 import os
 import re
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from typing import Any
 from qdrant_edge import Bm25, Bm25Config
 
 from plotreel import access, cache
-from plotreel.errors import NotFound, Refused
+from plotreel.errors import NotFound, Refused, require_format
 from plotreel.models.encoder import Encoder, encoder
 from plotreel.storage import Place, place
 
@@ -29,6 +30,11 @@ _BM25 = Bm25(Bm25Config(b=0.5, avg_len=10))
 def words_of(text: str) -> Words:
     terms = _BM25.embed_document(text.replace("’", "'"))
     return dict(zip(terms.indices, terms.values, strict=True))
+
+
+def usual_id(name: str) -> int:
+    """From a file's name, so that ties break the same way wherever its folder is."""
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[: SOURCE_BITS // 8])
 
 
 def source_of(point: int) -> int:
@@ -101,8 +107,7 @@ class Library:
                 self._manifest = self._read(point.payload)
 
     def _read(self, manifest: dict[str, Any]) -> Manifest:
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise Refused(f"A newer plotreel made the library {self.name}. Upgrade to open it.", "FORMAT_VERSION")
+        require_format(manifest["format_version"], FORMAT_VERSION, f"the library {self.name}")
         return Manifest(**manifest)
 
     @staticmethod
@@ -155,6 +160,13 @@ class Library:
         every = (Source(**point.payload) for point in self.store.scroll(self.videos, where) if point.id != MANIFEST_ID)
         prefix = f"{str(under).rstrip('/')}/" if under else ""
         return [source for source in every if f"{source.path}/".startswith(prefix)]
+
+    def sources_at(self, path: str) -> Where:
+        """Only a file that has a namesake or was renamed needs them all read."""
+        for where in (Where([usual_id(Path(path).name)]), EVERYWHERE):
+            if found := [source.source for source in self.sources(where=where) if source.path == path]:
+                break
+        return Where(found)
 
     def scope(self, folder_uri: str, online_only: bool) -> Where:
         """The sources that a request may use."""

@@ -77,7 +77,7 @@ def _seen(library: Library, where: Where, genre: str) -> list[str]:
     if fresh := [shot for shot in shots if "shows" not in shot.payload]:
         _describe(library, fresh)
     # A description that would not find its own shot again is wrong, or too vague to help.
-    phrases = [(_phrase(shot.payload.get("shows", "")), shot.vector) for shot in shots]
+    phrases = [(_phrase(shot.payload.get("shows", "")), np.asarray(shot.vector)) for shot in shots]
     return [phrase for phrase, vector in phrases if phrase and seen_as(phrase) @ vector > EVEN_ODDS]
 
 

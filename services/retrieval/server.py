@@ -22,7 +22,6 @@ from .material import material
 from .search.names import new_names
 from .search.searcher import Searcher
 from .store import open_store
-from .store.base import Where
 
 MAX_COMPARISONS, MAX_CHARACTERS = 100_000, 100_000
 
@@ -100,8 +99,7 @@ class Retrieval(rpc.RetrievalServiceServicer):
 
     def ListClips(self, request: pb.ListClipsRequest, context: object) -> pb.ListClipsResponse:
         library, response = Library(open_store(), request.library), pb.ListClipsResponse()
-        sources = [source.source for source in library.sources() if source.path == request.path]
-        for said in (point.payload for point in library.store.scroll(library.clips, Where(sources))):
+        for said in (point.payload for point in library.store.scroll(library.clips, library.sources_at(request.path))):
             response.clips.add(
                 path=request.path, start_seconds=said["start"], end_seconds=said["end"], text=said["text"]
             )

@@ -13,7 +13,8 @@ from werkzeug.exceptions import HTTPException
 
 from plotreel.client import UPLOAD_BYTES, Client
 from plotreel.errors import BadInput, NotFound, PlotreelError, explain
-from plotreel.stubs import full_name, patiently
+from plotreel.retries import patiently
+from plotreel.stubs import full_name
 from plotreel.tasks import Task
 from plotreel.timeline import as_dict
 from plotreel.v1.files_pb2 import DownloadRequest

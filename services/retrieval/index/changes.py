@@ -9,7 +9,7 @@ from pathlib import Path
 
 from plotreel.storage import Place, place
 
-from ..library import SOURCE_BITS, Source
+from ..library import SOURCE_BITS, Source, usual_id
 from .metadata import Metadata
 from .scan import Found, Scan
 
@@ -51,8 +51,7 @@ def _digest(files: Sequence[Place], whole: bool = False) -> str:
 
 
 def _new_id(path: Place, taken: set[int]) -> int:
-    """From the file's name, so that ties break the same way wherever the folder is."""
-    number = int.from_bytes(hashlib.sha256(path.name.encode()).digest()[: SOURCE_BITS // 8])
+    number = usual_id(path.name)
     while not number or number in taken:
         number = (number + 1) % 2**SOURCE_BITS
     taken.add(number)

@@ -5,7 +5,7 @@ from functools import cache
 
 from plotreel import tasks
 from plotreel.errors import BadInput, within
-from plotreel.fit import WEAK_BELOW
+from plotreel.fit import SIGNALS, WEAK_BELOW
 from plotreel.v1 import retrieval_pb2 as pb
 
 from ..library import Library
@@ -17,7 +17,6 @@ from .speech import RERANKED, SpeechSearch
 from .two_stage import TwoStageSearch
 
 MAX_QUERIES, MAX_RESULTS, MAX_CHARACTERS, MAX_CONTEXT = 1000, 100, 2000, 30
-SIGNALS = ("words", "neighbours", "description", "picture", "reranker")
 # How much of the weaker match's odds add to the stronger's, when a moment both says and shows a sentence.
 AGREEMENT = 0.5
 
