@@ -12,7 +12,13 @@ ENCODERS = (
     ("reranker", "pairs"),
     ("name_tagger", "tags"),
 )
-GENERATORS = (("writer", "step"), ("summarizer", "int8"), ("transcriber", "int8"))
+GENERATORS = (
+    ("describer", "sight"),
+    ("describer", "step"),
+    ("writer", "step"),
+    ("summarizer", "int8"),
+    ("transcriber", "int8"),
+)
 
 
 def pull(thesis: bool) -> None:
@@ -23,11 +29,11 @@ def pull(thesis: bool) -> None:
     for name, recipe in (*ENCODERS, *GENERATORS, *[("summarizer", "float32")] * thesis):
         tasks.report(f"Getting {getattr(given, name)}")
         converted(getattr(given, name), recipe)
-    for name in (given.describer, given.voice, *given.models):
+    for name in (given.voice, *given.models):
         tasks.report(f"Getting {name}")
         if is_voice(name):
             load_voice(name)
         elif (fetch(name) / "modules.json").exists():
             converted(name, "sentences")
-        elif name != given.describer:
+        else:
             converted(name, "step")

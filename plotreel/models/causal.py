@@ -83,14 +83,19 @@ class Step(torch.nn.Module):
     """Gives the logits after the `wanted` tokens, and then each layer's new keys and values.
 
     Keys are (1, heads, size, tokens) and values (1, heads, tokens, size). The mask covers old tokens and then new.
+    The ids -1, -2 and so on stand for the rows of `seen`, which are parts of pictures.
     """
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.model: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            folder, dtype=torch.float32, attn_implementation=ATTENTION
+        config = transformers.AutoConfig.from_pretrained(folder)
+        kind = (
+            transformers.AutoModelForImageTextToText
+            if hasattr(config, "vision_config")
+            else transformers.AutoModelForCausalLM
         )
-        config = self.model.eval().requires_grad_(False).config
+        self.model: Any = kind.from_pretrained(folder, dtype=torch.float32, attn_implementation=ATTENTION)
+        config = self.model.eval().requires_grad_(False).config.get_text_config()
         heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
         self.groups = config.num_attention_heads // heads
         self.tokenizer = tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
@@ -98,17 +103,22 @@ class Step(torch.nn.Module):
             "layers": config.num_hidden_layers,
             "heads": heads,
             "size": getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads,
+            "width": self.model.get_input_embeddings().embedding_dim,
             "context": config.max_position_embeddings,
             "chat_template": tokenizer.chat_template,
             "special_tokens": tokenizer.special_tokens_map,
         }
 
-    def forward(self, ids: Tensor, positions: Tensor, mask: Tensor, wanted: Tensor, *past: Tensor) -> list[Tensor]:
+    def forward(
+        self, ids: Tensor, seen: Tensor, positions: Tensor, mask: Tensor, wanted: Tensor, *past: Tensor
+    ) -> list[Tensor]:
         fresh: list[Tensor] = []
         # transformers leaves alone a mask that has four axes.
         given = {"attention_mask": mask[None, None], "position_ids": positions[None], "logits_to_keep": wanted}
         kept = {"past": past, "fresh": fresh, "visible": mask.repeat(self.groups, 1), "held": past[0].shape[3]}
-        logits = self.model(ids[None], use_cache=False, **given, **kept).logits[0]
+        words = self.model.get_input_embeddings()(ids.clamp(min=0)).float()
+        vectors = torch.where(ids[:, None] < 0, seen[(-1 - ids).clamp(min=0)], words)
+        logits = self.model(inputs_embeds=vectors[None], use_cache=False, **given, **kept).logits[0]
         if len(fresh) != len(past):
             raise ValueError("its layers do not all use the attention interface of transformers, as a Llama's do")
         return [logits, *fresh]
@@ -116,12 +126,14 @@ class Step(torch.nn.Module):
     def in_int8(self) -> "Step":
         for name in [name for name, layer in self.model.named_modules() if type(layer) in (torch.nn.Linear, Conv1D)]:
             self.model.set_submodule(name, Int8Linear(self.model.get_submodule(name)))
+        self.model.get_input_embeddings().half()
         return self
 
     def example(self) -> dict[str, tuple[Tensor, dict[int, str]]]:
         heads, size = self.facts["heads"], self.facts["size"]
         inputs = {
             "ids": (torch.arange(3), {0: "new"}),
+            "seen": (torch.zeros(2, self.facts["width"]), {0: "seen"}),
             "positions": (torch.arange(3), {0: "new"}),
             "mask": (torch.zeros(3, 7), {0: "new", 1: "all"}),
             "wanted": (torch.arange(2), {0: "wanted"}),

@@ -1,34 +1,33 @@
-"""Prints what pictures show, as a JSON list: python -m plotreel.models.describer MODEL PICTURE...
+"""Saying what pictures show, with a vision-language model. It is seldom needed, so it is not kept loaded."""
 
-It has its own process, so that a server does not keep torch and the model for work that it does once.
-"""
+from itertools import count
 
-import json
-import sys
-from typing import Any
-
-import torch
+import numpy as np
 from PIL import Image
-from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from .device import fast_dtype, torch_device
+from .. import tasks
+from .encoder import Encoder
+from .language import LanguageModel, Memory, Text
 
-QUESTION = "Give a brief alt text for this image."
 MAX_TOKENS = 26
+# Each step's time grows with all that the texts in it hold.
+AT_ONCE = 4
 
 
-def describe(folder: str, files: list[str]) -> list[str]:
-    processor = AutoProcessor.from_pretrained(folder, do_image_splitting=False, size={"longest_edge": 512})
-    model: Any = AutoModelForImageTextToText.from_pretrained(folder, dtype=fast_dtype())
-    ask = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": QUESTION}]}]
-    prompts = [processor.apply_chat_template(ask, add_generation_prompt=True)] * len(files)
-    inputs = processor(text=prompts, images=[[Image.open(file)] for file in files], return_tensors="pt")
-    with torch.inference_mode():
-        output = model.to(torch_device()).generate(
-            **inputs.to(torch_device()), max_new_tokens=MAX_TOKENS, do_sample=False
-        )
-    return list(processor.batch_decode(output[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True))
-
-
-if __name__ == "__main__":
-    print(json.dumps(describe(sys.argv[1], sys.argv[2:])))
+def describe(name: str, pictures: list[Image.Image]) -> list[str]:
+    eyes, model = Encoder(name, "sight"), LanguageModel(name, "int8")
+    size, descriptions = (eyes.facts["side"],) * 2, []
+    for first in range(0, len(pictures), AT_ONCE):
+        seen = []
+        for picture in pictures[first : first + AT_ONCE]:
+            tasks.check()
+            seen.append(eyes.run({"rgb": np.array(picture.resize(size))[None]})[0])
+        memory, parts, prompt = Memory(model, np.concatenate(seen)), count(-1, -1), eyes.facts["prompt"]
+        writing = texts = [Text([next(parts) if token is None else token for token in prompt]) for _ in seen]
+        for _ in range(MAX_TOKENS):
+            for text, logits in zip(writing, memory.read(writing, len(prompt)), strict=True):
+                text.tokens.append(int(logits.argmax()))
+            if not (writing := [text for text in writing if text.tokens[-1] not in model.ends]):
+                break
+        descriptions += [model.tokenizer.decode(text.tokens[len(prompt) :]) for text in texts]
+    return descriptions

@@ -40,6 +40,7 @@ class LanguageModel:
             step = Step(fetch(name)).to(torch_device())
             self.facts, self.arrays, self.device = step.facts, torch, torch_device()
             self.tokenizer, self.run = step.tokenizer.backend_tokenizer, step
+        self.ends = {token for token, kind in self.tokenizer.get_added_tokens_decoder().items() if kind.special}
 
     def encode(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
@@ -65,8 +66,9 @@ class Text:
 class Memory:
     """The keys and values of the tokens that some texts have read."""
 
-    def __init__(self, model: LanguageModel) -> None:
+    def __init__(self, model: LanguageModel, seen: Floats | None = None) -> None:
         self.model, self.size = model, 1
+        self._seen = np.zeros((1, model.facts["width"]), np.float32) if seen is None else seen
         self._keys, self._values = self._blank()
 
     def _blank(self) -> list[Any]:
@@ -98,7 +100,7 @@ class Memory:
             mask[rows, self.size :][:, rows] *= 1 - np.tri(len(span), dtype=np.float32)
             text.places += free[rows]
         ids = [text.tokens[at] for text, span in zip(texts, spans, strict=True) for at in span]
-        given = ids, [at for span in spans for at in span], mask, np.arange(count) if every else ends - 1
+        given = ids, self._seen, [at for span in spans for at in span], mask, np.arange(count) if every else ends - 1
         arrays, past = self.model.arrays, [half for pair in zip(self._keys, self._values, strict=True) for half in pair]
         logits, *fresh = self.model.run(*(arrays.asarray(part, device=self.model.device) for part in given), *past)
         self._keys[..., free], self._values[..., free, :] = arrays.stack(fresh[::2]), arrays.stack(fresh[1::2])

@@ -60,7 +60,6 @@ class Desk:
         self._seated: list[Seat] = []
         self._queue: deque[Seat] = deque()
         self._turn = threading.Lock()
-        self._ends = {token for token, kind in model.tokenizer.get_added_tokens_decoder().items() if kind.special}
 
     def write(self, seats: Sequence[Seat]) -> Iterator[None]:
         """Yields as the work goes on, until all these stories are written."""
@@ -114,7 +113,7 @@ class Desk:
         seat.text.tokens.append(token)
         seat.added.append(token)
         added = self._model.tokenizer.decode(seat.added)
-        if token in self._ends or len(seat.added) == seat.prompt.most_tokens or seat.prompt.is_done(added):
+        if token in self._model.ends or len(seat.added) == seat.prompt.most_tokens or seat.prompt.is_done(added):
             self._ask(seat, added)
 
     def _ask(self, seat: Seat, added: str | None) -> None:

@@ -1,20 +1,18 @@
 """Telling a writer what a library holds: what some of its shots show, and what is said in it."""
 
-import json
 import re
-import subprocess
-import sys
-import tempfile
 from contextlib import suppress
 from functools import partial
 
 import numpy as np
+from PIL import Image
 
 from plotreel import decoding, tasks
-from plotreel.errors import BadInput, Refused
+from plotreel.errors import BadInput
 from plotreel.media import probe
+from plotreel.models.describer import describe
 from plotreel.models.encoder import Floats
-from plotreel.models.hub import announce, fetch
+from plotreel.models.hub import announce
 from plotreel.settings import settings
 from plotreel.storage import place
 
@@ -97,28 +95,17 @@ def _describe(library: Library, shots: list[Point]) -> None:
     paths = {
         source.source: place(source.path) for source in library.sources(where=Where([source_of(s.id) for s in shots]))
     }
-    model = fetch(settings().describer)
-    with tempfile.TemporaryDirectory() as folder, announce("Looking at the footage"):
 
-        def still(shot: Point) -> str:
-            with suppress(BadInput, KeyError):
-                middle, file = (shot.payload["start"] + shot.payload["end"]) / 2, f"{folder}/{shot.id}.bmp"
-                decoding.still(probe(paths[source_of(shot.id)]), middle, SIDE, SIDE).save(file)
-                return file
-            return ""
+    def still(shot: Point) -> Image.Image | None:
+        with suppress(BadInput, KeyError):
+            middle = (shot.payload["start"] + shot.payload["end"]) / 2
+            return decoding.still(probe(paths[source_of(shot.id)]), middle, SIDE, SIDE)
+        return None
 
-        pictured = {file: shot for file, shot in zip(tasks.parallel(still, shots), shots, strict=True) if file}
-        if not pictured:
-            return
-        command = [sys.executable, "-Pm", "plotreel.models.describer", str(model), *pictured]
-        with tasks.process(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
-            output, log = child.communicate()
-        if child.returncode:
-            cause = log.decode(errors="replace").strip().rpartition("\n")[2][:200]
-            raise Refused(
-                f"{settings().describer} could not describe the footage ({cause}). Use --drafts 0.", "MODEL_UNAVAILABLE"
-            )
-    for shot, description in zip(pictured.values(), json.loads(output), strict=True):
+    with announce("Looking at the footage"):
+        pictured = [(shot, image) for shot, image in zip(shots, tasks.parallel(still, shots), strict=True) if image]
+        descriptions = describe(settings().describer, [image for _, image in pictured]) if pictured else []
+    for (shot, _), description in zip(pictured, descriptions, strict=True):
         shot.payload["shows"] = description
         library.store.set_payload(library.shots, shot.id, {"shows": description})
     library.store.flush()
