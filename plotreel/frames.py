@@ -23,7 +23,8 @@ def parse_rate(text: str) -> Fraction:
 
 def standard_rate(rate: Fraction) -> Fraction:
     """The usual film rate that suits a source: a phone's 30.01 gives 30, 12.5 gives 25, and 120 gives 60."""
-    multiples = [rate * times for times in (1, 2, 3, 4)] + [rate / 2, rate / 4]
+    # Repeating frames to reach more than 30 would double a film's cost, and show nothing more.
+    multiples = [rate, *(rate * times for times in (2, 3, 4) if rate * times < 31), rate / 2, rate / 4]
     for multiple in multiples:
         nearest = min(STANDARD_RATES, key=lambda standard: abs(standard - multiple))
         if abs(nearest - multiple) < nearest / 50:

@@ -1,5 +1,6 @@
 """What every call passes through: who is calling, whether there is room, and how it ended."""
 
+import ctypes
 import threading
 import time
 from collections import Counter
@@ -22,6 +23,8 @@ from .tokens import OWNER, Caller, identify
 MAX_LIGHT_CALLS = 256
 # Long calls must not crowd out quick ones, nor a render the encodes that it waits for.
 OWN_POOLS = ("Index", "Render", "Encode", "Preview")
+# glibc keeps what each thread has freed for that thread, which after loading models comes to a gigabyte.
+TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None)
 
 
 class Gate(grpc.ServerInterceptor):
@@ -78,6 +81,8 @@ class Gate(grpc.ServerInterceptor):
         finally:
             CALLS.labels(service, method, code).inc()
             CALL_SECONDS.labels(service, method).observe(seconds := time.monotonic() - began)
+            if seconds > 0.3 and TRIM:
+                TRIM(0)
             if method != "GetInfo":
                 log.info(f"{service}.{method}", extra={"facts": {"code": code, "seconds": round(seconds, 3), **who}})
 

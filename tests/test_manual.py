@@ -73,8 +73,8 @@ def test_the_python_examples(clone, page):
 def test_the_grpc_examples(clone):
     serve, calls = (text.replace("127.0.0.1:50050", "$AT") for text in examples("docs/api.md", "sh")[:2])
     environment = os.environ | {"PLOTREEL_HOME": str(clone / "home"), "AT": (address := free_address())}
-    command = ["bash", "-c", f"exec {Path(sys.executable).parent}/{serve}"]
-    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as server:
+    command = ["bash", "-c", serve.replace("plotreel serve", f"exec {sys.executable} -m plotreel serve")]
+    with subprocess.Popen(command, cwd=clone, env=environment, stderr=subprocess.DEVNULL) as server:
         try:
             eventually(lambda: not subprocess.run(["grpcurl", "-plaintext", address, "list"]).returncode, pause=0.5)
             printed = run(["bash", "-ec", calls], clone, AT=address)
