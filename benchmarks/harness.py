@@ -7,12 +7,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
+from plotreel import Client
 from plotreel.settings import settings
 
 PLOTREEL = [sys.executable, "-m", "plotreel"]
@@ -74,12 +75,12 @@ def baseline(name, *arguments):
     return timed(sys.executable, Path(__file__).parent / "baselines" / f"{name}.py", *arguments)
 
 
-def run_parts(*parts):
-    """Each part that the command line names, or else all. It gets a fresh folder and home."""
+def run_parts(*parts, connect=False):
+    """Each part that the command line names, or else all. It gets a fresh folder and home, and perhaps a client."""
     for part in parts:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
-            with scratch() as folder:
-                part(folder)
+            with scratch() as folder, Client() if connect else nullcontext() as client:
+                part(folder, client) if connect else part(folder)
 
 
 def clocked(work):

@@ -2,17 +2,15 @@
 
 import json
 import re
-import sys
 import time
 
 from faker.providers.person.en_US import Provider
-from harness import baseline, data, plotreel, scratch, server_peak_mb, show
+from harness import baseline, data, plotreel, run_parts, server_peak_mb, show
 from inputs import unpack
 from plotreel.services.evaluate import loop as table_6
 from plotreel.services.evaluate.plots import THESIS_GENRES, measure, write
 from plotreel.services.plotgen.prose import whole_sentences
 
-from plotreel import Client
 from plotreel.v1.common_pb2 import PRESET_THESIS
 from plotreel.v1.orchestrator_pb2 import Matching
 from plotreel.v1.plotgen_pb2 import Brief, Plot
@@ -142,7 +140,5 @@ def loop(work, client):
     )
 
 
-for part in (genre, footage, pplm, steering, loop, news, training):
-    if part.__name__ in sys.argv or len(sys.argv) == 1:
-        with scratch() as place, Client() as connected:
-            part(place, connected)
+if __name__ == "__main__":
+    run_parts(genre, footage, pplm, steering, loop, news, training, connect=True)

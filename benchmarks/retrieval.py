@@ -2,13 +2,10 @@
 
 import csv
 import json
-import sys
 from pathlib import Path
 
-from harness import data, plotreel, scratch, show
+from harness import data, plotreel, run_parts, show
 from inputs import unpack
-
-from plotreel import Client
 
 FOOTAGE_QUERIES = data() / "queries/footage.jsonl"
 
@@ -51,7 +48,4 @@ def pictures(work, client):
         show(f"half of the web clips, {name} half", weak=weak_share(client, [query["text"] for query in some], "half"))
 
 
-with scratch() as folder, Client() as connected:
-    for part in (transcripts, pictures):
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part(folder, connected)
+run_parts(transcripts, pictures, connect=True)

@@ -31,7 +31,7 @@ def test_snapping_moves_by_half_a_frame_at_most(seconds, rate):
 
 def test_rates_as_people_write_them():
     assert [str(parse_rate(text)) for text in ("29.97", "23.976", "23.98", "25.0", "12.5")] == ["30000/1001", "24000/1001", "24000/1001", "25", "25/2"]  # fmt: skip
-    assert [standard_rate(Fraction(text)) for text in ("90000/2999", "25/2", "15", "120")] == [30, 25, 30, 60]
+    assert [standard_rate(Fraction(text)) for text in ("90000/2999", "25/2", "15", "20", "120")] == [30, 25, 30, 30, 60]
 
 
 @pytest.mark.parametrize("text", ["0", "-25", "1/0", "fast", "1e99999999", "nan", "1000"])

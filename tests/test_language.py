@@ -10,9 +10,16 @@ from plotreel import PlotreelError, tasks
 from plotreel.models.hub import fetch
 from plotreel.models.language import Memory, Text, language_model
 from plotreel.settings import settings
-from plotreel.v1.plotgen_pb2 import Brief
+from plotreel.stubs import last
+from plotreel.v1.plotgen_pb2 import Brief, WritePlotsRequest
 
-STORY = "The old mine had been shut for years, but one night a light was seen in it, and the sheriff rode out to look."
+STORY = (
+    "The old mine had been shut for years, but one night a light was seen in it, and the sheriff rode out to look. "
+    "He left his horse by the creek and climbed the last mile on foot. At the mouth of the shaft he found a lantern, "
+    "a loaf of bread and a child's coat. Nobody answered when he called. He waited until dawn, and then a thin girl "
+    "came out of the dark with a map in her hand. She said that her father had drawn it before he died, and that she "
+    "would not go home until she had found what he had hidden. The sheriff sighed, took up the lantern and followed her."
+)
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +31,7 @@ def plain():
 def test_texts_that_share_a_memory_read_as_they_would_alone(plain):
     memory = Memory(model := language_model(settings().writer, "float32"))
     memory.read([opening := Text(model.encode("Once upon a time"))], 100)
-    cat, dog = (Text([*opening.tokens, *model.encode(text)], [*opening.places]) for text in (" a cat sat", STORY * 3))
+    cat, dog = (Text([*opening.tokens, *model.encode(text)], [*opening.places]) for text in (" a cat sat", STORY[:300]))
     memory.read([cat, dog], 3)
     # The cat's second thoughts free places that the dog then takes.
     cat.become([*cat.tokens[:5], *model.encode(" king ruled")])
@@ -37,7 +44,7 @@ def test_int8_is_about_as_fluent_as_float32(plain):
     tokens = exact.encode(f"\n{STORY}")
     expected = float(torch.nn.functional.cross_entropy(plain(tokens)[:-1], torch.tensor(tokens[1:])).exp())
     assert perplexity(STORY, exact) == pytest.approx(expected, rel=1e-3)
-    assert perplexity(STORY, quick) == pytest.approx(expected, rel=0.2)
+    assert perplexity(STORY, quick) == pytest.approx(expected, rel=0.15)
 
 
 def test_callers_share_the_desk_and_keep_their_own_plots_and_errors(client):
@@ -52,3 +59,11 @@ def test_callers_share_the_desk_and_keep_their_own_plots_and_errors(client):
     assert refused == "LIMIT"
     for start, plots in zip(starts, written, strict=False):
         assert [(len(plot.sentences), plot.sentences[0].startswith(start)) for plot in plots] == [(2, True)] * 3
+
+
+def test_a_small_request_does_not_wait_for_a_large_one(client):
+    large = client.stubs.plotgen.WritePlots(WritePlotsRequest(brief=Brief(genre="crime", sentences=40), count=16))
+    next(update for update in large if update.progress.total)
+    small = client.stubs.plotgen.WritePlots(WritePlotsRequest(brief=Brief(genre="crime", sentences=1)), timeout=90)
+    assert len(last(small).plots[0].sentences) == 1
+    large.close()

@@ -104,7 +104,8 @@ class Step(torch.nn.Module):
             "heads": heads,
             "size": getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads,
             "width": self.model.get_input_embeddings().embedding_dim,
-            "context": config.max_position_embeddings,
+            # The mask knows of no window, so no text may outgrow one.
+            "context": getattr(config, "sliding_window", None) or config.max_position_embeddings,
             "chat_template": tokenizer.chat_template,
             "special_tokens": tokenizer.special_tokens_map,
         }

@@ -91,7 +91,7 @@ class Memory:
         ends = np.cumsum([len(span) for span in spans])
         count, used = int(ends[-1]), set().union(*(text.places for text in texts))
         if (lacking := len(used) + count - self.size) > 0:
-            self.grow(lacking + GROWTH)
+            self.grow(lacking + max(GROWTH, self.size // 16))
         free = sorted(set(range(self.size)) - used)[:count]
         mask = np.full((count, self.size + count), HIDDEN, np.float32)
         for text, span, end in zip(texts, spans, ends, strict=True):

@@ -15,9 +15,9 @@ from plotreel.metrics import BATCH_ROWS
 from plotreel.models.encoder import Floats
 from plotreel.models.language import LanguageModel, Memory, Text
 
-# On a CPU, more stories at once gain no speed.
+# Shared out among the callers, who get at least one each. On a CPU, more stories at once gain no speed.
 SEATS = 8
-READ_A_STEP = 128
+READ_A_STEP = 32
 REPETITION_PENALTY = 1.1
 
 
@@ -47,7 +47,7 @@ class Seat:
     def pick(self, logits: Floats) -> int:
         said = logits[self.added]
         logits[self.added] = np.where(said > 0, said / REPETITION_PENALTY, said * REPETITION_PENALTY)
-        best = np.argpartition(logits, -self.top_k)[-self.top_k :]
+        best = np.argpartition(logits, -min(self.top_k, len(logits)))[-self.top_k :]
         return int(best[np.argmax(logits[best] / self.temperature + self.dice.gumbel(size=len(best)))])
 
 
@@ -58,18 +58,19 @@ class Desk:
         self._model, self._opening, self._start = model, opening, memory
         self._memory: Memory | None = None
         self._seated: list[Seat] = []
-        self._queue: deque[Seat] = deque()
+        self._arriving: deque[Seat] = deque()
+        self._callers: list[object] = []
         self._turn = threading.Lock()
 
     def write(self, seats: Sequence[Seat]) -> Iterator[None]:
         """Yields as the work goes on, until all these stories are written."""
         waiting, writing = deque(seats), list[Seat]()
+        self._callers.append(caller := object())
         try:
             while waiting or writing:
-                # A few at a time, so that a large request takes turns with small ones.
-                while waiting and len(writing) < SEATS:
+                while waiting and len(writing) < max(1, SEATS // len(self._callers)):
                     writing.append(waiting.popleft())
-                    self._queue.append(writing[-1])
+                    self._arriving.append(writing[-1])
                 if self._turn.acquire(timeout=0.05):
                     try:
                         self._step()
@@ -81,13 +82,14 @@ class Desk:
                     raise error
                 yield
         finally:
+            self._callers.remove(caller)
             for seat in writing:
                 seat.ended = True
 
     def _step(self) -> None:
         self._seated = [seat for seat in self._seated if not seat.ended]
-        while self._queue and len(self._seated) < SEATS:
-            seat = self._queue.popleft()
+        while self._arriving:
+            seat = self._arriving.popleft()
             seat.text = copy.deepcopy(self._opening)
             self._ask(seat, None)
             self._seated += [seat] * (not seat.ended)

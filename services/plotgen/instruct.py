@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from plotreel.errors import BadInput
 from plotreel.models.hub import load_once
 from plotreel.models.language import Memory, Text, language_model
 from plotreel.v1.plotgen_pb2 import Brief
@@ -31,7 +32,10 @@ class InstructWriter:
         turns = ("user", self._question), ("assistant", self._answer), ("user", request)
         messages = [{"role": role, "content": content} for role, content in turns]
         special = self._model.facts["special_tokens"]
-        return self._template.render(messages=messages, add_generation_prompt=True, **special).partition(self._answer)
+        chat = self._template.render(messages=messages, add_generation_prompt=True, **special)
+        if self._answer not in chat:
+            raise BadInput("This writer's chat template rewrites earlier answers. Choose another --writer.")
+        return chat.partition(self._answer)
 
     def asking(self, request: str) -> str:
         """What follows the example, up to where the model is to answer."""

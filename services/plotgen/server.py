@@ -19,7 +19,7 @@ from .perplexity import perplexity
 from .writers import find_writer, model_named
 
 MAX_SENTENCES, MAX_PLOTS, MAX_CHARACTERS = 40, 64, 500
-MAX_ITEMS, MAX_BAG, MAX_TEXTS = 100, 10_000, 1000
+MAX_ITEMS, MAX_ASKED, MAX_BAG, MAX_TEXTS = 100, 4000, 10_000, 1000
 
 
 class Plotgen(rpc.PlotgenServiceServicer):
@@ -42,6 +42,8 @@ class Plotgen(rpc.PlotgenServiceServicer):
         within("The number of entries in a bag", len(brief.steering.bag), 0, MAX_BAG)
         longest = max(map(len, [*items, *brief.steering.bag]), default=0)
         within("The length of a character, event or other entry", longest, 0, MAX_CHARACTERS)
+        asked = sum(map(len, [*brief.characters, *brief.events]))
+        within("The length of all the characters and events together", asked, 0, MAX_ASKED)
         within("top_k", brief.top_k, 0, 1000)
         within("The temperature", brief.temperature, 0, 10)
         seed = brief.seed if brief.HasField("seed") else secrets.randbits(32)
@@ -66,7 +68,8 @@ class Plotgen(rpc.PlotgenServiceServicer):
 
 
 def warm() -> None:
-    outline_writer(model_named(settings().writer))
+    writer = find_writer(pb.Brief())
+    outline_writer(writer.model) if writer.chats else language_model(writer.model, "int8")
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:
