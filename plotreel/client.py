@@ -25,7 +25,7 @@ from .v1.common_pb2 import Progress
 from .v1.plotgen_pb2 import Brief, Plot, WritePlotsRequest
 from .v1.render_pb2 import ExportRequest, Film, RenderRequest, SwapRequest
 from .v1.server_pb2 import GetInfoRequest, GetInfoResponse
-from .v1.timeline_pb2 import RenderSettings, Timeline
+from .v1.timeline_pb2 import Clip, RenderSettings, Timeline
 
 PathLike = str | Path
 
@@ -143,11 +143,17 @@ class Client:
             self._fetch(film, here)
         return film
 
-    def swap(self, timeline: Timeline | PathLike, scene: int, alternative: int = 0) -> Timeline:
-        """The timeline with one scene's clip changed. Both numbers start at 1. Nothing is saved."""
-        return self.stubs.render.Swap(
-            SwapRequest(timeline=_loaded(timeline), scene=scene, alternative=alternative)
-        ).timeline
+    def swap(self, timeline: Timeline | PathLike, scene: int, alternative: int | Clip = 0) -> Timeline:
+        """The timeline with one scene's clip changed, for an alternative or any clip. Numbers count from 1.
+
+        Nothing is saved.
+        """
+        request = SwapRequest(timeline=_loaded(timeline), scene=scene)
+        if isinstance(alternative, Clip):
+            request.clip.CopyFrom(alternative)
+        else:
+            request.alternative = alternative
+        return self.stubs.render.Swap(request).timeline
 
     def export(self, timeline: Timeline | PathLike, output: PathLike) -> None:
         """The extension picks the format: .otio, .xml, .fcpxml, .edl, or .html for a storyboard."""

@@ -61,7 +61,7 @@ def test_the_readme_commands(clone):
     commands = [line for line in lines[1:] if not line.startswith(skipped) and "GENRE" not in line]
     printed = run(["bash", "-ec", "\n".join(commands)], clone)
     assert "Exported" in printed and "<fcpxml" in (clone / "film.fcpxml").read_text()
-    assert Path(load_timeline(clone / "film.json").scenes[1].clip.path).name == "cat.mp4"
+    assert [Path(scene.clip.path).stem for scene in load_timeline(clone / "film.json").scenes[:2]] == ["horse", "cat"]
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md"])

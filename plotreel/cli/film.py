@@ -16,7 +16,7 @@ from .plots import brief_from, brief_options
 if TYPE_CHECKING:
     from ..v1.orchestrator_pb2 import JobResult
     from ..v1.render_pb2 import Film
-    from ..v1.timeline_pb2 import Scene
+    from ..v1.timeline_pb2 import Clip, Scene
 
 
 def _size(context: click.Context, parameter: click.Parameter, value: str | None) -> dict[str, int]:
@@ -127,13 +127,24 @@ def render(timeline: Path, output: str, as_json: bool) -> None:
 @click.argument("timeline", type=options.FILE)
 @click.argument("scene", type=options.COUNT)
 @click.option("--alternative", type=options.COUNT, help="Which one.  [default: the first that is not in the film]")
+@click.option("--search", metavar="TEXT", help="Choose among the clips that this finds instead.")
+@options.library
 @click.option("-o", "--output", type=click.Path(), help="Also render the film here.")
-def swap(timeline: Path, scene: int, alternative: int | None, output: str | None) -> None:
-    """Give a SCENE of a TIMELINE one of its alternatives. Scenes count from 1."""
+def swap(
+    timeline: Path, scene: int, alternative: int | None, search: str | None, library: str, output: str | None
+) -> None:
+    """Give a SCENE of a TIMELINE one of its alternatives, or a shot that you search for. Scenes count from 1."""
     from ..timeline import save_timeline
 
     with session() as client:
-        save_timeline(changed := client.swap(timeline, scene, alternative or 0), timeline)
+        choice: int | Clip = alternative or 0
+        if search is not None:
+            if len(found := client.search(search, library, alternative or 1, online_only=True).results) < (
+                alternative or 1
+            ):
+                raise click.ClickException(f"That search finds only {len(found)} clips. Try other words.")
+            choice = found[-1]
+        save_timeline(changed := client.swap(timeline, scene, choice), timeline)
         film = client.render(changed, output) if output else None
     _print_scene(scene, changed.scenes[scene - 1])
     if changed.scenes[scene - 1].weak:

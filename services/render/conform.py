@@ -76,7 +76,7 @@ def swapped(timeline: Timeline, number: int, alternative: int | Clip, bench: Wor
     alternative = alternative or next(free, 1)
     with naming(number):
         if not scene.alternatives:
-            raise BadInput("it has no alternatives. Find a clip with `plotreel search`, and write it in.")
+            raise BadInput("it has no alternatives. Find a clip with `plotreel swap --search TEXT`.")
         within("the alternative's number", alternative, 1, len(scene.alternatives))
     seconds = scene.card_seconds + sum(clip.end_seconds - clip.start_seconds for clip in clips_of(scene))
     chosen = scene.alternatives.pop(alternative - 1)
