@@ -67,3 +67,8 @@ def test_a_small_request_does_not_wait_for_a_large_one(client):
     small = client.stubs.plotgen.WritePlots(WritePlotsRequest(brief=Brief(genre="crime", sentences=1)), timeout=90)
     assert len(last(small).plots[0].sentences) == 1
     large.close()
+
+
+def test_the_longest_plot_is_finished_without_repeats(client):
+    [plot] = client.plot("thriller", sentences=40, seed=400)
+    assert len(set(plot.sentences)) == 40 and plot.sentences[-1].startswith("In the end")

@@ -19,6 +19,7 @@ from plotreel.models.language import LanguageModel, Memory, Text
 SEATS = 8
 READ_A_STEP = 32
 REPETITION_PENALTY = 1.1
+PHRASE_TOKENS = 4
 
 
 class Prompt(NamedTuple):
@@ -26,6 +27,8 @@ class Prompt(NamedTuple):
     most_tokens: int
     # Whether what has been added to the text is enough.
     is_done: Callable[[str], bool]
+    # No phrase of this may be written again.
+    stale: str
 
 
 # It yields prompts, and is sent what the model adds to each.
@@ -41,12 +44,15 @@ class Seat:
     text: Text = field(default_factory=lambda: Text([]))
     prompt: Prompt | None = None
     added: list[int] = field(default_factory=list)
+    # The words that would carry on a stale phrase, by the tokens before them.
+    banned: dict[tuple[int, ...], list[int]] = field(default_factory=dict)
     ended: bool = False
     error: Exception | None = None
 
     def pick(self, logits: Floats) -> int:
         said = logits[self.added]
         logits[self.added] = np.where(said > 0, said / REPETITION_PENALTY, said * REPETITION_PENALTY)
+        logits[self.banned.get(tuple(self.text.tokens[-PHRASE_TOKENS:]), [])] = -np.inf
         best = np.argpartition(logits, -min(self.top_k, len(logits)))[-self.top_k :]
         return int(best[np.argmax(logits[best] / self.temperature + self.dice.gumbel(size=len(best)))])
 
@@ -123,6 +129,10 @@ class Desk:
         try:
             seat.prompt, seat.added = next(seat.story) if added is None else seat.story.send(added), []
             seat.text.become(self._opening.tokens + self._model.encode(seat.prompt.text))
+            seat.banned, stale = {}, self._model.encode(seat.prompt.stale)
+            for at in range(PHRASE_TOKENS, len(stale)):
+                if self._model.tokenizer.decode([stale[at]]).startswith(" "):
+                    seat.banned.setdefault(tuple(stale[at - PHRASE_TOKENS : at]), []).append(stale[at])
             if len(seat.text.tokens) + seat.prompt.most_tokens > self._model.facts["context"]:
                 raise BadInput("The brief is more than the writer can read. Give fewer characters and events.", "LIMIT")
         except StopIteration:

@@ -4,6 +4,7 @@ A small model that writes straight on loses count, drifts from the genre, ignore
 footage and seldom reaches an ending. It does follow a cue that stands right before the sentence.
 """
 
+import math
 import random
 import re
 from dataclasses import dataclass
@@ -23,8 +24,9 @@ from .instruct import InstructWriter, instruct_writer
 
 MAX_TOKENS = 32
 FEWEST_WORDS, MOST_WORDS = 4, 28
-# A draft that fails this often at one sentence starts again, and so may each draft this often.
-ATTEMPTS, RESTARTS = 4, 3
+# A draft that fails this often at one sentence starts again, or if it is long takes back the sentence before.
+# Each draft may do so this often for that many sentences.
+ATTEMPTS, RESTARTS, LONG = 4, 3, 8
 # The model reads the first sentence and at least this many of the latest. Forgetting means reading those again,
 # so it forgets several at once.
 REMEMBERED, FORGOTTEN = 3, 5
@@ -172,16 +174,21 @@ def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) 
     def story(at: int) -> Story:
         nonlocal restarts
         while not (draft := drafts[at]).title:
-            draft.take((yield Prompt(ask + draft.text(), MAX_TOKENS, draft.is_done)).partition("\n")[0])
+            # Barring phrases can twist a sentence, so it is kept for where the model is apt to repeat itself.
+            stale = " ".join(["", *draft.sentences]) * bool(draft.failures or len(draft.sentences) > LONG)
+            draft.take((yield Prompt(ask + draft.text(), MAX_TOKENS, draft.is_done, stale)).partition("\n")[0])
             if draft.failures:
                 # A cue that led nowhere tends to do so again.
                 others = (cues_for(brief, dice)[len(draft.sentences)] for _ in range(len(draft.cues)))
                 written = " ".join(draft.cues[: len(draft.sentences)])
                 draft.cues[len(draft.sentences)] = min(others, key=lambda cue: cue.rpartition("; ")[2] in written)
             if draft.failures == ATTEMPTS:
-                if (restarts := restarts + 1) > RESTARTS * count:
+                if (restarts := restarts + 1) > RESTARTS * count * math.ceil(brief.sentences / LONG):
                     raise Refused("The writer gave no usable plot. Try another seed, genre or --writer.", "NO_PLOT")
-                drafts[at] = _draft(brief, dice)
+                if len(draft.sentences) > max(LONG, len(split_sentences(brief.start))):
+                    draft.sentences, draft.failures = draft.sentences[:-1], 0
+                else:
+                    drafts[at] = _draft(brief, dice)
 
     told = None
     for _ in writer.write([story(at) for at in range(count)], brief, seed):
