@@ -139,9 +139,9 @@ def swap(
     with session() as client:
         choice: int | Clip = alternative or 0
         if search is not None:
-            if len(found := client.search(search, library, alternative or 1, online_only=True).results) < (
-                alternative or 1
-            ):
+            rank = alternative or 1
+            found = client.search(search, library, rank, online_only=True).results
+            if len(found) < rank:
                 raise click.ClickException(f"That search finds only {len(found)} clips. Try other words.")
             choice = found[-1]
         save_timeline(changed := client.swap(timeline, scene, choice), timeline)

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -65,6 +66,5 @@ def to_ctranslate2(precision: str, source: Path, target: Path) -> None:
 
 if __name__ == "__main__":
     recipe, source, target = sys.argv[1:]
-    (to_onnx if recipe in GRAPHS else to_step if recipe == "step" else to_ctranslate2)(
-        recipe, Path(source), Path(target)
-    )
+    converters: dict[str, Callable[[str, Path, Path], None]] = dict.fromkeys(GRAPHS, to_onnx) | {"step": to_step}
+    converters.get(recipe, to_ctranslate2)(recipe, Path(source), Path(target))

@@ -1,5 +1,6 @@
 """Running a causal language model a step at a time: int8 on ONNX Runtime for the CPU, and otherwise on torch."""
 
+import copy
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -76,8 +77,13 @@ class Memory:
         arrays, shapes = self.model.arrays, [(layers, 1, heads, size, self.size), (layers, 1, heads, self.size, size)]
         return [arrays.zeros(shape, dtype=arrays.float32, device=self.model.device) for shape in shapes]
 
-    def grow(self, more: int) -> None:
-        """The old arrays are left as they were, so a shallow copy that has grown shares nothing."""
+    def copy(self) -> "Memory":
+        twin = copy.copy(self)
+        # Growing gives it arrays of its own.
+        twin._grow(0)
+        return twin
+
+    def _grow(self, more: int) -> None:
         old, keys, values, self.size = self.size, self._keys, self._values, self.size + more
         self._keys, self._values = self._blank()
         self._keys[..., :old], self._values[..., :old, :] = keys, values
@@ -91,7 +97,7 @@ class Memory:
         ends = np.cumsum([len(span) for span in spans])
         count, used = int(ends[-1]), set().union(*(text.places for text in texts))
         if (lacking := len(used) + count - self.size) > 0:
-            self.grow(lacking + max(GROWTH, self.size // 16))
+            self._grow(lacking + max(GROWTH, self.size // 16))
         free = sorted(set(range(self.size)) - used)[:count]
         mask = np.full((count, self.size + count), HIDDEN, np.float32)
         for text, span, end in zip(texts, spans, ends, strict=True):

@@ -101,8 +101,7 @@ class Desk:
             self._seated += [seat] * (not seat.ended)
         if seats := self._seated:
             if self._memory is None:
-                self._memory = copy.copy(self._start)
-                self._memory.grow(0)
+                self._memory = self._start.copy()
             BATCH_ROWS.labels("writer").observe(len(seats))
             try:
                 logits = self._memory.read([seat.text for seat in seats], READ_A_STEP)
