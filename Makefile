@@ -1,22 +1,40 @@
 PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
 BIN := .venv/bin
+UV := .uv/bin/uv
+INSTALL := $(UV) pip install --python $(BIN)/python
 GENRE ?= adventure
 OUTPUT ?= film.mp4
 STUBS ?= .
 
 .PHONY: install film test test-cluster lint bench load deploy stubs
 
-install: .venv/installed
+install: .venv/with-everything
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[sample,dev]"
+# From /, since pyenv would otherwise follow .python-version to a Python that may not be here yet.
+$(UV):
+	cd / && $(PYTHON) -m venv --clear "$(CURDIR)/.uv"
+	.uv/bin/pip install --quiet uv
+
+# uv fetches this Python if the machine lacks it. An environment of another version is replaced.
+.venv/python-$(PYTHON_VERSION): | $(UV)
+	$(UV) venv --quiet --clear --seed --python $(PYTHON_VERSION) .venv
+	touch $@
+
+# All that a film needs, with no compiler.
+.venv/for-films: .venv/python-$(PYTHON_VERSION) pyproject.toml | $(UV)
+	$(INSTALL) --upgrade --editable ".[sample]"
+	touch $@
+
+# OpenTimelineIO is compiled, and its build would pick the first Python on the path.
+.venv/with-everything: .venv/for-films | $(UV)
+	CMAKE_ARGS="'-DPYTHON_EXECUTABLE=$(CURDIR)/$(BIN)/python'" $(INSTALL) --editable ".[sample,otio,dev]"
 	touch $@
 
 # The shell reads these from its environment, so that quotes and spaces in them stay text.
 export FOOTAGE GENRE SCRIPT OUTPUT
 
-film: install
+film: .venv/for-films
 	$(if $(FOOTAGE),,$(BIN)/plotreel sample sample)
 	$(BIN)/plotreel make --footage "$(if $(FOOTAGE),$$FOOTAGE,sample)" \
 		$(if $(SCRIPT),--script "$$SCRIPT",--genre "$$GENRE") -o "$$OUTPUT"
@@ -38,15 +56,19 @@ lint: install
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
-bench: install
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
+# MoviePy needs an old Pillow, so that baseline has an environment of its own.
+.venv/moviepy: .venv/python-$(PYTHON_VERSION) | $(UV)
+	$(UV) venv --quiet --clear --python $(BIN)/python $@
+	$(UV) pip install --quiet --python $@/bin/python moviepy
+
+bench: install .venv/moviepy
 	for part in film doors indexing retrieval search plots rendering studio synth; do $(BIN)/python benchmarks/$$part.py || exit 1; done
 
 load: install
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[load]"
+	$(INSTALL) --quiet --editable ".[load]"
 	$(BIN)/python benchmarks/load.py
 
-deploy: install
+deploy: .venv/for-films
 	PATH="$(abspath $(BIN)):$$PATH" deploy/deploy.sh
 
 stubs:

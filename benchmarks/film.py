@@ -4,7 +4,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import mean
 
-from harness import baseline, clocked, data, forget_renders, plotreel, run_parts, server_peak_mb, show
+from harness import baseline, clocked, data, forget_renders, moviepy_baseline, plotreel, run_parts, server_peak_mb, show
 from inputs import news_over_footage
 
 from plotreel import Client, save_timeline
@@ -28,7 +28,7 @@ def as_written(work, news):
         clip = Clip(path=str(video), start_seconds=found["start"], end_seconds=found["start"] + SECONDS / SENTENCES)
         timeline.scenes.append(Scene(text=found["text"], clip=clip))
     save_timeline(timeline, work / "written.json")
-    [render] = baseline("moviepy_film", work / "written.json", work / "written.mp4").rows()
+    [render] = moviepy_baseline(work / "written.json", work / "written.mp4").rows()
     stages = {"plot": plot["seconds"], "loop": loop["seconds"], "render": render["seconds"]}
     show("as written", seconds=sum(stages.values()), **stages, loop_peak_mb=looping.peak_mb)
     return sum(stages.values())

@@ -70,9 +70,17 @@ def plotreel(*arguments):
     return timed(*PLOTREEL, *arguments)
 
 
-def baseline(name, *arguments):
+def baseline(name, *arguments, python=sys.executable):
     """Runs benchmarks/baselines/NAME.py in its own process."""
-    return timed(sys.executable, Path(__file__).parent / "baselines" / f"{name}.py", *arguments)
+    return timed(python, Path(__file__).parent / "baselines" / f"{name}.py", *arguments)
+
+
+def moviepy_baseline(timeline, output):
+    """In the environment that `make bench` makes for MoviePy."""
+    from plotreel.services.render.fonts import Typeface
+
+    python = Path(sys.prefix, "moviepy/bin/python")
+    return baseline("moviepy_film", timeline, output, Typeface("").paths[0], python=python)
 
 
 def run_parts(*parts, connect=False):

@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from harness import baseline, clocked, data, forget_renders, plotreel, run_parts, show
+from harness import clocked, data, forget_renders, moviepy_baseline, plotreel, run_parts, show
 from imageio_ffmpeg import get_ffmpeg_exe
 from inputs import ffmpeg, film, reel
 from plotreel.services.render.picture import X264
@@ -32,7 +32,7 @@ def moviepy(work):
     for width, height in ((1280, 720), (1920, 1080)):
         full = from_cold(work, film(width=width, height=height, music=str(data() / "music/calm_acoustic_1.opus")))
         ours = from_cold(work, film(width=width, height=height, audio="original"))
-        theirs = baseline("moviepy_film", work / "film.json", work / "moviepy.mp4")
+        theirs = moviepy_baseline(work / "film.json", work / "moviepy.mp4")
         for name, run in {"MoviePy": theirs, "plotreel": ours, "with narration and music": full}.items():
             show(f"{height}p, {name}", seconds=run.seconds, speed_up=theirs.seconds / run.seconds, peak_mb=run.peak_mb)
         encoders(work, height)

@@ -1,5 +1,6 @@
 """Turns a genre or a script into a film cut from your own footage."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,10 @@ if TYPE_CHECKING:
     from .client import Client
     from .errors import PlotreelError
     from .timeline import load_timeline, save_timeline
+
+# These libraries report to their makers unless told not to before they are imported. Child processes inherit this.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.1.0"
 __all__ = ["Client", "PlotreelError", "load_timeline", "save_timeline"]

@@ -5,27 +5,23 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from . import tasks
 from .metrics import BATCH_ROWS
 
-K = TypeVar("K", bound=Hashable)
-A = TypeVar("A")
-B = TypeVar("B")
 # Callers that were just answered tend to ask again, and are given this long to join the next batch.
 LINGER_SECONDS = 0.03
 
 
 @dataclass(eq=False)
-class Row(Generic[K, A, B]):
+class Row[K: Hashable, A, B]:
     kind: K
     item: A
     task: tasks.Task
     result: Future[B] = field(default_factory=Future)
 
 
-class Batcher(Generic[K, A, B]):
+class Batcher[K: Hashable, A, B]:
     """One thread runs the model, on the oldest row and others of its kind. Abandoned rows are dropped."""
 
     def __init__(self, name: str, run: Callable[[K, list[Row[K, A, B]]], Sequence[B]], size: int) -> None:

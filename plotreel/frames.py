@@ -13,7 +13,7 @@ def parse_rate(text: str) -> Fraction:
     """23.976, 29.97 and 59.94 mean the exact NTSC rates."""
     try:
         rate = Fraction(text) if len(text) < 20 and "e" not in text.lower() else Fraction(0)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         rate = Fraction(0)
     if not 1 <= rate <= MAX_RATE:
         raise BadInput(f"The frame rate must be from 1 to {MAX_RATE}, written like 25 or 30000/1001, not {text!r}.")

@@ -102,7 +102,7 @@ def _remove_socket(address: str) -> None:
 
 
 @contextmanager
-def kept_warm(more_addresses: Sequence[str]) -> Iterator["Server"]:
+def kept_warm(more_addresses: Sequence[str]) -> Iterator[Server]:
     """Makes this process the local server, and its own client, for the length of the block."""
     from .serving import Server
 

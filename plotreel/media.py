@@ -100,7 +100,12 @@ def open_photo(path: Place, at_least: int) -> Image.Image:
 
 def _open(path: Place) -> av.container.InputContainer:
     file = f"file:{path}" if isinstance(path, Path) else path.open("rb")
-    return av.open(file, "r", options={"format_whitelist": FORMATS}, metadata_errors="replace")
+    return av.open(file, "r", options={"format_whitelist": FORMATS})
+
+
+def _valid(tag: str) -> str:
+    """PyAV gives bytes that are not UTF-8 as lone surrogates, which no proto can hold."""
+    return tag.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def probe(path: Place) -> Media:
@@ -129,7 +134,8 @@ def _describe(path: Place, container: av.container.InputContainer) -> Media:
     width, height = round(frame.width * (video.sample_aspect_ratio or 1)), frame.height
     if frame.rotation % 180:
         width, height = height, width
-    rate = Fraction(video.guessed_rate or video.average_rate or 25)
+    stated_rate = video.guessed_rate or video.average_rate or Fraction(25)
+    rate = Fraction(stated_rate.numerator, stated_rate.denominator)
     origin = (container.start_time or 0) / av.time_base
     return Media(
         path,
@@ -146,12 +152,12 @@ def _describe(path: Place, container: av.container.InputContainer) -> Media:
         tagged_colours=frame.colorspace != 2,
         audio_tracks=len(container.streams.audio),
         subtitles={
-            stream.index: stream.language or ""
+            stream.index: _valid(stream.language or "")
             for stream in container.streams.subtitles
             if isinstance(stream.codec_context, SubtitleCodecContext) and stream.codec_context.name in _TEXT_SUBTITLES
         },
         tags={
-            key.lower(): value
+            key.lower(): _valid(value)
             for s in (*container.streams, container)
             for key, value in s.metadata.items()
             if s is container or key == "timecode"

@@ -1,14 +1,10 @@
 """The thesis's system, as values of the ordinary settings."""
 
-from typing import TypeVar
-
 from .v1.common_pb2 import PRESET_THESIS
 from .v1.orchestrator_pb2 import MakeRequest, Matching
 from .v1.plotgen_pb2 import Brief, Steering
 from .v1.retrieval_pb2 import NAMES_GENDERS, IndexRequest, SearchRequest
 from .v1.timeline_pb2 import RenderSettings
-
-R = TypeVar("R", Brief, IndexRequest, MakeRequest, SearchRequest)
 
 THESIS = (
     IndexRequest(transcribe=False, pictures=False),
@@ -24,7 +20,7 @@ THESIS = (
 )
 
 
-def with_preset(request: R) -> R:
+def with_preset[R: (Brief, IndexRequest, MakeRequest, SearchRequest)](request: R) -> R:
     """The request, with its preset's values in the fields that it leaves unset."""
     filled = type(request)()
     if request.preset == PRESET_THESIS:

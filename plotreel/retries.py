@@ -4,19 +4,16 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from . import tasks
 from .errors import PlotreelError, Unavailable
 from .settings import settings
 
-T = TypeVar("T")
-
 RETRY_PAUSES = (0.1, 0.3, 0.9)
 HEALTHY_SECONDS, MAX_FRESH_STARTS = 30, 10
 
 
-def briefly(call: Callable[[], T]) -> T:
+def briefly[T](call: Callable[[], T]) -> T:
     for pause in RETRY_PAUSES:
         with suppress(Unavailable):
             return call()
@@ -24,7 +21,7 @@ def briefly(call: Callable[[], T]) -> T:
     return call()
 
 
-def patiently(work: Callable[[], T]) -> T:
+def patiently[T](work: Callable[[], T]) -> T:
     """Tries again, with backoff, while a service is down, restarting or busy."""
     pause, deadline, fresh_starts = 0.25, 0.0, 0
     while True:

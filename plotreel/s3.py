@@ -21,7 +21,7 @@ class Stat(NamedTuple):
     st_dev: int = 0
 
     @classmethod
-    def of(cls, meta: Any) -> "Stat":
+    def of(cls, meta: Any) -> Stat:
         # A listing may give fractions of a second, which a header never does.
         return cls(meta["size"], int(meta["last_modified"].timestamp()) * 10**9)
 
@@ -84,22 +84,22 @@ class Object:
         return self._path.suffix
 
     @property
-    def parent(self) -> "Object":
+    def parent(self) -> Object:
         return Object(f"s3:/{self._path.parent}")
 
-    def joinpath(self, *names: str) -> "Object":
+    def joinpath(self, *names: str) -> Object:
         return Object("/".join([self.uri, *names]))
 
-    def __truediv__(self, name: str) -> "Object":
+    def __truediv__(self, name: str) -> Object:
         return self.joinpath(name)
 
-    def with_name(self, name: str) -> "Object":
+    def with_name(self, name: str) -> Object:
         return self.parent / name
 
-    def with_suffix(self, suffix: str) -> "Object":
+    def with_suffix(self, suffix: str) -> Object:
         return self.with_name(self.stem + suffix)
 
-    def resolve(self) -> "Object":
+    def resolve(self) -> Object:
         return self
 
     @contextmanager
@@ -108,9 +108,9 @@ class Object:
 
         try:
             yield _bucket(self.parts[1]), "/".join(self.parts[2:])
-        except (FileNotFoundError, exceptions.NotFoundError):
+        except FileNotFoundError, exceptions.NotFoundError:
             raise FileNotFoundError(errno.ENOENT, "No such object", self.uri) from None
-        except (exceptions.AlreadyExistsError, exceptions.PreconditionError):
+        except exceptions.AlreadyExistsError, exceptions.PreconditionError:
             raise FileExistsError(errno.EEXIST, "It exists", self.uri) from None
         except exceptions.BaseError as error:
             if re.search(r"status code: 4\d\d|lacked", str(error)):
@@ -132,15 +132,15 @@ class Object:
     def is_dir(self) -> bool:
         return any(self.descendants())
 
-    def _listed(self, meta: Any) -> "Object":
+    def _listed(self, meta: Any) -> Object:
         return Object(f"s3://{self.parts[1]}/{meta['path']}", Stat.of(meta))
 
-    def descendants(self) -> Iterator["Object"]:
+    def descendants(self) -> Iterator[Object]:
         with self._call() as (bucket, key):
             for page in bucket.list(key or None, chunk_size=1000):
                 yield from map(self._listed, page)
 
-    def iterdir(self) -> Iterator["Object"]:
+    def iterdir(self) -> Iterator[Object]:
         with self._call() as (bucket, key):
             return map(self._listed, bucket.list_with_delimiter(key or None)["objects"])
 

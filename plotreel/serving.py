@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import grpc
 from google.protobuf import descriptor_pool
@@ -24,8 +24,6 @@ from .stubs import MESSAGE_OPTIONS, Channel, Stubs, full_name
 from .v1 import server_pb2, server_pb2_grpc
 from .v1.common_pb2 import Progress
 
-R = TypeVar("R")
-
 # For refusals and health checks, when all the others are taken.
 SPARE_THREADS = 32
 # The health service's name for "the process is alive", which holds while it loads and drains.
@@ -41,7 +39,7 @@ OPTIONS = [
 CLEAN_UP_SECONDS = 5
 
 
-def streamed(progress_message: Callable[..., R], work: Callable[[], R]) -> Iterator[R]:
+def streamed[R](progress_message: Callable[..., R], work: Callable[[], R]) -> Iterator[R]:
     """Answers a streaming call with the progress that `work` reports, and then with what it returns."""
     updates: queue.SimpleQueue[Progress | None] = queue.SimpleQueue()
     task = tasks.current()

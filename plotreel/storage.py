@@ -2,14 +2,13 @@
 
 import shutil
 from pathlib import Path
-from typing import TypeAlias
 from urllib.parse import unquote, urlsplit
 
 from .errors import BadInput
 from .s3 import Object
 from .settings import settings
 
-Place: TypeAlias = Path | Object
+type Place = Path | Object
 
 
 def place(uri: str) -> Place:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import grpc
 
@@ -135,10 +135,7 @@ class Reporting(Protocol):
     def progress(self) -> Progress: ...
 
 
-R = TypeVar("R", bound=Reporting)
-
-
-def last(responses: Iterable[R]) -> R:
+def last[R: Reporting](responses: Iterable[R]) -> R:
     """The final message of a stream. The progress before it goes to the current task."""
     for response in responses:
         if response.progress.ByteSize():

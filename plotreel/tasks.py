@@ -6,15 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from .errors import Cancelled
 from .settings import settings
 from .tokens import OWNER, Caller
 from .v1.common_pb2 import Progress
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 
 class Task:
@@ -29,7 +26,7 @@ class Task:
         self._stops: list[Callable[[], object]] = []
         self._lock = threading.Lock()
 
-    def run(self, work: Callable[..., A], *arguments: Any) -> A:
+    def run[A](self, work: Callable[..., A], *arguments: Any) -> A:
         token = _current.set(self)
         _running.append(self)
         try:
@@ -89,7 +86,7 @@ def notify(notice: str) -> None:
     current().listener(Progress(notice=notice))
 
 
-def parallel(work: Callable[[A], B], items: Iterable[A], workers: int = 0) -> list[B]:
+def parallel[A, B](work: Callable[[A], B], items: Iterable[A], workers: int = 0) -> list[B]:
     """Maps over the thread budget. The first failure stops the rest."""
     group = Task(current().listener, current().caller, current().job)
     with current().on_cancel(group.cancel), ThreadPoolExecutor(workers or settings().threads) as pool:
@@ -104,7 +101,7 @@ def parallel(work: Callable[[A], B], items: Iterable[A], workers: int = 0) -> li
 
 
 @contextmanager
-def process(command: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+def process(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
     """A child process that does not outlive the block or the task."""
     check()
     options.setdefault("stdin", subprocess.DEVNULL)

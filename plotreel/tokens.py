@@ -35,7 +35,7 @@ class Caller:
         return json.dumps(asdict(self))
 
     @classmethod
-    def from_json(cls, text: str, owner: bool) -> "Caller":
+    def from_json(cls, text: str, owner: bool) -> Caller:
         """Only the owner can vouch for the owner."""
         fields = json.loads(text)
         return cls(**fields | {"owner": owner and fields["owner"]})
@@ -65,7 +65,7 @@ def load(file: Path) -> list[Token]:
         document = json.loads(file.read_bytes())
         require_format(document["format_version"], FORMAT_VERSION, file)
         return [Token(**token) for token in document["tokens"]]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise BadInput(f"{file} is not a file of tokens. Make one with `plotreel tokens add`.", "SETTING") from None
 
 

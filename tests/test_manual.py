@@ -35,11 +35,13 @@ def run(command, folder, **environment):
 def clone(tmp_path_factory):
     """A checkout that is installed already, after the README's first command."""
     folder = tmp_path_factory.mktemp("clone")
-    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+    for name in ("Makefile", "pyproject.toml", ".python-version"):
         shutil.copy(ROOT / name, folder)
     (folder / ".venv").mkdir()
     (folder / ".venv/bin").symlink_to(Path(sys.executable).parent)
-    (folder / ".venv/installed").touch()
+    (folder / ".uv/bin").mkdir(parents=True)
+    for made in (".uv/bin/uv", f".venv/python-{(ROOT / '.python-version').read_text().strip()}", ".venv/for-films"):
+        (folder / made).touch()
     run(["bash", "-c", examples("README.md", "sh")[0].splitlines()[0]], folder)
     return folder
 

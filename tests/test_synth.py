@@ -70,7 +70,7 @@ def test_each_loss_gives_the_generator_a_gradient_and_the_captioner_stays_frozen
         trainer.step()
     frozen = [weights.clone() for weights in trainer.captioner.parameters()]
     trainer.step()
-    assert all(map(torch.equal, frozen, trainer.captioner.parameters()))
+    assert all(map(torch.equal, frozen, trainer.captioner.parameters(), strict=False))
 
     generator, rows = trainer.generator, trainer.first[trainer.runs[:2]]
     fake, h0, kl = generator(trainer.vectors[rows], trainer.dice)

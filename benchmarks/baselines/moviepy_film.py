@@ -1,4 +1,4 @@
-"""The usual way to render: MoviePy 2, with hard cuts, captions and x264 veryfast. TIMELINE OUTPUT"""
+"""The usual way to render: MoviePy 2, with hard cuts, captions and x264 veryfast. TIMELINE OUTPUT FONT"""
 
 import json
 import sys
@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 from moviepy import CompositeVideoClip, TextClip, VideoFileClip, concatenate_videoclips
-from plotreel.services.render.fonts import Typeface
 
 timeline = json.loads(Path(sys.argv[1]).read_text())
 width, height = timeline["settings"]["width"], timeline["settings"]["height"]
@@ -16,7 +15,7 @@ for scene in timeline["scenes"]:
     clip = clip.subclipped(scene["clip"]["start_seconds"], scene["clip"]["end_seconds"])
     style = {"font_size": height // 19, "color": "white", "stroke_color": "black", "stroke_width": height // 240}
     text = TextClip(
-        Typeface("").paths[0],
+        sys.argv[3],
         scene["text"],
         size=(int(width * 0.84), None),
         method="caption",

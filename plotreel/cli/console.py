@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from ..client import Client
 
 
-def session() -> "AbstractContextManager[Client]":
+def session() -> AbstractContextManager[Client]:
     from .progress import connected
 
     return connected()
 
 
-def print_json(value: "Message | dict[str, Any]") -> None:
+def print_json(value: Message | dict[str, Any]) -> None:
     from ..timeline import as_dict
 
     click.echo(json.dumps(value if isinstance(value, dict) else as_dict(value), ensure_ascii=False))

@@ -85,12 +85,12 @@ def make(
     (print_json if as_json else _print_result)(result)
 
 
-def _print_scene(number: int, scene: "Scene") -> None:
+def _print_scene(number: int, scene: Scene) -> None:
     source = f"{Path(scene.clip.path).name} at {clock(scene.clip.start_seconds)}" if scene.clip.path else "text card"
     click.echo(f"{number:3}. {scene.text}  [{'generated' if scene.clip.generated else source}]")
 
 
-def _print_result(result: "JobResult") -> None:
+def _print_result(result: JobResult) -> None:
     from ..storage import place
 
     if result.HasField("index"):
@@ -106,7 +106,7 @@ def _print_result(result: "JobResult") -> None:
         click.echo(f"Weak scenes, which nothing in the footage fits well: {', '.join(weak)}.")
 
 
-def _print_film(film: "Film") -> None:
+def _print_film(film: Film) -> None:
     from ..storage import place
 
     click.echo(f"Film: {place(film.uri)} ({clock(film.duration_seconds)})")

@@ -16,7 +16,7 @@ def jobs() -> None:
     """List, show, watch and cancel jobs."""
 
 
-def _print_job(job: "Job", as_json: bool = False) -> None:
+def _print_job(job: Job, as_json: bool = False) -> None:
     from ..v1.orchestrator_pb2 import JOB_STATE_RUNNING, JobState
 
     state = JobState.Name(job.state).removeprefix("JOB_STATE_").lower()

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..v1.retrieval_pb2 import IndexReport, Library
 
 
-def print_report(report: "IndexReport") -> None:
+def print_report(report: IndexReport) -> None:
     for skipped in report.skipped:
         click.echo(f"Skipped {skipped.path}: {skipped.reason}", err=True)
     kinds = ("added", "updated", "relinked", "removed", "unchanged")
@@ -81,7 +81,7 @@ def library() -> None:
     """List, show and remove libraries."""
 
 
-def _summary(found: "Library") -> str:
+def _summary(found: Library) -> str:
     return f"{found.name}: {found.source_count} sources, {found.clip_count} spoken clips, {found.shot_count} pictures"
 
 

@@ -33,7 +33,7 @@ brief_options = options.together(
 )
 
 
-def brief_from(given: dict[str, Any]) -> "Brief":
+def brief_from(given: dict[str, Any]) -> Brief:
     from ..v1.plotgen_pb2 import Brief, Steering
 
     steer, bag, step_size = given.pop("steer"), given.pop("bag"), given.pop("step_size")

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 from rich import progress as rich
 from rich.console import Console
@@ -13,8 +12,6 @@ from ..errors import PlotreelError
 from ..tasks import Task
 from ..v1.common_pb2 import Progress
 from ..v1.server_pb2 import GetInfoRequest
-
-T = TypeVar("T")
 
 
 class Display:
@@ -56,7 +53,7 @@ class Display:
             )
 
 
-def here(work: Callable[[], T]) -> T:
+def here[T](work: Callable[[], T]) -> T:
     """Runs work in this process, with its progress on show."""
     display = Display()
     with display.bars:

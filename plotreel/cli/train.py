@@ -96,7 +96,7 @@ def train_synth(
         if folder and Path(folder).is_file():
             try:
                 shutil.unpack_archive(folder, folder := unpacked, filter="data")
-            except (shutil.ReadError, TypeError, EOFError):
+            except shutil.ReadError, TypeError, EOFError:
                 raise click.UsageError("FOLDER must be a folder, or a tar archive of one.") from None
         read = partial(episodes.from_folder, place(folder)) if folder else partial(episodes.from_library, library)
         result = here(lambda: trainer.train(read(), name, training))

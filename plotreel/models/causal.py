@@ -75,7 +75,7 @@ class Int8Linear(torch.nn.Module):
     def forward(self, rows: Tensor) -> Tensor:
         rows = self._rotated(rows)
         scale = rows.abs().amax(-1, keepdim=True) + 1e-12
-        product: Tensor = _Int8Product.apply(rows / scale, self.weight, self.steps) * scale  # type: ignore[no-untyped-call]
+        product: Tensor = _Int8Product.apply(rows / scale, self.weight, self.steps) * scale
         return product if self.bias is None else product + self.bias
 
 
@@ -124,7 +124,7 @@ class Step(torch.nn.Module):
             raise ValueError("its layers do not all use the attention interface of transformers, as a Llama's do")
         return [logits, *fresh]
 
-    def in_int8(self) -> "Step":
+    def in_int8(self) -> Step:
         for name in [name for name, layer in self.model.named_modules() if type(layer) in (torch.nn.Linear, Conv1D)]:
             self.model.set_submodule(name, Int8Linear(self.model.get_submodule(name)))
         self.model.get_input_embeddings().half()

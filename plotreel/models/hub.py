@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from filelock import FileLock
 
@@ -19,9 +19,6 @@ from ..errors import Refused
 from ..files import atomic
 from ..settings import settings
 from ..v1.common_pb2 import Progress
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 # Raise it when a recipe in convert.py changes what it writes.
 CONVERSION_VERSION = 2
@@ -34,7 +31,7 @@ def is_voice(name: str) -> bool:
     return name.endswith(".onnx") or bool(VOICE_NAME.fullmatch(name))
 
 
-def load_once(load: Callable[P, T]) -> Callable[P, T]:
+def load_once[**P, T](load: Callable[P, T]) -> Callable[P, T]:
     """Keeps what `load` returns. Threads that ask together share one load."""
     cached, lock = cache(load), threading.RLock()
 

@@ -77,7 +77,7 @@ class Memory:
         arrays, shapes = self.model.arrays, [(layers, 1, heads, size, self.size), (layers, 1, heads, self.size, size)]
         return [arrays.zeros(shape, dtype=arrays.float32, device=self.model.device) for shape in shapes]
 
-    def copy(self) -> "Memory":
+    def copy(self) -> Memory:
         twin = copy.copy(self)
         # Growing gives it arrays of its own.
         twin._grow(0)

@@ -44,7 +44,7 @@ def read_labels(path: Path) -> list[Label]:
                 labels.append(Label(row["text"].strip(), _video(str(row["video"])), **times))
                 if not (labels[-1].text and all(map(math.isfinite, times.values()))):
                     raise ValueError
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             raise BadInput(
                 f'Line {number} of {path} must be a JSON object with "text" and "video", '
                 'and perhaps "start" and "end" in seconds.',

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import compress
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import Message
@@ -23,11 +23,9 @@ from .music import by_mood, tracks_in
 from .planner import Planner
 from .script import read_script
 
-M = TypeVar("M", bound=Message)
-
 
 class Step(Protocol):
-    def __call__(self, name: str, kind: type[M], work: Callable[[], M], timed: bool = True) -> M: ...
+    def __call__[M: Message](self, name: str, kind: type[M], work: Callable[[], M], timed: bool = True) -> M: ...
 
 
 def _own_output() -> str:

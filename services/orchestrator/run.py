@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.message import Message
@@ -22,7 +22,6 @@ from .production import Production
 
 # Of what is stored about a job, and of the order of its steps.
 FORMAT_VERSION = 1
-M = TypeVar("M", bound=Message)
 Document = dict[str, Any]
 Checkpoint = Callable[[str, Callable[[], Document]], Document]
 
@@ -68,7 +67,7 @@ class Run:
         return outcome | {"seconds": round(time.monotonic() - began, 2), "notices": list(self.snapshot().notices)}
 
     def carry_out(self, checkpoint: Checkpoint) -> Document:
-        def step(name: str, kind: type[M], work: Callable[[], M], timed: bool = True) -> M:
+        def step[M: Message](name: str, kind: type[M], work: Callable[[], M], timed: bool = True) -> M:
             outcome = checkpoint(name, lambda: self._attempt(work))
             for notice in outcome["notices"]:
                 tasks.notify(notice)

@@ -32,10 +32,10 @@ class Take(NamedTuple):
         seconds = self.clip.shot_end_seconds - self.clip.shot_start_seconds
         return max(0, 1 - seconds / LINE_SECONDS) if seconds else 4 * (self.clip.matched_by == "speech")
 
-    def overlaps(self, other: "Take") -> bool:
+    def overlaps(self, other: Take) -> bool:
         return overlap(self.clip, other.clip)
 
-    def cost_beside(self, used: "Take") -> float:
+    def cost_beside(self, used: Take) -> float:
         alike = (self.fingerprint ^ used.fingerprint).bit_count() <= NEAR_DUPLICATE_BITS
         if self.path != used.path:
             return LOOKALIKE_COST * alike

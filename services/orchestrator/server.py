@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @load_once
-def _jobs(peers: Stubs) -> "Jobs":
+def _jobs(peers: Stubs) -> Jobs:
     # DBOS is slow to import, and a search has no need of it.
     from .jobs import Jobs
 

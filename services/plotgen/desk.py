@@ -32,7 +32,7 @@ class Prompt(NamedTuple):
 
 
 # It yields prompts, and is sent what the model adds to each.
-Story = Generator[Prompt, str, None]
+Story = Generator[Prompt, str]
 
 
 @dataclass(eq=False)

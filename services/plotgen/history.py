@@ -74,7 +74,7 @@ class History:
                     stored[:rows, :, : self.length].addcmul_(a[:, :, member, :, None], (scale * b)[:, :, member, None])
             layer.traced = ()
 
-    def first(self, rows: int) -> "History":
+    def first(self, rows: int) -> History:
         """A view of the first rows."""
         layers = {
             m: Layer(layer.keys[:rows], layer.values[:rows], layer.largest[:rows]) for m, layer in self.layers.items()

@@ -24,7 +24,7 @@ def _multiply(rows: Tensor, weight: Any, bias: Tensor | None = None) -> Tensor:
 
 class _Linear(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, rows: Tensor, layer: "PackedLinear") -> Tensor:
+    def forward(context: Any, rows: Tensor, layer: PackedLinear) -> Tensor:
         context.layer = layer
         return _multiply(rows, layer.packed, layer.offset)
 
@@ -39,7 +39,7 @@ class PackedLinear(torch.nn.Module):
         self.packed, self.transposed, self.offset = _pack(weight), _pack(weight.T), bias
 
     def forward(self, rows: Tensor) -> Tensor:
-        output: Tensor = _Linear.apply(rows, self)  # type: ignore[no-untyped-call]
+        output: Tensor = _Linear.apply(rows, self)
         return output
 
 

@@ -34,7 +34,7 @@ class Piece:
     labels: list[Label] = field(default_factory=list)
     # For this many frames it fades in over the piece before, which runs on.
     fade: int = 0
-    before: "Piece | None" = None
+    before: Piece | None = None
 
 
 class Caption(NamedTuple):

@@ -40,14 +40,14 @@ class Stem:
     path: Path
 
     @classmethod
-    def decode(cls, sound: Stream, seconds: float, about: Place, bench: Workbench) -> "Stem":
+    def decode(cls, sound: Stream, seconds: float, about: Place, bench: Workbench) -> Stem:
         path = bench.scratch() / "stem.raw"
         output = sound.filter("atrim", end_sample=round(seconds * RATE)).output(f"file:{path}", **RAW)
         decoding.run(output, decoding.deadline_for(seconds), about)
         return cls(path)
 
     @classmethod
-    def of_file(cls, path: Place, seconds: float, bench: Workbench) -> "Stem":
+    def of_file(cls, path: Place, seconds: float, bench: Workbench) -> Stem:
         return cls.decode(
             decoding.source(path)["a:0"].filter("aresample", RATE).filter("asetpts", "N/SR/TB"),
             seconds,

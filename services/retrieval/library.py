@@ -111,7 +111,7 @@ class Library:
         return Manifest(**manifest)
 
     @staticmethod
-    def all(store: Store) -> list["Library"]:
+    def all(store: Store) -> list[Library]:
         names = sorted(m[1] for name in store.collections() if (m := re.fullmatch(r"plotreel\.(.+)\.videos", name)))
         return [library for name in names if access.caller().may(name) and (library := Library(store, name)).exists]
 

@@ -5,7 +5,7 @@ import json
 import mimetypes
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from flask import Flask, Response, g, request, send_file
 from google.protobuf import descriptor_pool, json_format, message_factory
@@ -23,7 +23,6 @@ from plotreel.v1.timeline_pb2 import Clip
 
 from .door import Door
 
-T = TypeVar("T")
 MAX_JSON_BYTES = 64 * 2**20
 CALLS = {
     "server": "GetInfo",
@@ -53,7 +52,7 @@ def _described(error: PlotreelError) -> dict[str, Any]:
     return {"error": error.facts()}
 
 
-def _as_caller(work: Callable[[], T]) -> T:
+def _as_caller[T](work: Callable[[], T]) -> T:
     return Task(caller=g.caller).run(work)
 
 

@@ -32,14 +32,14 @@ def find_model(name: str) -> Path:
 
 
 @lru_cache(4)
-def _loaded(folder: Path, version: int) -> "Model":
+def _loaded(folder: Path, version: int) -> Model:
     # Only drawing needs torch.
     from .model import Model
 
     return Model.load(folder)
 
 
-def load(folder: Path) -> "Model":
+def load(folder: Path) -> Model:
     return _loaded(folder, (folder / trained.RECORD).stat().st_mtime_ns)
 
 

@@ -72,7 +72,7 @@ def _storyboards(listing: Place) -> Episodes:
             if line.strip():
                 pairs = zip((story := json.loads(line))["frames"], story["sentences"], strict=True)
                 episodes[f"{number:09}"] = [Scene(listing.parent / file, [text.strip()]) for file, text in pairs]
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             raise BadInput(f'Line {number} of {listing} needs as many "frames" as "sentences".', "BAD_TABLE") from None
     return episodes
 

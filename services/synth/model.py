@@ -53,7 +53,7 @@ class Model(nn.Module):
         torch.save(facts | {"weights": self.state_dict()}, folder / WEIGHTS)
 
     @classmethod
-    def load(cls, folder: Path) -> "Model":
+    def load(cls, folder: Path) -> Model:
         saved = torch.load(folder / WEIGHTS, "cpu", weights_only=True)
         (model := cls(Shape(**saved["shape"]), saved["embedder"], saved["aspect"])).load_state_dict(saved["weights"])
         return model.to(torch_device())

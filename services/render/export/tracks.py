@@ -27,7 +27,7 @@ class Timecode(NamedTuple):
     drops: bool = False
 
     @classmethod
-    def of(cls, media: Media | None) -> "Timecode":
+    def of(cls, media: Media | None) -> Timecode:
         label = re.fullmatch(r"(\d\d):(\d\d):(\d\d)([:;.])(\d{2,3})", media.tags.get("timecode", "")) if media else None
         if not (media and label):
             return cls()

@@ -72,7 +72,7 @@ def frames(media: Media, side: int, step: float, keyframes_only: bool = False) -
                 for frame in decoded.decode(video=0):
                     tasks.check()
                     planes = np.frombuffer(frame.to_ndarray(), np.uint8).reshape(-1, side)
-                    yield Frame(frame.time, np.asarray(cv2.cvtColor(planes, cv2.COLOR_YUV2RGB_I420), np.uint8))
+                    yield Frame(frame.time or 0, np.asarray(cv2.cvtColor(planes, cv2.COLOR_YUV2RGB_I420), np.uint8))
         except av.FFmpegError as error:
             raise unreadable(media.path, "it has no frames that decode") from error
 

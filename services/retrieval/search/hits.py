@@ -35,7 +35,7 @@ class Hit:
     # The shot that most of it lies in. Speech over a blank picture has none.
     shot: tuple[float, float] = (0, 0)
 
-    def overlaps(self, other: "Hit") -> bool:
+    def overlaps(self, other: Hit) -> bool:
         return self.source.source == other.source.source and self.start < other.end and other.start < self.end
 
     def complete(self, library: Library) -> None:

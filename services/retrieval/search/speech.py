@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plotreel.models.encoder import Floats, encoder, unit
 from plotreel.settings import settings
@@ -41,7 +42,7 @@ class Pool:
     """The clips near any first match, in order of id, which is their order in each source."""
 
     points: list[Point]
-    source: Floats
+    source: NDArray[np.int64]
     middle: Floats
 
     def kernel(self, rows: Sequence[int], seconds: float) -> Floats:
@@ -130,7 +131,7 @@ class SpeechSearch:
         vectors, said = np.array([point.vector for point in pool.points]), holding(pool.points, terms)
         # Words count by their share of the query's rarity, so that the scale is the same for every query.
         shares = np.array([self.rarity(term) for term in terms], np.float32)
-        shares /= max(shares.sum(), 1e-9)
+        shares /= max(float(shares.sum()), 1e-9)
         alone = "neighbours" in self.without
         nearby, around = (pool.kernel(rows, 1e-3 if alone else seconds) for seconds in (NEARBY_SECONDS, AROUND_SECONDS))
         signals = {
@@ -181,9 +182,9 @@ class SpeechSearch:
                 span.append(after)
             text = " ".join(point.payload["text"] for point in span)
             start, end = span[0].payload["start"], span[-1].payload["end"]
-            log_odds = min(float(support[at]), own + 1) - EVEN_ODDS
+            log_odds = min(float(support[at]), float(own) + 1) - EVEN_ODDS
             # The clips around a match share its evidence. They make way for other moments.
-            log_odds -= CROWDING * pool.kernel([row], AROUND_SECONDS)[0, picked].max(initial=0)
+            log_odds -= CROWDING * float(pool.kernel([row], AROUND_SECONDS)[0, picked].max(initial=0))
             picked.append(row)
             hits.append(Hit(sources[int(pool.source[row])], span[0], start, end, log_odds, "speech", text))
             if len(hits) == 4 * limit:
