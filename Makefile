@@ -36,7 +36,7 @@ export FOOTAGE GENRE SCRIPT OUTPUT
 
 film: .venv/for-films
 	$(if $(FOOTAGE),,$(BIN)/plotreel sample sample)
-	$(BIN)/plotreel make --footage "$(if $(FOOTAGE),$$FOOTAGE,sample)" \
+	$(BIN)/plotreel make --footage $(if $(FOOTAGE),"$$FOOTAGE",sample --library sample) \
 		$(if $(SCRIPT),--script "$$SCRIPT",--genre "$$GENRE") -o "$$OUTPUT"
 
 test: lint

@@ -12,8 +12,8 @@ from imageio_ffmpeg import get_ffmpeg_exe
 from plotreel.services.retrieval.captions import read_clips
 
 from plotreel.corpus import read_corpus
-from plotreel.files import read_text
 from plotreel.sentences import split_sentences
+from plotreel.text import read_text
 from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
 
 TRANSCRIPTS, REEL_SECONDS = 300, 600

@@ -25,7 +25,7 @@ def require_library(name: str, write: bool = False) -> None:
 
 def own_folder() -> Place:
     """The caller's own, in the storage."""
-    return stored("films", caller().name)
+    return stored("films", caller().account)
 
 
 def _allowed(file: Place, write: bool) -> bool:
@@ -54,6 +54,10 @@ def checked(file: Place, write: bool = False) -> Place:
 
 def readable(uri: str) -> Place:
     return checked(place(str(Path.home()) + uri[1:] if caller().owner and uri.startswith("~/") else uri))
+
+
+def may_read(uri: str) -> bool:
+    return _allowed(place(uri), write=False)
 
 
 def writable(uri: str) -> Place:

@@ -40,6 +40,11 @@ def purge(sources: Iterable[Place]) -> None:
             entry.unlink(missing_ok=True)
 
 
+def clear() -> None:
+    for entry in _entries():
+        entry.unlink(missing_ok=True)
+
+
 def evict() -> None:
     room, stats = settings().render_cache_gb * 1e9, {}
     for entry in _entries():

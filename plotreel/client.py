@@ -1,6 +1,7 @@
 """The typed Python client. The command line is a thin layer over it."""
 
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,23 +10,24 @@ from pathlib import Path
 from typing import Any, Self
 
 from . import tasks
-from .errors import BadInput, PlotreelError, Unavailable, from_code
+from .errors import BadInput, PlotreelError, Refused, Unavailable, from_code
 from .files import atomic, write_keeping
 from .local import Lease
+from .locks import film_lock
 from .retries import patiently
 from .settings import settings
 from .storage import Place, place
 from .stubs import Stubs, last
-from .timeline import load_timeline, save_timeline
+from .timeline import every_clip, load_timeline, save_timeline
 from .tokens import OWNER
 from .v1 import files_pb2 as files
 from .v1 import orchestrator_pb2 as orchestrator
 from .v1 import retrieval_pb2 as retrieval
 from .v1.common_pb2 import Progress
 from .v1.plotgen_pb2 import Brief, Plot, WritePlotsRequest
-from .v1.render_pb2 import ExportRequest, Film, RenderRequest, SwapRequest
+from .v1.render_pb2 import ExportRequest, Film, RelinkRequest, RenderRequest, SwapRequest
 from .v1.server_pb2 import GetInfoRequest, GetInfoResponse
-from .v1.timeline_pb2 import Clip, RenderSettings, Timeline
+from .v1.timeline_pb2 import Clip, RenderSettings, SourceFile, Timeline
 
 PathLike = str | Path
 
@@ -37,7 +39,9 @@ UPLOAD_BYTES = 2**20
 def uri(path: PathLike | None) -> str:
     if isinstance(path, str) and path.startswith(("s3://", "file:")):
         return path
-    return Path(path).expanduser().absolute().as_uri() if path else ""
+    if path == "":
+        raise BadInput("A path is empty. Name the file or folder.", "URI")
+    return "" if path is None else Path(path).expanduser().absolute().as_uri()
 
 
 def _loaded(timeline: Timeline | PathLike) -> Timeline:
@@ -75,7 +79,9 @@ class Client:
         self, folder: PathLike, library: str = "", metadata: PathLike | None = None, **options: Any
     ) -> retrieval.IndexReport:
         """Indexes what is new or changed in a folder. Options: IndexRequest."""
-        request = retrieval.IndexRequest(folder_uri=uri(folder), library=library, metadata_uri=uri(metadata), **options)
+        request = retrieval.IndexRequest(
+            folder_uri=uri(folder), library=library, metadata_uri=uri(metadata or None), **options
+        )
         if request.shards:
             # A shard is part of a Kubernetes Job, which sees to its restarts.
             return tasks.Task(self.on_progress).run(lambda: last(self.stubs.retrieval.Index(request))).report
@@ -125,14 +131,15 @@ class Client:
         if script is not None:
             request.script = script
         if not (output and self._is_out_of_reach(output)):
-            request.output_uri = uri(output)
+            request.output_uri = uri(output or None)
             return self.run(orchestrator.SubmitJobRequest(make=request))
         film = self._free(output)
         result = self.run(orchestrator.SubmitJobRequest(make=request))
-        save_timeline(result.timeline, film.with_suffix(".json"))
+        with film_lock(film):
+            save_timeline(result.timeline, film.with_suffix(".json"))
+            if result.HasField("film"):
+                self._fetch(result.film, film)
         result.timeline_uri = film.with_suffix(".json").as_uri()
-        if result.HasField("film"):
-            self._fetch(result.film, film)
         return result
 
     def render(self, timeline: Timeline | PathLike, output: PathLike) -> Film:
@@ -140,7 +147,8 @@ class Client:
         request = RenderRequest(timeline=_loaded(timeline), output_uri="" if here else uri(output))
         film = self.run(orchestrator.SubmitJobRequest(render=request)).film
         if here:
-            self._fetch(film, here)
+            with film_lock(here):
+                self._fetch(film, here)
         return film
 
     def swap(self, timeline: Timeline | PathLike, scene: int, alternative: int | Clip = 0) -> Timeline:
@@ -154,6 +162,25 @@ class Client:
         else:
             request.alternative = alternative
         return self.stubs.render.Swap(request).timeline
+
+    def relink(self, timeline: Timeline | PathLike, accept: bool = False) -> Timeline:
+        """The timeline with its moved files found again, and with `accept`, its changed ones taken as they are.
+
+        Nothing is saved.
+        """
+        relinked = self.stubs.render.Relink(RelinkRequest(timeline=_loaded(timeline), accept=accept))
+        for notice in relinked.notices:
+            self.on_progress(Progress(notice=notice))
+        return relinked.timeline
+
+    def library_of(self, timeline: Timeline | PathLike) -> str:
+        """The library that a film was cut from. If it does not say, that is the one that holds most of its clips."""
+        timeline = _loaded(timeline)
+        if timeline.library:
+            return timeline.library
+        request = retrieval.FindSourcesRequest(files=[SourceFile(path=clip.path) for clip in every_clip(timeline)])
+        holding = Counter(source.library for source in self.stubs.retrieval.FindSources(request).found)
+        return max(holding, key=holding.__getitem__, default="default")
 
     def export(self, timeline: Timeline | PathLike, output: PathLike) -> None:
         """The extension picks the format: .otio, .xml, .fcpxml, .edl, or .html for a storyboard."""
@@ -178,15 +205,23 @@ class Client:
         return film
 
     def _fetch(self, film: Film, target: Place) -> None:
-        self.download(film.uri, str(target))
-        self.download(film.subtitles_uri, str(target.with_suffix(".srt")))
+        from .output import replacing
+
+        def download() -> None:
+            with replacing(target, b"".join(self.read(film.subtitles_uri)).decode()) as draft, draft.open("wb") as file:
+                file.writelines(self.read(film.uri))
+
+        tasks.Task(self.on_progress).run(download)
         film.uri, film.subtitles_uri = target.as_uri(), target.with_suffix(".srt").as_uri()
 
     def read(self, file_uri: str) -> Iterator[bytes]:
         return (part.data for part in self.stubs.files.Download(files.DownloadRequest(uri=file_uri)))
 
     def download(self, file_uri: str, output: PathLike) -> None:
-        with atomic(place(uri(output))) as draft, draft.open("wb") as file:
+        """It replaces no file."""
+        if (target := place(uri(output))).exists():
+            raise Refused(f"{target} is there already, and is left alone. Choose another name.", "OUTPUT_TAKEN")
+        with atomic(target) as draft, draft.open("wb") as file:
             file.writelines(self.read(file_uri))
 
     def delete(self, file_uri: str) -> None:
@@ -219,7 +254,8 @@ class Client:
 
     def remove_library(self, name: str, path: PathLike | None = None) -> int:
         """Forgets a library, or only its sources at or under `path`. Returns how many sources that was."""
-        return self.stubs.retrieval.RemoveLibrary(retrieval.RemoveLibraryRequest(name=name, uri=uri(path))).removed
+        request = retrieval.RemoveLibraryRequest(name=name, uri=None if path is None else uri(path))
+        return self.stubs.retrieval.RemoveLibrary(request).removed
 
     def jobs(self) -> list[orchestrator.Job]:
         return list(self.stubs.orchestrator.ListJobs(orchestrator.ListJobsRequest()).jobs)

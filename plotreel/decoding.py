@@ -24,7 +24,7 @@ from .storage import Place
 Stream = Any
 
 # These have no index of keyframes, so a seek can land after the one that a frame needs.
-_BLIND_SEEKERS = ("mpeg", "mpegts", "ogg")
+BLIND_SEEKERS = ("mpeg", "mpegts", "ogg")
 _RUN_UP_SECONDS = 12.0
 
 # Without -copyts, where ffmpeg puts time 0 in an MPEG stream depends on which of its tracks are read.
@@ -45,7 +45,7 @@ def source(path: Place, **options: Any) -> Stream:
 
 
 def _from(media: Media, start: float, run_up: float, **options: Any) -> Stream:
-    at = start - (_RUN_UP_SECONDS if media.format in _BLIND_SEEKERS else run_up)
+    at = start - (_RUN_UP_SECONDS if media.format in BLIND_SEEKERS else run_up)
     return source(media.path, **options, **({"ss": f"{at:.6f}", "noaccurate_seek": None} if at > 0 else {}))
 
 

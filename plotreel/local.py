@@ -23,6 +23,9 @@ from .settings import settings
 if TYPE_CHECKING:
     from .serving import Server
 
+# A longer log is set aside when a server starts.
+MAX_LOG_BYTES = 5 * 2**20
+
 
 def _run_file(name: str) -> Path:
     settings().home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -72,7 +75,9 @@ class Lease:
 
     def _start(self, server_lock: int) -> None:
         log = settings().home / "server.log"
-        with log.open("w") as errors:
+        if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
+            log.replace(log.with_name("server.log.1"))
+        with log.open("a") as errors:
             self._child = subprocess.Popen(
                 [sys.executable, "-Pm", "plotreel.local", _new_address(), str(server_lock)],
                 stdin=subprocess.DEVNULL,

@@ -13,9 +13,8 @@ from av.stream import Disposition
 from av.subtitles.codeccontext import SubtitleCodecContext
 from PIL import Image, ImageOps
 
-from .errors import BadInput, PlotreelError
+from .errors import BadInput
 from .storage import Place
-from .timeline import load_timeline
 
 pillow_heif.register_heif_opener()
 
@@ -41,8 +40,6 @@ CAPTION_SUFFIXES = (
 AUDIO_SUFFIXES = frozenset(".aac .aif .aiff .flac .m4a .mp3 .oga .ogg .opus .wav .wma".split())
 # Formats that hold their own media. A playlist under a video's name could open any file or URL.
 FORMATS = "aac,aiff,asf,avi,dv,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,mxf,ogg,png_pipe,wav"
-# In the comment tag of every film that plotreel renders.
-FILM_MARK = "Made with plotreel"
 
 _HDR_TRANSFERS = {16: "smpte2084", 18: "arib-std-b67"}
 _TEXT_SUBTITLES = {"ass", "mov_text", "srt", "ssa", "subrip", "text", "webvtt"}
@@ -75,10 +72,6 @@ class Media:
     def is_photo(self) -> bool:
         return not self.duration
 
-    @property
-    def is_film(self) -> bool:
-        return self.tags.get("comment") == FILM_MARK
-
 
 def unreadable(path: Place, cause: object) -> BadInput:
     return BadInput(f"{path} cannot be read: {cause}. Replace the file, or leave it out.", "BAD_MEDIA")
@@ -98,7 +91,7 @@ def open_photo(path: Place, at_least: int) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", layer.size, "white"), layer).convert("RGB")
 
 
-def _open(path: Place) -> av.container.InputContainer:
+def open_container(path: Place) -> av.container.InputContainer:
     file = f"file:{path}" if isinstance(path, Path) else path.open("rb")
     return av.open(file, "r", options={"format_whitelist": FORMATS})
 
@@ -114,7 +107,7 @@ def probe(path: Place) -> Media:
     if path.suffix.lower() in PHOTO_SUFFIXES:
         return Media(path, *open_photo(path, 256).size)
     try:
-        with _open(path) as container:
+        with open_container(path) as container:
             return _describe(path, container)
     except av.FFmpegError as error:
         raise unreadable(path, "it is not a video, or it is damaged") from error
@@ -168,35 +161,47 @@ def _describe(path: Place, container: av.container.InputContainer) -> Media:
 def _end(container: av.container.InputContainer, video: av.VideoStream) -> float:
     """The timestamp at which the picture ends. The sound may run on."""
     assert video.time_base
-    if video.duration and "ogg" not in container.format.name:
-        return float(((video.start_time or 0) + video.duration) * video.time_base)
     # Matroska gives no length for a stream, and a recorder that was cut off gives none at all.
+    stated = 0 if "ogg" in container.format.name or not video.duration else (video.start_time or 0) + video.duration
     with suppress(av.FFmpegError):
         container.seek((container.start_time or 0) + (container.duration or 0))
-    ends = (packet.pts + (packet.duration or 0) for packet in container.demux(video) if packet.pts is not None)
-    return float(max(ends, default=0) * video.time_base)
+    end, whole = _read_to_end(container, video)
+    if not end:
+        # The header of a half-copied file promises frames that are not there.
+        with suppress(av.FFmpegError):
+            container.seek(container.start_time or 0)
+        end, whole = _read_to_end(container, video)[0], False
+    if stated and whole and (_reaches_last_frame(video, end) or (stated - end) * video.time_base < 1):
+        end = stated
+    return float(min(end, stated or end) * video.time_base)
+
+
+def _reaches_last_frame(video: av.VideoStream, end: int) -> bool:
+    """Whether an index that lists every frame has none after this. A screen recording may hold its last for long."""
+    index = video.index_entries
+    return 0 < video.frames == len(index) and index[len(index) - 1].timestamp < end
+
+
+def _read_to_end(container: av.container.InputContainer, video: av.VideoStream) -> tuple[int, bool]:
+    """Where the last intact packet of the picture ends, and whether the file went no further than that."""
+    end, whole = 0, True
+    try:
+        for packet in container.demux(video):
+            start = packet.dts if packet.pts is None else packet.pts
+            if start is None:
+                continue
+            # Some programs set aside the whole file, as zeros, before they copy it.
+            unwritten = packet.size > 0 and not any(memoryview(packet)[:256]) and video.name != "rawvideo"
+            whole = not (packet.is_corrupt or unwritten)
+            if whole:
+                end = max(end, start + (packet.duration or 0))
+    except av.FFmpegError:
+        whole = False
+    return end, whole
 
 
 def music_seconds(path: Place) -> float:
-    with suppress(av.FFmpegError), _open(path) as container:
+    with suppress(av.FFmpegError), open_container(path) as container:
         if container.streams.audio and (container.duration or 0) >= av.time_base / 2:
             return (container.duration or 0) / av.time_base
     raise unreadable(path, "it holds no music")
-
-
-def is_film(path: Place) -> bool:
-    """Whether plotreel rendered this video."""
-    with suppress(PlotreelError):
-        return probe(path).is_film
-    return False
-
-
-def is_film_subtitles(path: Place) -> bool:
-    """Whether this is the SRT of a film, going by the film or the timeline beside it."""
-    if path.suffix != ".srt":
-        return False
-    if (film := path.with_suffix(".mp4")).exists():
-        return is_film(film)
-    with suppress(PlotreelError, OSError):
-        return load_timeline(path.with_suffix(".json")).HasField("settings")
-    return False

@@ -1,11 +1,15 @@
 """Making sure that a film can be written without replacing anything of the user's."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from . import tasks
 from .errors import BadInput, Refused
-from .media import VIDEO_SUFFIXES, is_film, is_film_subtitles
+from .files import atomic, back_up, remove_drafts, write_text
+from .film_mark import Maker, are_as_rendered, is_film, is_film_subtitles, maker_of
+from .media import VIDEO_SUFFIXES
 from .storage import Place
 
 
@@ -26,7 +30,7 @@ def check_output(film: Place, sources: Iterable[str] = ()) -> None:
         raise _refuse(film, "is a source of this film")
     subtitles = film.with_suffix(".srt")
     if film.exists() and not (film.is_file() and (not film.stat().st_size or is_film(film))):
-        raise _refuse(film, "is not a film that plotreel made")
+        raise _refuse(film, "is not a film that plotreel made, or has been changed since")
     if subtitles.exists() and not is_film_subtitles(subtitles):
         raise _refuse(subtitles, "is not the subtitles of a film that plotreel made")
     for other in film.parent.iterdir() if film.parent.is_dir() else []:
@@ -36,3 +40,19 @@ def check_output(film: Place, sources: Iterable[str] = ()) -> None:
             raise _refuse(other, "would get this film's subtitles as its own")
     if (timeline := film.with_suffix(".json")).is_dir() or timeline.name.lower().endswith(".info.json"):
         raise _refuse(timeline, "is not the place for a timeline")
+
+
+@contextmanager
+def replacing(film: Place, subtitles: str) -> Iterator[Path]:
+    """Where to write a film. It and its SRT then replace the old ones, after a backup of any that may be edited."""
+    srt = film.with_suffix(".srt")
+    with atomic(film) as draft:
+        yield draft
+        # Again, since a render can take hours.
+        check_output(film)
+        if maker_of(film) is Maker.PERHAPS_PLOTREEL:
+            tasks.notify(f"The earlier film is kept as {back_up(film).name}.")
+        if srt.exists() and srt.read_bytes() != subtitles.encode() and not are_as_rendered(srt, film):
+            tasks.notify(f"The earlier subtitles may hold your corrections, and are kept as {back_up(srt).name}.")
+    write_text(srt, subtitles)
+    remove_drafts(film)

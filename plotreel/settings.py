@@ -64,6 +64,7 @@ class Settings(BaseSettings):
     render_spread: NonNegativeInt = 0
 
     server: str = ""
+    orchestrator_server: str = ""
     plotgen_server: str = ""
     retrieval_server: str = ""
     summarizer_server: str = ""

@@ -8,9 +8,10 @@ from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from .errors import BadInput
-from .files import read_text, write_keeping
+from .files import write_keeping
 from .s3 import Object
 from .storage import Place
+from .text import read_text
 from .v1.timeline_pb2 import Clip, Scene, Timeline
 
 FORMAT_VERSION = 1
@@ -29,13 +30,18 @@ def clips_of(scene: Scene) -> list[Clip]:
     return [scene.clip, *scene.extra_clips] if scene.HasField("clip") else list(scene.extra_clips)
 
 
+def every_clip(timeline: Timeline) -> list[Clip]:
+    """Alternatives too."""
+    return [clip for scene in timeline.scenes for clip in (*clips_of(scene), *scene.alternatives)]
+
+
 def overlap(a: Clip, b: Clip) -> bool:
     return a.path == b.path and a.start_seconds < b.end_seconds and b.start_seconds < a.end_seconds
 
 
 def load_timeline(path: str | Place) -> Timeline:
     """Relative paths in it are taken from the file's own folder."""
-    path = path if isinstance(path, Object) else Path(path).absolute()
+    path = path if isinstance(path, Object) else Path(path).expanduser().absolute()
     if path.suffix.lower() == ".mp4":
         raise BadInput(f"{path} is a film. Give its timeline, {path.with_suffix('.json').name}.", "BAD_TIMELINE")
     where = str(path)
@@ -57,9 +63,8 @@ def load_timeline(path: str | Place) -> Timeline:
     def whole(name: str) -> str:
         return name if not name or name.startswith(("/", "s3://")) else str(path.parent / name)
 
-    for scene in timeline.scenes:
-        for clip in (*clips_of(scene), *scene.alternatives):
-            clip.path = whole(clip.path)
+    for clip in every_clip(timeline):
+        clip.path = whole(clip.path)
     for setting in ("music", "font"):
         if value := getattr(timeline.settings, setting):
             setattr(timeline.settings, setting, whole(value))
@@ -70,5 +75,6 @@ def save_timeline(timeline: Timeline, path: str | Place) -> None:
     """A file that would be replaced is kept as a backup."""
     document = as_dict(timeline) | {"format_version": FORMAT_VERSION}
     write_keeping(
-        Path(path) if isinstance(path, str) else path, json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+        Path(path).expanduser() if isinstance(path, str) else path,
+        json.dumps(document, indent=2, ensure_ascii=False) + "\n",
     )

@@ -14,7 +14,7 @@ from filelock import FileLock
 from .errors import BadInput, Unauthenticated, require_format
 from .settings import settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,11 @@ class Caller:
     service: bool = False
     # The user that the server runs as, who could reach its files anyway.
     owner: bool = False
+    # Whose films, jobs and projects are theirs. A name can be used again, and an account cannot.
+    account: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "account", self.account or self.name)
 
     def may(self, library: str, write: bool = False) -> bool:
         return bool({library, "*"} & {*self.write, *([] if write else self.read)})
@@ -54,6 +59,12 @@ class Token:
     service: bool
     # Oldest first. There are two while it is being rotated.
     hashes: list[str]
+    # In format 1 it is the name.
+    account: str = ""
+
+    @classmethod
+    def new(cls, name: str) -> Token:
+        return cls(name, [], [], False, [], account=f"{name}.{secrets.token_hex(4)}")
 
 
 def _hash(secret: str) -> str:
@@ -84,7 +95,9 @@ def new_secret(token: Token) -> str:
 
 @lru_cache(1)
 def _callers(file: Path, version: object) -> dict[str, Caller]:
-    return {hashed: Caller(t.name, t.read, t.write, t.service) for t in load(file) for hashed in t.hashes}
+    return {
+        hashed: Caller(t.name, t.read, t.write, t.service, account=t.account) for t in load(file) for hashed in t.hashes
+    }
 
 
 def owner_key(address: str) -> str:

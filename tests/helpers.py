@@ -1,6 +1,7 @@
 """Making small media, looking into films, and running the command line."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -141,3 +142,7 @@ def metric(address, name, **labels):
         families = text_string_to_metric_families(connection.getresponse().read().decode())
     samples = (sample for family in families for sample in family.samples)
     return sum(sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items())
+
+
+def can_unshare(options):
+    return bool(shutil.which("unshare")) and not subprocess.run(["unshare", options, "true"]).returncode

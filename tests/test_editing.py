@@ -1,4 +1,5 @@
 import os
+import sys
 from fractions import Fraction
 from pathlib import Path
 from urllib.parse import unquote
@@ -9,6 +10,7 @@ import pytest
 from helpers import PICTURES, cli, colour, ffmpeg, frames, near, scene, timeline
 from hypothesis import given
 from hypothesis import strategies as st
+from plotreel.services.render.export import export
 from plotreel.services.render.export.tracks import Timecode
 
 from plotreel import PlotreelError, load_timeline, save_timeline
@@ -157,3 +159,12 @@ def test_a_length_out_of_reach_is_reported(client, sample):
     plan = timeline(scene(PICTURES / "coffee.png", 0, 5, "Coffee."), length_seconds=90, titles=False)
     conformed = client.stubs.render.Conform(ConformRequest(timeline=plan, trim=True))
     assert list(conformed.notices) == ["The film runs 15 s, not 90 s. Add sentences."]
+
+
+def test_an_export_without_its_extra_says_what_to_run(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "opentimelineio", None)
+    monkeypatch.delitem(sys.modules, "plotreel.services.render.export.interchange", raising=False)
+    plan = timeline(scene(colour(tmp_path / "a.mp4")))
+    export(plan, tmp_path / "film.fcpxml")
+    with pytest.raises(PlotreelError, match=rf"CMAKE_ARGS=.*{sys.executable} -m pip install 'opentimelineio"):
+        export(plan, tmp_path / "film.edl")

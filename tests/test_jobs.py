@@ -1,7 +1,6 @@
 """Jobs that outlive their server, and servers under strain."""
 
 import os
-import shutil
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,21 @@ import grpc
 import psutil
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from helpers import PLOTREEL, cli, colour, eventually, frames, free_address, metric, scene, serving, srt, timeline
+from helpers import (
+    PLOTREEL,
+    can_unshare,
+    cli,
+    colour,
+    eventually,
+    frames,
+    free_address,
+    metric,
+    scene,
+    serving,
+    settings_from,
+    srt,
+    timeline,
+)
 
 from plotreel import Client, PlotreelError, save_timeline, tasks
 from plotreel.batching import Batcher
@@ -56,6 +69,24 @@ def test_a_new_server_resumes_what_was_not_cancelled_and_old_jobs_expire(tmp_pat
     assert not list(home.rglob("film.mp4")) and (tmp_path / "mine.mp4").exists()
 
 
+def test_an_interrupted_job_undoes_nothing_that_was_done_since(tmp_path):
+    home, film, plan = tmp_path / "home", tmp_path / "film.mp4", slow(tmp_path, width=1920, height=1080)
+    srt(tmp_path / "footage/a.srt", *["The harbour opens at dawn."] * 3000)
+    with serving(PLOTREEL_HOME=home) as server, settings_from({"PLOTREEL_HOME": str(home)}), Client() as client:
+        work = {"render": RenderRequest(timeline=plan, output_uri=str(film))}, {"index": {"folder_uri": str(tmp_path / "footage")}}  # fmt: skip
+        jobs = [client.stubs.orchestrator.SubmitJob(pb.SubmitJobRequest(**kind)).job.id for kind in work]
+        eventually(client.libraries, pause=0.01)
+        server.kill()
+        server.wait()
+    with settings_from({"PLOTREEL_HOME": str(home)}):
+        with Client() as client:
+            client.remove_library("default")
+            client.render(timeline(plan.scenes[0]), film)
+        with serving(PLOTREEL_HOME=home), Client() as client:
+            eventually(lambda: all(client.job(job).state != pb.JOB_STATE_RUNNING for job in jobs))
+            assert client.libraries() == [] and frames(film).shape[1] == 180
+
+
 def test_overload_is_refused_at_once_and_a_deadline_reaches_ffmpeg(tmp_path):
     address, metrics = free_address(), free_address()
     request = RenderRequest(timeline=slow(tmp_path, 18, width=7680, height=4320), output_uri=str(tmp_path / "film.mp4"))
@@ -94,11 +125,7 @@ def test_requests_share_a_batch_and_abandoned_ones_are_dropped():
     assert [answer.result() for answer in answers] == [[0], [2, 20], [6, 60]] and batches == [[0], [1, 3, 10, 30]]
 
 
-def can_mount():
-    return shutil.which("unshare") and not subprocess.run(["unshare", "-rm", "true"]).returncode
-
-
-@pytest.mark.skipif(not can_mount(), reason="a small disk cannot be mounted here")
+@pytest.mark.skipif(not can_unshare("-rm"), reason="a small disk cannot be mounted here")
 def test_a_full_disk_gets_a_clear_error_and_damages_no_library(tmp_path):
     srt(tmp_path / "first/a.srt", "The harbour opens at dawn.")
     srt(tmp_path / "second/b.srt", "The market closes at dusk.")

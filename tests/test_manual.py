@@ -49,6 +49,7 @@ def clone(tmp_path_factory):
 def test_the_first_command_makes_a_film_from_a_genre(clone):
     timeline = load_timeline(clone / "film.json")
     assert len(timeline.scenes) == 8 and timeline.title and all(scene.clip.path for scene in timeline.scenes)
+    assert run(["plotreel", "library", "list"], clone).startswith("sample: ")
     assert (clone / "film.mp4").stat().st_size and timeline.scenes[0].text[:10] in (clone / "film.srt").read_text()
 
 

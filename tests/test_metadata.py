@@ -45,3 +45,16 @@ def test_any_title_survives(tmp_path, title, delimiter):
 
 def test_real_info_files(data):
     assert all(all(read_info(file)) for file in (data / "captions/info_json").iterdir())
+
+
+@pytest.mark.parametrize("later", ["b.mp4,Two", 'b.mp4,"Two, again"', 'b.mp4,A pizza of 12"'])
+def test_an_unclosed_quote_swallows_no_row(tmp_path, later):
+    (file := tmp_path / "a.csv").write_text(f'file,title\na.mp4,"One\n{later}\nc.mp4,Three\n')
+    with pytest.raises(BadInput, match=r"Row 2 .* quote"):
+        Metadata(file)
+
+
+def test_a_row_titles_only_its_own_file(tmp_path):
+    (file := tmp_path / "a.csv").write_text("file,title\ntake1,First")
+    titled = [name for name in ("take1.mp4", "take1.en.vtt", "take1.b.mp4", "take1.de.mp4") if Metadata(file).describe(tmp_path / name)]  # fmt: skip
+    assert titled == ["take1.mp4", "take1.en.vtt"]

@@ -79,3 +79,18 @@ def test_task_marks_are_not_read_out():
 def test_what_is_not_a_script_is_named(text, cause):
     with pytest.raises(BadInput, match=cause):
         read_script(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("1945. The war ends.", "1945. The war ends."),
+        ("1944. They land.\n1945. The war ends.", "1944. They land. 1945. The war ends."),
+        ("It begins.\n\n476. Rome falls.", "It begins. 476. Rome falls."),
+        ("1. 1945. The war ends.\n2. Ships sail home.\n5. It rains.", "1945. The war ends. Ships sail home. It rains."),
+        ("- 1945. The war ends.\n> 79. A town is buried.", "1945. The war ends. 79. A town is buried."),
+        ("7. It rains.\n8. It stops.", "It rains. It stops."),
+    ],
+)
+def test_only_a_lists_numbers_are_dropped(text, words):
+    assert " ".join(read_script(text).sentences) == words

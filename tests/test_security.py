@@ -73,6 +73,16 @@ def test_tokens_are_needed_and_rotate_without_a_restart(site):
     assert not works(new)
 
 
+def test_a_new_token_inherits_nothing_from_one_of_the_same_name(site):
+    with site.as_(site.tokens("add", "intern", "--read", "news")) as first:
+        notes = first.write("notes.txt", 4, [b"mine"]).uri
+        first.run(pb.SubmitJobRequest(render=RenderRequest(timeline=timeline(scene(site.folder / "archive/news/clip.mp4")))))  # fmt: skip
+    site.tokens("remove", "intern")
+    with site.as_(site.tokens("add", "intern", "--read", "news")) as second, refused("OUTSIDE_ROOTS"):
+        assert second.jobs() == []
+        list(second.read(notes))
+
+
 def test_a_token_reaches_only_its_libraries_and_its_own_jobs(site, tmp_path):
     talk = srt(tmp_path / "talk.srt", "The harbour opens at dawn.")
     with site.as_(site.editor) as editor:

@@ -70,7 +70,7 @@ def make(
     script: Path | None, size: dict[str, int], fill: str | None, source: str | None, as_json: bool, **given: Any
 ) -> None:
     """Make a film, its subtitles and its timeline."""
-    from ..files import read_text
+    from ..text import read_text
     from ..v1.orchestrator_pb2 import Matching
     from ..v1.timeline_pb2 import RenderSettings
 
@@ -128,10 +128,10 @@ def render(timeline: Path, output: str, as_json: bool) -> None:
 @click.argument("scene", type=options.COUNT)
 @click.option("--alternative", type=options.COUNT, help="Which one.  [default: the first that is not in the film]")
 @click.option("--search", metavar="TEXT", help="Choose among the clips that this finds instead.")
-@options.library
+@click.option("--library", metavar="NAME", help="The library to search.  [default: the film's]")
 @click.option("-o", "--output", type=click.Path(), help="Also render the film here.")
 def swap(
-    timeline: Path, scene: int, alternative: int | None, search: str | None, library: str, output: str | None
+    timeline: Path, scene: int, alternative: int | None, search: str | None, library: str | None, output: str | None
 ) -> None:
     """Give a SCENE of a TIMELINE one of its alternatives, or a shot that you search for. Scenes count from 1."""
     from ..timeline import save_timeline
@@ -140,7 +140,7 @@ def swap(
         choice: int | Clip = alternative or 0
         if search is not None:
             rank = alternative or 1
-            found = client.search(search, library, rank, online_only=True).results
+            found = client.search(search, library or client.library_of(timeline), rank, online_only=True).results
             if len(found) < rank:
                 raise click.ClickException(f"That search finds only {len(found)} clips. Try other words.")
             choice = found[-1]
@@ -154,6 +154,18 @@ def swap(
 
 @click.command()
 @click.argument("timeline", type=options.FILE)
+@click.option("--accept", is_flag=True, help="Also take files whose content has changed, as they are now.")
+def relink(timeline: Path, accept: bool) -> None:
+    """Point a TIMELINE at where its footage has moved to. Index the new place first."""
+    from ..timeline import save_timeline
+
+    with session() as client:
+        save_timeline(client.relink(timeline, accept), timeline)
+    click.echo(f"Timeline: {timeline}")
+
+
+@click.command()
+@click.argument("timeline", type=options.FILE)
 @options.output
 def export(timeline: Path, output: str) -> None:
     """Write a TIMELINE for an editor (.otio, .xml, .fcpxml, .edl), or as a storyboard (.html)."""
@@ -163,15 +175,15 @@ def export(timeline: Path, output: str) -> None:
 
 
 @click.command()
-@click.argument("folder", type=options.PATH)
+@click.argument("folder", type=options.PLACE)
 @click.option("--cartoon", is_flag=True, help="Build a tiny animated series instead, for `plotreel train synth`.")
-def sample(folder: Path, cartoon: bool) -> None:
+def sample(folder: str, cartoon: bool) -> None:
     """Build a small library of footage in FOLDER, to try plotreel on."""
     from ..sample import build_sample
 
     click.echo("Building the sample footage...", err=True)
-    (import_module("plotreel.services.synth.cartoon").build_cartoon if cartoon else build_sample)(folder.absolute())
+    (import_module("plotreel.services.synth.cartoon").build_cartoon if cartoon else build_sample)(Path(folder))
     click.echo(f"Sample footage: {folder}")
 
 
-COMMANDS: list[click.Command] = [make, render, swap, export, sample]
+COMMANDS: list[click.Command] = [make, render, swap, relink, export, sample]

@@ -82,6 +82,8 @@ def library() -> None:
 
 
 def _summary(found: Library) -> str:
+    if found.problem:
+        return f"{found.name}: {found.problem}"
     return f"{found.name}: {found.source_count} sources, {found.clip_count} spoken clips, {found.shot_count} pictures"
 
 
@@ -118,7 +120,7 @@ def remove(name: str, path: str | None) -> None:
     """Forget a library, or only its sources at or under PATH. No footage is touched."""
     with session() as client:
         removed = client.remove_library(name, path)
-    click.echo(f"Removed {removed} sources from {name}." if path else f"Removed {name} and its {removed} sources.")
+    click.echo(f"Removed {removed} sources from {name}." if path else f"Removed the library {name}.")
 
 
 COMMANDS: list[click.Command] = [index, search, library]

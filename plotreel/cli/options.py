@@ -39,6 +39,9 @@ def _model(value: str) -> str:
 
 
 def _located(value: str) -> str:
+    if not value:
+        # An unset shell variable would otherwise mean the current folder.
+        raise ValueError("the path is empty.")
     return value if value.startswith("s3://") else str(Path(value).expanduser().absolute())
 
 
@@ -66,7 +69,7 @@ def exactly_one(**given: object) -> None:
 
 def lines_of(path: Path) -> list[str]:
     from ..errors import BadInput
-    from ..files import read_text
+    from ..text import read_text
 
     if lines := [line.strip() for line in read_text(path).splitlines() if line.strip()]:
         return lines

@@ -28,7 +28,7 @@ def add(name: str, read: tuple[str], write: tuple[str], service: bool, file: Pat
     from ..tokens import Token, load, new_secret, save
 
     known = {token.name: token for token in (load(file) if file.exists() else [])}
-    token = known.setdefault(name, Token(name, [], [], False, []))
+    token = known.setdefault(name, Token.new(name))
     if read or write or service:
         token.read, token.write, token.service = list(read), ["*"] if service else list(write), service
     if not (token.read or token.write):
@@ -71,7 +71,7 @@ def list_tokens(file: Path) -> None:
 
     for token in load(file):
         rights = "service" if token.service else f"read {token.read}, write {token.write}"
-        click.echo(f"{token.name}: {rights}, secrets: {len(token.hashes)}")
+        click.echo(f"{token.name}: {rights}, secrets: {len(token.hashes)}, folder: films/{token.account or token.name}")
 
 
 COMMANDS: list[click.Command] = [tokens]

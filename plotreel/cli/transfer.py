@@ -25,8 +25,6 @@ def upload(path: Path, library: str | None) -> None:
 @options.output
 def download(uri: str, output: str) -> None:
     """Copy a film or other file from the server."""
-    if Path(output).exists():
-        raise click.ClickException(f"{output} is there already, and is left alone. Choose another name with -o.")
     with session() as client:
         client.download(uri, output)
     click.echo(f"Downloaded: {output}")

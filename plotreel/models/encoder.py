@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from .. import tasks
+from ..loading import load_once
 from .device import on_gpu, onnx_session
-from .hub import converted, fetch, load_once
+from .hub import converted, fetch, pinned
 
 Floats = NDArray[np.float32]
 Run = Callable[[dict[str, NDArray[Any]]], Floats]
@@ -89,4 +90,8 @@ def _batches(lengths: list[int]) -> Iterator[list[int]]:
         yield batch
 
 
-encoder = load_once(Encoder)
+_load = load_once(Encoder)
+
+
+def encoder(name: str, graph: str) -> Encoder:
+    return _load(pinned(name), graph)

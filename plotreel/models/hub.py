@@ -5,18 +5,18 @@ import io
 import re
 import subprocess
 import sys
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, wraps
+from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from filelock import FileLock
 
 from .. import tasks
+from ..digests import digest_of
 from ..errors import Refused
-from ..files import atomic
+from ..files import atomic, write_text
 from ..settings import settings
 from ..v1.common_pb2 import Progress
 
@@ -29,18 +29,6 @@ preparing: dict[str, Progress] = {}
 
 def is_voice(name: str) -> bool:
     return name.endswith(".onnx") or bool(VOICE_NAME.fullmatch(name))
-
-
-def load_once[**P, T](load: Callable[P, T]) -> Callable[P, T]:
-    """Keeps what `load` returns. Threads that ask together share one load."""
-    cached, lock = cache(load), threading.RLock()
-
-    @wraps(load)
-    def locked(*args: Any, **kwargs: Any) -> T:
-        with lock:
-            return cached(*args, **kwargs)
-
-    return cast(Callable[P, T], locked)
 
 
 @contextmanager
@@ -67,21 +55,53 @@ def _record(name: str, form: str, version: int = 1) -> Path:
     return settings().cache / "models" / f"{Path(name).name}-{key}"
 
 
+def split_revision(name: str) -> tuple[str, str]:
+    """A name may end in @ and a revision: a commit on the hub, or the digest of a folder."""
+    pinned = re.fullmatch(r"(.+)@([0-9a-f]{24}|[0-9a-f]{40})", name)
+    return (pinned[1], pinned[2]) if pinned else (name, "")
+
+
+def _folder_digest(folder: Path) -> str:
+    files = (file for file in sorted(folder.rglob("*")) if file.suffix in (".json", ".safetensors", ".bin"))
+    return digest_of([file for file in files if not file.relative_to(folder).as_posix().startswith(".")])
+
+
+def _last_fetched(name: str, files: Sequence[str] = ()) -> Path | None:
+    """The hub's cache names each folder after its commit."""
+    with suppress(FileNotFoundError):
+        return Path(_record(name, repr(files)).read_text())
+    return None
+
+
+@cache
+def pinned(name: str) -> str:
+    """The name with its revision. If it gives none, that is the one that was fetched."""
+    if split_revision(name)[1]:
+        return name
+    if Path(name).is_dir():
+        return f"{name}@{_folder_digest(Path(name))}"
+    return f"{name}@{(_last_fetched(name) or fetch(name)).name}"
+
+
 def fetch(name: str, files: Sequence[str] = ()) -> Path:
     """The folder of a model, given by hub name or path. Once it is here, the hub is not asked again."""
-    if Path(name).is_dir():
-        return Path(name)
-    record = _record(name, repr(files))
-    with suppress(FileNotFoundError):
-        if (folder := Path(record.read_text())).is_dir():
+    plain, revision = split_revision(name)
+    if Path(plain).is_dir():
+        if revision and revision != _folder_digest(Path(plain)):
+            raise Refused(
+                f"The model in {plain} has changed since it was first used. Put it back, or index into a new library.",
+                "OTHER_MODEL",
+            )
+        return Path(plain)
+    for folder in (_last_fetched(plain, files), _last_fetched(name, files)):
+        if folder and folder.is_dir() and revision in ("", folder.name):
             return folder
-    folder = _download(name, files)
-    with atomic(record) as draft:
-        draft.write_text(str(folder))
+    folder = _download(plain, revision, files)
+    write_text(_record(name, repr(files)), str(folder))
     return folder
 
 
-def _download(name: str, files: Sequence[str]) -> Path:
+def _download(name: str, revision: str, files: Sequence[str]) -> Path:
     from huggingface_hub import constants, list_repo_files, snapshot_download
     from tqdm import tqdm
 
@@ -100,7 +120,8 @@ def _download(name: str, files: Sequence[str]) -> Path:
 
         try:
             if not files and not constants.HF_HUB_OFFLINE:
-                safe = any(file.endswith(".safetensors") and "/" not in file for file in list_repo_files(name))
+                listed = list_repo_files(name, revision=revision or None)
+                safe = any(file.endswith(".safetensors") and "/" not in file for file in listed)
                 files = [
                     "*.json",
                     "*.txt",
@@ -109,10 +130,11 @@ def _download(name: str, files: Sequence[str]) -> Path:
                     "*.safetensors" if safe else "*pytorch_model*.bin",
                 ]
             patterns = {"allow_patterns": list(files) or None, "ignore_patterns": ["onnx/*", "openvino/*"]}
-            return Path(snapshot_download(name, tqdm_class=Bar, **patterns))  # type: ignore[call-overload]
+            return Path(snapshot_download(name, revision=revision or None, tqdm_class=Bar, **patterns))  # type: ignore[call-overload]
         except Exception as error:
             tasks.check()
-            raise _unavailable(name, str(error).strip().splitlines()[0].rstrip(".")) from error
+            wanted = f"{name}@{revision}" if revision else name
+            raise _unavailable(wanted, str(error).strip().splitlines()[0].rstrip(".")) from error
 
 
 def converted(name: str, recipe: str) -> Path:
@@ -120,10 +142,11 @@ def converted(name: str, recipe: str) -> Path:
 
     Another process converts it, so that a server never holds torch and the full weights for that.
     """
-    target = _record(name, recipe, CONVERSION_VERSION)
+    name, revision = split_revision(pinned(name))
+    target = _record(name, f"{recipe} {revision}", CONVERSION_VERSION)
     if target.is_dir():
         return target
-    source = fetch(name)
+    source = fetch(f"{name}@{revision}")
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"), announce(f"Converting {name}"):
         if not target.is_dir():

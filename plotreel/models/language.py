@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from ..loading import load_once
 from .device import on_gpu, onnx_session
 from .encoder import Floats
-from .hub import converted, fetch, load_once
+from .hub import converted, fetch
 
 # Every step reads all of a memory's places, so it grows by few.
 GROWTH = 64

@@ -11,9 +11,10 @@ from piper import PiperVoice, SynthesisConfig
 from piper.config import PiperConfig
 
 from ..errors import BadInput
+from ..loading import load_once
 from .device import onnx_session
 from .encoder import Floats
-from .hub import VOICE_NAME, fetch, is_voice, load_once
+from .hub import VOICE_NAME, fetch, is_voice
 
 VOICES = "rhasspy/piper-voices"
 

@@ -60,6 +60,11 @@ class OrchestratorServiceStub:
                 request_serializer=plotreel_dot_v1_dot_orchestrator__pb2.ListJobsRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_orchestrator__pb2.ListJobsResponse.FromString,
                 _registered_method=True)
+        self.ForgetFootage = channel.unary_unary(
+                '/plotreel.v1.OrchestratorService/ForgetFootage',
+                request_serializer=plotreel_dot_v1_dot_orchestrator__pb2.ForgetFootageRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_orchestrator__pb2.ForgetFootageResponse.FromString,
+                _registered_method=True)
 
 
 class OrchestratorServiceServicer:
@@ -101,6 +106,13 @@ class OrchestratorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ForgetFootage(self, request, context):
+        """Wipes from the jobs what they hold of removed footage. Retrieval calls it. It needs the right to write everywhere.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_OrchestratorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -128,6 +140,11 @@ def add_OrchestratorServiceServicer_to_server(servicer, server):
                     servicer.ListJobs,
                     request_deserializer=plotreel_dot_v1_dot_orchestrator__pb2.ListJobsRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_orchestrator__pb2.ListJobsResponse.SerializeToString,
+            ),
+            'ForgetFootage': grpc.unary_unary_rpc_method_handler(
+                    servicer.ForgetFootage,
+                    request_deserializer=plotreel_dot_v1_dot_orchestrator__pb2.ForgetFootageRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_orchestrator__pb2.ForgetFootageResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -266,6 +283,33 @@ class OrchestratorService:
             '/plotreel.v1.OrchestratorService/ListJobs',
             plotreel_dot_v1_dot_orchestrator__pb2.ListJobsRequest.SerializeToString,
             plotreel_dot_v1_dot_orchestrator__pb2.ListJobsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ForgetFootage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.OrchestratorService/ForgetFootage',
+            plotreel_dot_v1_dot_orchestrator__pb2.ForgetFootageRequest.SerializeToString,
+            plotreel_dot_v1_dot_orchestrator__pb2.ForgetFootageResponse.FromString,
             options,
             channel_credentials,
             insecure,

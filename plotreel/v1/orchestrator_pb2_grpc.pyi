@@ -43,6 +43,8 @@ class OrchestratorServiceStub:
     """Stops a job, and returns when it has cleaned up."""
     ListJobs: _grpc.UnaryUnaryMultiCallable[_orchestrator_pb2.ListJobsRequest, _orchestrator_pb2.ListJobsResponse]
     """Lists the caller's latest 1,000 jobs, oldest first, without their timelines."""
+    ForgetFootage: _grpc.UnaryUnaryMultiCallable[_orchestrator_pb2.ForgetFootageRequest, _orchestrator_pb2.ForgetFootageResponse]
+    """Wipes from the jobs what they hold of removed footage. Retrieval calls it. It needs the right to write everywhere."""
 
 @_typing.type_check_only
 class OrchestratorServiceAsyncStub(OrchestratorServiceStub):
@@ -59,6 +61,8 @@ class OrchestratorServiceAsyncStub(OrchestratorServiceStub):
     """Stops a job, and returns when it has cleaned up."""
     ListJobs: _aio.UnaryUnaryMultiCallable[_orchestrator_pb2.ListJobsRequest, _orchestrator_pb2.ListJobsResponse]  # type: ignore[assignment]
     """Lists the caller's latest 1,000 jobs, oldest first, without their timelines."""
+    ForgetFootage: _aio.UnaryUnaryMultiCallable[_orchestrator_pb2.ForgetFootageRequest, _orchestrator_pb2.ForgetFootageResponse]  # type: ignore[assignment]
+    """Wipes from the jobs what they hold of removed footage. Retrieval calls it. It needs the right to write everywhere."""
 
 class OrchestratorServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs long work as jobs, which outlive the process that started them. Its address also answers for the other services."""
@@ -102,5 +106,13 @@ class OrchestratorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_orchestrator_pb2.ListJobsResponse, _abc.Awaitable[_orchestrator_pb2.ListJobsResponse]]:
         """Lists the caller's latest 1,000 jobs, oldest first, without their timelines."""
+
+    @_abc_1.abstractmethod
+    def ForgetFootage(
+        self,
+        request: _orchestrator_pb2.ForgetFootageRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_orchestrator_pb2.ForgetFootageResponse, _abc.Awaitable[_orchestrator_pb2.ForgetFootageResponse]]:
+        """Wipes from the jobs what they hold of removed footage. Retrieval calls it. It needs the right to write everywhere."""
 
 def add_OrchestratorServiceServicer_to_server(servicer: OrchestratorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -55,6 +55,11 @@ class RenderServiceStub:
                 request_serializer=plotreel_dot_v1_dot_render__pb2.SwapRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_render__pb2.SwapResponse.FromString,
                 _registered_method=True)
+        self.Relink = channel.unary_unary(
+                '/plotreel.v1.RenderService/Relink',
+                request_serializer=plotreel_dot_v1_dot_render__pb2.RelinkRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_render__pb2.RelinkResponse.FromString,
+                _registered_method=True)
         self.Export = channel.unary_unary(
                 '/plotreel.v1.RenderService/Export',
                 request_serializer=plotreel_dot_v1_dot_render__pb2.ExportRequest.SerializeToString,
@@ -104,6 +109,13 @@ class RenderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Relink(self, request, context):
+        """Points clips whose files have moved at where a library has them now. The other calls do this for themselves.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Export(self, request, context):
         """Writes a timeline for an editor, or a storyboard.
         """
@@ -147,6 +159,11 @@ def add_RenderServiceServicer_to_server(servicer, server):
                     servicer.Swap,
                     request_deserializer=plotreel_dot_v1_dot_render__pb2.SwapRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_render__pb2.SwapResponse.SerializeToString,
+            ),
+            'Relink': grpc.unary_unary_rpc_method_handler(
+                    servicer.Relink,
+                    request_deserializer=plotreel_dot_v1_dot_render__pb2.RelinkRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_render__pb2.RelinkResponse.SerializeToString,
             ),
             'Export': grpc.unary_unary_rpc_method_handler(
                     servicer.Export,
@@ -273,6 +290,33 @@ class RenderService:
             '/plotreel.v1.RenderService/Swap',
             plotreel_dot_v1_dot_render__pb2.SwapRequest.SerializeToString,
             plotreel_dot_v1_dot_render__pb2.SwapResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Relink(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RenderService/Relink',
+            plotreel_dot_v1_dot_render__pb2.RelinkRequest.SerializeToString,
+            plotreel_dot_v1_dot_render__pb2.RelinkResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,6 +41,8 @@ class RenderServiceStub:
     """Renders for as long as the call lasts. OrchestratorService.SubmitJob runs it as a job."""
     Swap: _grpc.UnaryUnaryMultiCallable[_render_pb2.SwapRequest, _render_pb2.SwapResponse]
     """Gives a scene one of its alternatives, at the same length."""
+    Relink: _grpc.UnaryUnaryMultiCallable[_render_pb2.RelinkRequest, _render_pb2.RelinkResponse]
+    """Points clips whose files have moved at where a library has them now. The other calls do this for themselves."""
     Export: _grpc.UnaryUnaryMultiCallable[_render_pb2.ExportRequest, _render_pb2.ExportResponse]
     """Writes a timeline for an editor, or a storyboard."""
     Preview: _grpc.UnaryUnaryMultiCallable[_render_pb2.PreviewRequest, _render_pb2.PreviewResponse]
@@ -61,6 +63,8 @@ class RenderServiceAsyncStub(RenderServiceStub):
     """Renders for as long as the call lasts. OrchestratorService.SubmitJob runs it as a job."""
     Swap: _aio.UnaryUnaryMultiCallable[_render_pb2.SwapRequest, _render_pb2.SwapResponse]  # type: ignore[assignment]
     """Gives a scene one of its alternatives, at the same length."""
+    Relink: _aio.UnaryUnaryMultiCallable[_render_pb2.RelinkRequest, _render_pb2.RelinkResponse]  # type: ignore[assignment]
+    """Points clips whose files have moved at where a library has them now. The other calls do this for themselves."""
     Export: _aio.UnaryUnaryMultiCallable[_render_pb2.ExportRequest, _render_pb2.ExportResponse]  # type: ignore[assignment]
     """Writes a timeline for an editor, or a storyboard."""
     Preview: _aio.UnaryUnaryMultiCallable[_render_pb2.PreviewRequest, _render_pb2.PreviewResponse]  # type: ignore[assignment]
@@ -102,6 +106,14 @@ class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_render_pb2.SwapResponse, _abc.Awaitable[_render_pb2.SwapResponse]]:
         """Gives a scene one of its alternatives, at the same length."""
+
+    @_abc_1.abstractmethod
+    def Relink(
+        self,
+        request: _render_pb2.RelinkRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_render_pb2.RelinkResponse, _abc.Awaitable[_render_pb2.RelinkResponse]]:
+        """Points clips whose files have moved at where a library has them now. The other calls do this for themselves."""
 
     @_abc_1.abstractmethod
     def Export(

@@ -682,6 +682,82 @@ class ListClipsResponse(_message.Message):
 Global___ListClipsResponse: _TypeAlias = ListClipsResponse  # noqa: Y015
 
 @_typing.final
+class FindSourcesRequest(_message.Message):
+    """Files to look for, in every library that the caller may read."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.SourceFile]:
+        """By its digest, or by its path if it has none."""
+
+    def __init__(
+        self,
+        *,
+        files: _abc.Iterable[_timeline_pb2.SourceFile] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindSourcesRequest: _TypeAlias = FindSourcesRequest  # noqa: Y015
+
+@_typing.final
+class FindSourcesResponse(_message.Message):
+    """The sources that match and are at hand."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FOUND_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def found(self) -> _containers.RepeatedCompositeFieldContainer[Global___FoundSource]:
+        """By library and path."""
+
+    def __init__(
+        self,
+        *,
+        found: _abc.Iterable[Global___FoundSource] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["found", b"found"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindSourcesResponse: _TypeAlias = FindSourcesResponse  # noqa: Y015
+
+@_typing.final
+class FoundSource(_message.Message):
+    """A file in a library."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    FILE_FIELD_NUMBER: _builtins.int
+    library: _builtins.str
+    """The library."""
+    @_builtins.property
+    def file(self) -> _timeline_pb2.SourceFile:
+        """The file, where it is now."""
+
+    def __init__(
+        self,
+        *,
+        library: _builtins.str = ...,
+        file: _timeline_pb2.SourceFile | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["file", b"file"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file", b"file", "library", b"library"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FoundSource: _TypeAlias = FoundSource  # noqa: Y015
+
+@_typing.final
 class RemoveLibraryRequest(_message.Message):
     """Names what to forget."""
 
@@ -692,18 +768,20 @@ class RemoveLibraryRequest(_message.Message):
     name: _builtins.str
     """The library."""
     uri: _builtins.str
-    """Forgets only this file, or the sources under this folder."""
+    """Forgets only this file, or the sources under this folder. If it is set, it may not be empty."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
-        uri: _builtins.str = ...,
+        uri: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_uri", b"_uri", "uri", b"uri"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "uri", b"uri"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_uri", b"_uri", "name", b"name", "uri", b"uri"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__uri: _TypeAlias = _typing.Literal["uri"]  # noqa: Y015
+    _WhichOneofArgType__uri: _TypeAlias = _typing.Literal["_uri", b"_uri"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__uri) -> _WhichOneofReturnType__uri | None: ...
 
 Global___RemoveLibraryRequest: _TypeAlias = RemoveLibraryRequest  # noqa: Y015
 
@@ -715,7 +793,7 @@ class RemoveLibraryResponse(_message.Message):
 
     REMOVED_FIELD_NUMBER: _builtins.int
     removed: _builtins.int
-    """How many sources."""
+    """How many sources, or 0 if the library could not be opened to count them."""
     def __init__(
         self,
         *,
@@ -742,6 +820,9 @@ class Library(_message.Message):
     CLIP_COUNT_FIELD_NUMBER: _builtins.int
     SHOT_COUNT_FIELD_NUMBER: _builtins.int
     SOURCES_FIELD_NUMBER: _builtins.int
+    EMBEDDER_REVISION_FIELD_NUMBER: _builtins.int
+    PICTURE_MODEL_REVISION_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name."""
     embedder: _builtins.str
@@ -754,6 +835,12 @@ class Library(_message.Message):
     """How many subtitle clips."""
     shot_count: _builtins.int
     """How many sampled pictures."""
+    embedder_revision: _builtins.str
+    """The revision of the embedder that it is held to. Empty until the model is first used."""
+    picture_model_revision: _builtins.str
+    """The same for the picture model."""
+    problem: _builtins.str
+    """Why it cannot be opened, if it cannot. Then only its name is given."""
     @_builtins.property
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[Global___Source]:
         """Filled by GetLibrary only."""
@@ -768,10 +855,13 @@ class Library(_message.Message):
         clip_count: _builtins.int = ...,
         shot_count: _builtins.int = ...,
         sources: _abc.Iterable[Global___Source] | None = ...,
+        embedder_revision: _builtins.str = ...,
+        picture_model_revision: _builtins.str = ...,
+        problem: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip_count", b"clip_count", "embedder", b"embedder", "name", b"name", "picture_model", b"picture_model", "shot_count", b"shot_count", "source_count", b"source_count", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip_count", b"clip_count", "embedder", b"embedder", "embedder_revision", b"embedder_revision", "name", b"name", "picture_model", b"picture_model", "picture_model_revision", b"picture_model_revision", "problem", b"problem", "shot_count", b"shot_count", "source_count", b"source_count", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -70,6 +70,11 @@ class RetrievalServiceStub:
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.ListClipsRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.ListClipsResponse.FromString,
                 _registered_method=True)
+        self.FindSources = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/FindSources',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindSourcesRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindSourcesResponse.FromString,
+                _registered_method=True)
         self.RemoveLibrary = channel.unary_unary(
                 '/plotreel.v1.RetrievalService/RemoveLibrary',
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.RemoveLibraryRequest.SerializeToString,
@@ -130,6 +135,13 @@ class RetrievalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindSources(self, request, context):
+        """Says where libraries hold some files now.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RemoveLibrary(self, request, context):
         """Forgets a library, or part of it. No footage is touched.
         """
@@ -174,6 +186,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.ListClips,
                     request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.ListClipsRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_retrieval__pb2.ListClipsResponse.SerializeToString,
+            ),
+            'FindSources': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindSources,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindSourcesRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindSourcesResponse.SerializeToString,
             ),
             'RemoveLibrary': grpc.unary_unary_rpc_method_handler(
                     servicer.RemoveLibrary,
@@ -371,6 +388,33 @@ class RetrievalService:
             '/plotreel.v1.RetrievalService/ListClips',
             plotreel_dot_v1_dot_retrieval__pb2.ListClipsRequest.SerializeToString,
             plotreel_dot_v1_dot_retrieval__pb2.ListClipsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindSources(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/FindSources',
+            plotreel_dot_v1_dot_retrieval__pb2.FindSourcesRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.FindSourcesResponse.FromString,
             options,
             channel_credentials,
             insecure,

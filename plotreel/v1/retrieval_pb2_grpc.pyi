@@ -47,6 +47,8 @@ class RetrievalServiceStub:
     """Describes one library, with its sources."""
     ListClips: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ListClipsRequest, _retrieval_pb2.ListClipsResponse]
     """Lists what is said in one source, in order."""
+    FindSources: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.FindSourcesRequest, _retrieval_pb2.FindSourcesResponse]
+    """Says where libraries hold some files now."""
     RemoveLibrary: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.RemoveLibraryRequest, _retrieval_pb2.RemoveLibraryResponse]
     """Forgets a library, or part of it. No footage is touched."""
 
@@ -69,6 +71,8 @@ class RetrievalServiceAsyncStub(RetrievalServiceStub):
     """Describes one library, with its sources."""
     ListClips: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListClipsRequest, _retrieval_pb2.ListClipsResponse]  # type: ignore[assignment]
     """Lists what is said in one source, in order."""
+    FindSources: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.FindSourcesRequest, _retrieval_pb2.FindSourcesResponse]  # type: ignore[assignment]
+    """Says where libraries hold some files now."""
     RemoveLibrary: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.RemoveLibraryRequest, _retrieval_pb2.RemoveLibraryResponse]  # type: ignore[assignment]
     """Forgets a library, or part of it. No footage is touched."""
 
@@ -130,6 +134,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retrieval_pb2.ListClipsResponse, _abc.Awaitable[_retrieval_pb2.ListClipsResponse]]:
         """Lists what is said in one source, in order."""
+
+    @_abc_1.abstractmethod
+    def FindSources(
+        self,
+        request: _retrieval_pb2.FindSourcesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.FindSourcesResponse, _abc.Awaitable[_retrieval_pb2.FindSourcesResponse]]:
+        """Says where libraries hold some files now."""
 
     @_abc_1.abstractmethod
     def RemoveLibrary(

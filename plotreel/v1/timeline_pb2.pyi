@@ -30,6 +30,7 @@ class Timeline(_message.Message):
     FICTION_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     SCENES_FIELD_NUMBER: _builtins.int
+    LIBRARY_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of this format: 1."""
     title: _builtins.str
@@ -38,6 +39,8 @@ class Timeline(_message.Message):
     """The genre that the plot was written in. Empty for a user's script."""
     fiction: _builtins.bool
     """Whether a model wrote or rewrote any sentence."""
+    library: _builtins.str
+    """The library that it was cut from."""
     @_builtins.property
     def settings(self) -> Global___RenderSettings:
         """Everything that rendering needs besides the scenes."""
@@ -55,10 +58,11 @@ class Timeline(_message.Message):
         fiction: _builtins.bool = ...,
         settings: Global___RenderSettings | None = ...,
         scenes: _abc.Iterable[Global___Scene] | None = ...,
+        library: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiction", b"fiction", "format_version", b"format_version", "genre", b"genre", "scenes", b"scenes", "settings", b"settings", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiction", b"fiction", "format_version", b"format_version", "genre", b"genre", "library", b"library", "scenes", b"scenes", "settings", b"settings", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -247,6 +251,7 @@ class Clip(_message.Message):
     SPEECH_START_SECONDS_FIELD_NUMBER: _builtins.int
     SPEECH_END_SECONDS_FIELD_NUMBER: _builtins.int
     GENERATED_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """An absolute path. For offline media it is the caption file."""
     start_seconds: _builtins.float
@@ -273,6 +278,10 @@ class Clip(_message.Message):
     """Where `text` ends."""
     generated: _builtins.bool
     """A model drew it. It is not footage."""
+    @_builtins.property
+    def source(self) -> Global___SourceFile:
+        """The file that it was cut from. A clip without this, or whose `path` was edited since, is taken on trust."""
+
     def __init__(
         self,
         *,
@@ -289,14 +298,41 @@ class Clip(_message.Message):
         speech_start_seconds: _builtins.float = ...,
         speech_end_seconds: _builtins.float = ...,
         generated: _builtins.bool = ...,
+        source: Global___SourceFile | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "end_seconds", b"end_seconds", "generated", b"generated", "matched_by", b"matched_by", "path", b"path", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "end_seconds", b"end_seconds", "generated", b"generated", "matched_by", b"matched_by", "path", b"path", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "source", b"source", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Clip: _TypeAlias = Clip  # noqa: Y015
+
+@_typing.final
+class SourceFile(_message.Message):
+    """Tells a source from another file of the same name, and finds it again after a move."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """Where it was."""
+    digest: _builtins.str
+    """Of its size and of samples of its content."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        digest: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SourceFile: _TypeAlias = SourceFile  # noqa: Y015
 
 @_typing.final
 class Iteration(_message.Message):

@@ -10,7 +10,8 @@ from google.protobuf import json_format
 
 from plotreel.client import Client
 from plotreel.errors import BadInput
-from plotreel.files import atomic, read_text
+from plotreel.files import atomic
+from plotreel.text import read_text
 from plotreel.v1.orchestrator_pb2 import Matching
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 from plotreel.v1.retrieval_pb2 import NAMES_INVENTED

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from plotreel.client import Client
 from plotreel.errors import BadInput
-from plotreel.files import read_text
 from plotreel.fit import SIGNALS
+from plotreel.text import read_text
 from plotreel.v1.retrieval_pb2 import Ranking
 from plotreel.v1.timeline_pb2 import Clip
 

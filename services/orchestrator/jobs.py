@@ -14,7 +14,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowAttributes, SetWorkflowID, WorkflowStatus
-from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.json_format import MessageToDict
 
 from plotreel import access, tasks
 from plotreel.errors import BadInput, Exhausted, NotFound
@@ -25,51 +25,24 @@ from plotreel.storage import remove_folder, stored
 from plotreel.stubs import Stubs
 from plotreel.v1 import orchestrator_pb2 as pb
 
+from .records import (
+    UNFINISHED,
+    database_url,
+    facts_of,
+    hashed,
+    id_prefix,
+    is_stranded,
+    is_superseded,
+    job_of,
+    texts_of,
+    wipe_deleted_rows,
+)
 from .run import FORMAT_VERSION, Run, new_job
 
-UNFINISHED = ["PENDING", "ENQUEUED"]
-BEAT_SECONDS, SILENT_SECONDS, EXPIRY_SECONDS = 0.5, 8, 600
+BEAT_SECONDS, EXPIRY_SECONDS = 0.5, 600
 MAX_LISTED = 1000
 # A job that kills its orchestrator this often is given up.
 MAX_RECOVERIES = 20
-
-
-def _database_url() -> str:
-    if url := settings().database_url:
-        return url.get_secret_value()
-    settings().home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return f"sqlite:///{settings().home}/jobs.sqlite"
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _prefix(caller: str) -> str:
-    """What the ids of a caller's jobs start with."""
-    return _hash(caller)[:10]
-
-
-def _facts(status: WorkflowStatus) -> dict[str, Any]:
-    return status.attributes or {}
-
-
-def _is_stranded(status: WorkflowStatus) -> bool:
-    last_heard = max(_facts(status)["beat"], (status.dequeued_at or 0) / 1000)
-    return bool(time.time() - last_heard > SILENT_SECONDS)
-
-
-def _job(status: WorkflowStatus) -> pb.Job:
-    job = ParseDict(status.output or _facts(status)["job"], pb.Job())
-    if status.status in UNFINISHED:
-        if _is_stranded(status):
-            job.progress.stage = f"Interrupted. `plotreel serve` or `plotreel jobs watch {job.id}` goes on with it"
-    elif status.status == "CANCELLED":
-        job.state, job.error.code, job.error.message = pb.JOB_STATE_CANCELLED, "CANCELLED", "Cancelled."
-    elif status.status != "SUCCESS":
-        job.state, job.error.code = pb.JOB_STATE_FAILED, "INTERNAL"
-        job.error.message = "The job was interrupted too often. The orchestrator's log has the details."
-    return job
 
 
 def _repeat(chore: Callable[[], None], pause: float) -> None:
@@ -94,7 +67,7 @@ class Jobs:
         DBOS(
             config={
                 "name": "plotreel",
-                "system_database_url": _database_url(),
+                "system_database_url": database_url(),
                 # DBOS resumes only its own version's workflows.
                 "application_version": str(FORMAT_VERSION),
                 "executor_id": uuid.uuid4().hex,
@@ -113,7 +86,11 @@ class Jobs:
             self._runs[run.id] = run
             return run.carry_out(lambda name, work: DBOS.run_step({"name": name}, work))
 
-        self._workflow = workflow
+        @DBOS.workflow(name="outcome")
+        def record(job: dict[str, Any]) -> dict[str, Any]:
+            return job
+
+        self._workflow, self._record = workflow, record
         DBOS.launch()
         # Apart, since a slow expiry must not silence the beats.
         _repeat(self._beat, BEAT_SECONDS)
@@ -121,20 +98,20 @@ class Jobs:
 
     def submit(self, request: pb.SubmitJobRequest) -> pb.Job:
         caller, kind = access.caller(), request.WhichOneof("work") or ""
-        job_id = _prefix(caller.name) + _hash(request.request_id or uuid.uuid4().hex)[:14]
+        job_id = id_prefix(caller.account) + hashed(request.request_id or uuid.uuid4().hex)[:14]
         digest = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
         job = new_job(job_id, request)
         output = getattr(getattr(request, kind), "output_uri", "")
         output = output and str(access.writable(output))
         if request.request_id and (known := DBOS.get_workflow_status(job_id)):
-            if _facts(known)["digest"] != digest:
+            if facts_of(known)["digest"] != digest:
                 raise BadInput("That request_id was used for other work. Choose a new one.", "REQUEST_ID")
-            return _job(known)
+            return job_of(known)
         if not settings().database_url:
             require_space(settings().home)
-        with self._room(output):
+        with self._room():
             order = {"format_version": FORMAT_VERSION, "id": job_id, "caller": caller.to_json()}
-            facts = {"caller": caller.name, "digest": digest, "output": output, "beat": time.time()}
+            facts = {"caller": caller.account, "digest": digest, "output": output, "beat": time.time()}
             with SetWorkflowID(job_id), SetWorkflowAttributes(facts | {"job": MessageToDict(job)}):
                 DBOS.start_workflow(self._workflow, order | {"request": MessageToDict(request)})
         return job
@@ -143,7 +120,7 @@ class Jobs:
         return DBOS.list_workflows(status=UNFINISHED, load_input=False, load_output=False)
 
     @contextmanager
-    def _room(self, output: str) -> Iterator[None]:
+    def _room(self) -> Iterator[None]:
         full = Exhausted(f"{settings().max_jobs} jobs are running already. Try again when one has ended.", "OVERLOADED")
         # What this replica knows comes first, so that a flood is refused without waiting for the database.
         with self._lock:
@@ -151,13 +128,8 @@ class Jobs:
                 raise full
             self._starting += 1
         try:
-            unfinished = self._unfinished()
-            if sum(not _is_stranded(status) for status in unfinished) >= settings().max_jobs:
+            if sum(not is_stranded(status) for status in self._unfinished()) >= settings().max_jobs:
                 raise full
-            for status in unfinished:
-                # If it woke up later, it would replace the newer film.
-                if output and _facts(status)["output"] == output and _is_stranded(status):
-                    DBOS.cancel_workflow(status.workflow_id)
             yield
         finally:
             with self._lock:
@@ -165,17 +137,17 @@ class Jobs:
 
     def _status(self, job_id: str) -> WorkflowStatus:
         for status in DBOS.list_workflows(workflow_ids=[job_id], load_input=False) if job_id.isalnum() else []:
-            if access.caller().service or _facts(status)["caller"] == access.caller().name:
+            if access.caller().service or facts_of(status)["caller"] == access.caller().account:
                 return status
         raise NotFound(f"There is no job {job_id!r}. `plotreel jobs list` shows them.", "NO_JOB")
 
     def get(self, job_id: str) -> pb.Job:
-        return _job(self._status(job_id))
+        return job_of(self._status(job_id))
 
     def all(self) -> list[pb.Job]:
-        own = None if access.caller().service else _prefix(access.caller().name)
+        own = None if access.caller().service else id_prefix(access.caller().account)
         found = DBOS.list_workflows(workflow_id_prefix=own, limit=MAX_LISTED, sort_desc=True, load_input=False)
-        jobs = [_job(status) for status in reversed(found)]
+        jobs = [job_of(status) for status in reversed(found)]
         for job in jobs:
             if job.HasField("result"):
                 job.result.ClearField("timeline")
@@ -191,26 +163,64 @@ class Jobs:
                     if (job := run.snapshot()) != seen:
                         yield (seen := job)
                 pause = 0.005
-            elif _is_stranded(status):
+            elif is_stranded(status):
                 self._hand_on(status)
-            elif (job := _job(status)) != seen:
+            elif (job := job_of(status)) != seen:
                 yield (seen := job)
             tasks.sleep(pause := min(2 * pause, BEAT_SECONDS))
-        yield _job(status)
+        yield job_of(status)
 
     def cancel(self, job_id: str) -> pb.Job:
         if self._status(job_id).status in UNFINISHED:
-            # Written down first, so that it is never resumed.
-            DBOS.cancel_workflow(job_id)
-            if run := self._runs.get(job_id):
-                run.task.cancel()
-                run.ended.wait()
+            self._stop(job_id)
         return self.get(job_id)
 
-    def _hand_on(self, status: WorkflowStatus) -> None:
-        if status.executor_id and status.executor_id != DBOS.executor_id:
-            log.warning("Resuming an interrupted job", extra={"facts": {"job": status.workflow_id}})
-            DBOS.recover_workflows([status.executor_id])
+    def _stop(self, job_id: str) -> None:
+        # Written down first, so that it is never resumed.
+        DBOS.cancel_workflow(job_id)
+        if run := self._runs.get(job_id):
+            run.task.cancel()
+            run.ended.wait()
+
+    def _hand_on(self, stranded: WorkflowStatus) -> None:
+        if not stranded.executor_id or stranded.executor_id == DBOS.executor_id:
+            return
+        # DBOS resumes all of an executor's jobs together.
+        for status in self._unfinished():
+            if status.executor_id == stranded.executor_id and is_superseded(status):
+                DBOS.cancel_workflow(status.workflow_id)
+        log.warning("Resuming an interrupted job", extra={"facts": {"job": stranded.workflow_id}})
+        DBOS.recover_workflows([stranded.executor_id])
+
+    def forget(self, removed: pb.ForgetFootageRequest) -> None:
+        """Stops the jobs that would bring the footage back, and wipes its words from those that have ended."""
+        for status in self._unfinished():
+            is_dead = status.executor_id != DBOS.executor_id and not settings().database_url
+            if job_of(status).library == removed.library and (removed.whole or is_dead or is_stranded(status)):
+                self._stop(status.workflow_id)
+        paths = set(removed.paths)
+        for status in DBOS.list_workflows(name="job", load_input=False, load_output=False):
+            on_library = removed.whole and job_of(status).library == removed.library
+            if status.status not in UNFINISHED and (on_library or not paths.isdisjoint(texts_of(status.workflow_id))):
+                self._keep_only_outcome(status.workflow_id)
+        if not settings().database_url:
+            wipe_deleted_rows()
+
+    def _keep_only_outcome(self, job_id: str) -> None:
+        """The job still says how it ended and where its film is, and still expires with that film."""
+        [status] = DBOS.list_workflows(workflow_ids=[job_id], load_input=False)
+        job = job_of(status)
+        outcome = pb.Job(id=job.id, kind=job.kind, state=job.state, library=job.library)
+        if job.HasField("result"):
+            outcome.result.film.CopyFrom(job.result.film)
+            outcome.result.timeline_uri = job.result.timeline_uri
+        if job.HasField("error"):
+            outcome.error.code, outcome.error.reason = job.error.code, job.error.reason
+            outcome.error.message = "Its footage was removed from the library, and the details with it."
+        facts = facts_of(status) | {"job": MessageToDict(outcome), "output": ""}
+        DBOS.delete_workflow(job_id)
+        with SetWorkflowID(job_id), SetWorkflowAttributes(facts):
+            self._record(MessageToDict(outcome))
 
     def _beat(self) -> None:
         runs = dict(self._runs)
@@ -226,12 +236,18 @@ class Jobs:
             else:
                 # It was cancelled, or taken over, through another replica.
                 run.task.cancel()
-        for status in filter(_is_stranded, unfinished.values() if self.adopts else []):
+        for status in filter(is_stranded, unfinished.values() if self.adopts else []):
             self._hand_on(status)
 
     def _expire(self) -> None:
         before = (datetime.now(UTC) - timedelta(days=settings().job_days)).isoformat()
-        for status in DBOS.list_workflows(completed_before=before, load_input=False, load_output=False):
+        expired = DBOS.list_workflows(completed_before=before, load_input=False, load_output=False)
+        # An outcome is written later than its job ended, which was at its last beat.
+        outcomes = DBOS.list_workflows(name="outcome", load_input=False, load_output=False)
+        expired += [
+            status for status in outcomes if time.time() - facts_of(status)["beat"] > settings().job_days * 86400
+        ]
+        for status in expired:
             # Only files that plotreel chose the place of. The record goes last, so that none is left behind.
-            remove_folder(stored("films", _facts(status)["caller"], status.workflow_id))
+            remove_folder(stored("films", facts_of(status)["caller"], status.workflow_id))
             DBOS.delete_workflow(status.workflow_id)

@@ -1,6 +1,7 @@
 """The work of a job, in steps. A step may run twice, and nothing outside a step may vary between attempts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import compress
 from typing import Protocol
 
@@ -8,8 +9,10 @@ from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import Message
 
 from plotreel import access, tasks
-from plotreel.errors import BadInput
+from plotreel.errors import BadInput, Refused, explain
+from plotreel.locks import film_lock
 from plotreel.presets import with_preset
+from plotreel.retries import patiently
 from plotreel.stubs import Stubs, last
 from plotreel.timeline import FORMAT_VERSION, save_timeline
 from plotreel.v1.orchestrator_pb2 import JobResult, MakeRequest
@@ -32,6 +35,16 @@ def _own_output() -> str:
     return (access.own_folder() / tasks.current().job / "film.mp4").as_uri()
 
 
+@contextmanager
+def _turn_at(output_uri: str) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            patiently(lambda: held.enter_context(film_lock(access.writable(output_uri))))
+        except OSError as error:
+            raise explain(error) from error
+        yield
+
+
 class Production:
     def __init__(self, peers: Stubs, step: Step) -> None:
         self.peers, self.step, self.result = peers, step, JobResult()
@@ -42,6 +55,10 @@ class Production:
 
     def render(self, request: RenderRequest) -> None:
         request.output_uri = request.output_uri or _own_output()
+        with _turn_at(request.output_uri):
+            self._render(request)
+
+    def _render(self, request: RenderRequest) -> None:
         self.result.film.CopyFrom(self.step("render", Film, lambda: last(self.peers.render.Render(request)).film))
 
     def make(self, request: MakeRequest) -> None:
@@ -61,18 +78,22 @@ class Production:
                 return
         timeline = self.step("match", Timeline, lambda: Timeline(scenes=planner.match(sentences)))
         timeline.format_version, timeline.title = FORMAT_VERSION, request.title or title
-        timeline.genre = planner.genre
+        timeline.genre, timeline.library = planner.genre, request.library or "default"
         timeline.fiction = planner.invents or any(scene.text != scene.script_text for scene in timeline.scenes)
         timeline.settings.CopyFrom(request.settings)
         self.result.timeline.CopyFrom(self.step("conform", Timeline, lambda: self._conform(timeline, request)))
         if request.drawn:
             self.result.timeline.CopyFrom(self.step("draw", Timeline, lambda: self._draw(request)))
-        # Saved first, so that a render that fails does not take the plot with it.
         if request.output_uri:
-            self.step("save", Empty, lambda: self._save(request.output_uri), timed=False)
-            self.result.timeline_uri = access.writable(request.output_uri).with_suffix(".json").as_uri()
+            with _turn_at(request.output_uri):
+                self._deliver(request)
+
+    def _deliver(self, request: MakeRequest) -> None:
+        # Saved first, so that a render that fails does not take the plot with it.
+        self.step("save", Empty, lambda: self._save(request.output_uri), timed=False)
+        self.result.timeline_uri = access.writable(request.output_uri).with_suffix(".json").as_uri()
         if not request.plan_only:
-            self.render(RenderRequest(timeline=self.result.timeline, output_uri=request.output_uri))
+            self._render(RenderRequest(timeline=self.result.timeline, output_uri=request.output_uri))
 
     def _check(self, request: MakeRequest) -> Empty:
         self.peers.render.CheckOutput(CheckOutputRequest(output_uri=request.output_uri, settings=request.settings))
@@ -84,7 +105,15 @@ class Production:
     def _conform(self, timeline: Timeline, request: MakeRequest) -> Timeline:
         if tracks := tracks_in(request.settings.music):
             timeline.settings.music = str(by_mood(tracks, timeline, self.peers, request.library))
-        conformed = self.peers.render.Conform(ConformRequest(timeline=timeline, trim=not request.matching.best_clips))
+        try:
+            conformed = self.peers.render.Conform(
+                ConformRequest(timeline=timeline, trim=not request.matching.best_clips)
+            )
+        except Refused as error:
+            if error.reason != "SOURCE_CHANGED":
+                raise
+            cause = str(error).partition(" since ")[0]
+            raise Refused(f"{cause} since it was indexed. Run `plotreel index` on its folder.", error.reason) from error
         for notice in conformed.notices:
             tasks.notify(notice)
         return conformed.timeline

@@ -32,7 +32,7 @@ class Left(BaseException):
 
 def new_job(job_id: str, request: pb.SubmitJobRequest) -> pb.Job:
     kind = request.WhichOneof("work") or ""
-    library = "" if kind == "render" else getattr(request, kind).library or "default"
+    library = request.render.timeline.library if kind == "render" else getattr(request, kind).library or "default"
     return pb.Job(id=job_id, kind=kind, state=pb.JOB_STATE_RUNNING, library=library)
 
 

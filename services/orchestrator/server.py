@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import grpc
 
-from plotreel.errors import BadInput, within
-from plotreel.models.hub import load_once
+from plotreel import access
+from plotreel.errors import BadInput, Denied, within
+from plotreel.loading import load_once
 from plotreel.stubs import Stubs
 from plotreel.v1 import files_pb2 as files
 from plotreel.v1 import files_pb2_grpc, projects_pb2_grpc
@@ -49,6 +50,12 @@ class Orchestrator(rpc.OrchestratorServiceServicer):
 
     def ListJobs(self, request: pb.ListJobsRequest, context: object) -> pb.ListJobsResponse:
         return pb.ListJobsResponse(jobs=_jobs(self.peers).all())
+
+    def ForgetFootage(self, request: pb.ForgetFootageRequest, context: object) -> pb.ForgetFootageResponse:
+        if not access.caller().may("*", write=True):
+            raise Denied("Only a token that may write to every library can do this.", "LIBRARY")
+        _jobs(self.peers).forget(request)
+        return pb.ForgetFootageResponse()
 
 
 class Files(files_pb2_grpc.FilesServiceServicer):

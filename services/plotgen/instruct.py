@@ -6,7 +6,7 @@ import numpy as np
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from plotreel.errors import BadInput
-from plotreel.models.hub import load_once
+from plotreel.loading import load_once
 from plotreel.models.language import Memory, Text, language_model
 from plotreel.v1.plotgen_pb2 import Brief
 

@@ -10,8 +10,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from plotreel import tasks
 from plotreel.errors import BadInput, within
+from plotreel.loading import load_once
 from plotreel.models.device import torch_device
-from plotreel.models.hub import fetch, load_once
+from plotreel.models.hub import fetch
 from plotreel.sentences import is_ended, split_sentences
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 

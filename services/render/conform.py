@@ -9,12 +9,14 @@ from plotreel.fit import WEAK_BELOW
 from plotreel.frames import parse_rate
 from plotreel.media import Media
 from plotreel.storage import place
-from plotreel.timeline import FORMAT_VERSION, MAX_SCENES, clips_of, overlap
+from plotreel.telemetry import has_position
+from plotreel.timeline import FORMAT_VERSION, MAX_SCENES, clips_of, every_clip, overlap
 from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
 from .editor import Editor
 from .look import MAX_FILM_SECONDS, completed, footage_rate
 from .narration import Line, narrate
+from .relink import require_unchanged
 from .sources import is_offline, media_of, naming
 from .workbench import Workbench
 
@@ -45,6 +47,10 @@ def conform(
     timeline = Timeline(format_version=FORMAT_VERSION)
     timeline.MergeFrom(given)
     timeline.settings.CopyFrom(completed(given.settings))
+    for clip in every_clip(timeline):
+        # A timeline may have been made from a library that took telemetry for speech.
+        if has_position(clip.text):
+            clip.text = ""
     look, played = timeline.settings, []
     for number, scene in enumerate(timeline.scenes, 1):
         tasks.check()
@@ -80,6 +86,8 @@ def swapped(timeline: Timeline, number: int, alternative: int | Clip, bench: Wor
         within("the alternative's number", alternative, 1, len(scene.alternatives))
     seconds = scene.card_seconds + sum(clip.end_seconds - clip.start_seconds for clip in clips_of(scene))
     chosen = scene.alternatives.pop(alternative - 1)
+    with naming(number):
+        require_unchanged(chosen)
     scene.alternatives.extend(clips_of(scene))
     scene.clip.CopyFrom(chosen)
     scene.ClearField("extra_clips")
@@ -109,7 +117,10 @@ def _checked(scene: Scene, offline_allowed: bool) -> list[tuple[Media, float]]:
             continue
         media = media_of(clip)
         if not media.is_photo and (end > media.duration + OVERRUN_SECONDS or start >= media.duration):
-            raise BadInput(f"its clip ends at {end:g} s, but {media.path} lasts {media.duration:.2f} s.")
+            raise BadInput(
+                f"its clip ends at {end:g} s, but {media.path} lasts {media.duration:.2f} s. "
+                "Check the times, and that the file was copied whole."
+            )
         within("audio_track", clip.audio_track, 0, max(0, media.audio_tracks - 1))
         played.append((media, end - start))
     return played

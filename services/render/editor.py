@@ -6,7 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from plotreel import tasks
-from plotreel.errors import BadInput
+from plotreel.errors import BadInput, Refused
 from plotreel.fit import WEAK_BELOW
 from plotreel.frames import frame_at_or_after, frame_at_or_before, to_frame, to_seconds
 from plotreel.timeline import clips_of, overlap
@@ -14,6 +14,7 @@ from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
 from .narration import LEAD_SECONDS, TAIL_SECONDS, Line
 from .pauses import between_words
+from .relink import require_unchanged
 from .sources import is_offline, media_of
 from .titles import credit_cards, title_card
 
@@ -176,7 +177,8 @@ class Editor:
         for clip in scene.alternatives:
             taken = any(overlap(clip, used) for used in self.used[clip.path])
             if not taken and clip.score >= min(WEAK_BELOW, scene.clip.score / 2) and not is_offline(clip):
-                with suppress(BadInput):
+                with suppress(BadInput, Refused):
+                    require_unchanged(clip)
                     media_of(clip)
                     usable.append(clip)
         return usable

@@ -11,9 +11,8 @@ from pysubs2.formats.subrip import SubripFormat
 
 from plotreel import cache, decoding, tasks
 from plotreel.errors import PlotreelError
-from plotreel.files import atomic, remove_drafts, write_text
-from plotreel.media import FILM_MARK
-from plotreel.output import check_output
+from plotreel.film_mark import comment_for, seal
+from plotreel.output import check_output, replacing
 from plotreel.settings import settings
 from plotreel.storage import Place
 from plotreel.timeline import clips_of
@@ -41,12 +40,11 @@ def render(timeline: Timeline, output: Place, farm: Farm | None) -> Film:
         layout = Layout(conform(timeline, bench))
         pieces, sound = _encode_all(layout, bench, farm)
         subtitles = _subtitles(layout)
-        with atomic(output) as draft:
+        with replacing(output, subtitles) as draft:
             _join(layout, pieces, sound, subtitles, bench, draft)
             _verify(draft, layout)
+            seal(draft)
             tasks.check()
-    write_text(output.with_suffix(".srt"), subtitles)
-    remove_drafts(output)
     return Film(
         uri=output.as_uri(),
         subtitles_uri=output.with_suffix(".srt").as_uri(),
@@ -109,7 +107,7 @@ def _join(layout: Layout, pieces: list[Path], sound: Path, subtitles: str, bench
         (bench.folder / "captions.srt").write_text(joined, encoding="utf-8")
         streams.append(ffmpeg.input("captions.srt"))
     tags = {
-        "metadata:g:0": f"comment={FILM_MARK}",
+        "metadata:g:0": f"comment={comment_for(subtitles)}",
         "metadata:g:1": f"title={plain(layout.timeline.title)[:500]}",
     }
     output = ffmpeg.output(

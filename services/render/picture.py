@@ -26,6 +26,9 @@ CROP_KEEPS = 0.82
 # How much of a photo's width each edge moves in by, a second, and at most.
 PUSH_A_SECOND, PUSH_AT_MOST = 0.007, 0.12
 
+# The share of a piece's frames that may fail to decode.
+MOST_DAMAGE = 0.1
+
 # Pieces are joined by copy, so they must all have the same headers.
 X264_DRAFT = {"vcodec": "libx264", "preset": "ultrafast", "crf": 28, "x264-params": "stitchable=1"}
 # With veryfast's look-ahead put back, superfast gives nearly its quality and size.
@@ -157,6 +160,9 @@ def encode(piece: Piece, canvas: Canvas, bench: Workbench, threads: int) -> Path
             threads=threads,
             **codec_for(canvas.look),
         )
+        if piece.media and piece.media.format not in decoding.BLIND_SEEKERS:
+            # ffmpeg would hold the last good frame over a hole in the file.
+            output = output.global_args("-max_error_rate", str(MOST_DAMAGE))
         deadline = decoding.deadline_for(canvas.seconds(piece.frames))
         with _encoders:
             decoding.run(output, deadline, piece.media.path if piece.media else None, scratch)

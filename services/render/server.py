@@ -15,12 +15,14 @@ from plotreel.v1 import render_pb2_grpc as rpc
 from plotreel.v1.common_pb2 import Progress
 
 from .conform import conform, swapped
+from .export import export
 from .film import render
 from .layout import Canvas, Piece
 from .lettering import Label
 from .look import MAX_FILM_SECONDS, completed
 from .picture import encode
 from .previews import proxy, thumbnail
+from .relink import relink
 from .sources import media_of
 from .workbench import workbench
 
@@ -46,16 +48,33 @@ def _piece(message: pb.Piece, canvas: Canvas) -> Piece:
     return piece
 
 
+def _collect_notices() -> list[str]:
+    """A list that the call's notices are added to."""
+    notices: list[str] = []
+
+    def hear(progress: Progress) -> None:
+        if progress.notice and progress.notice not in notices:
+            notices.append(progress.notice)
+
+    tasks.current().listener = hear
+    return notices
+
+
 class Render(rpc.RenderServiceServicer):
     def __init__(self, peers: Stubs) -> None:
         self.peers = peers
 
     def Conform(self, request: pb.ConformRequest, context: object) -> pb.ConformResponse:
-        heard: list[Progress] = []
-        tasks.current().listener = heard.append
+        notices = _collect_notices()
+        relink(request.timeline, self.peers)
         with workbench() as bench:
             timeline = conform(request.timeline, bench, request.trim, planning=True).timeline
-        return pb.ConformResponse(timeline=timeline, notices=[progress.notice for progress in heard if progress.notice])
+        return pb.ConformResponse(timeline=timeline, notices=notices)
+
+    def Relink(self, request: pb.RelinkRequest, context: object) -> pb.RelinkResponse:
+        notices = _collect_notices()
+        relink(request.timeline, self.peers, request.accept)
+        return pb.RelinkResponse(timeline=request.timeline, notices=notices)
 
     def CheckOutput(self, request: pb.CheckOutputRequest, context: object) -> pb.CheckOutputResponse:
         completed(request.settings)
@@ -65,7 +84,12 @@ class Render(rpc.RenderServiceServicer):
 
     def Render(self, request: pb.RenderRequest, context: object) -> Iterator[pb.RenderResponse]:
         output, farm = access.writable(request.output_uri), self._farm if settings().render_spread else None
-        return streamed(pb.RenderResponse, lambda: pb.RenderResponse(film=render(request.timeline, output, farm)))
+
+        def work() -> pb.RenderResponse:
+            relink(request.timeline, self.peers)
+            return pb.RenderResponse(film=render(request.timeline, output, farm))
+
+        return streamed(pb.RenderResponse, work)
 
     def _farm(self, piece: Piece, canvas: Canvas) -> None:
         patiently(lambda: self.peers.render.Encode(pb.EncodeRequest(settings=canvas.look, piece=_message(piece))))
@@ -77,14 +101,13 @@ class Render(rpc.RenderServiceServicer):
         return pb.EncodeResponse()
 
     def Swap(self, request: pb.SwapRequest, context: object) -> pb.SwapResponse:
+        relink(request.timeline, self.peers)
         choice = request.clip if request.HasField("clip") else request.alternative
         with workbench() as bench:
             return pb.SwapResponse(timeline=swapped(request.timeline, request.scene, choice, bench))
 
     def Export(self, request: pb.ExportRequest, context: object) -> pb.ExportResponse:
-        # Most servers never export, and OpenTimelineIO is slow to import.
-        from .export import export
-
+        relink(request.timeline, self.peers)
         export(request.timeline, output := access.writable(request.output_uri))
         return pb.ExportResponse(uri=output.as_uri())
 

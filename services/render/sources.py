@@ -10,7 +10,7 @@ from plotreel import access
 from plotreel.errors import BadInput, Denied, Refused
 from plotreel.media import CAPTION_SUFFIXES, Media, probe
 from plotreel.s3 import Object
-from plotreel.storage import place, stamp
+from plotreel.storage import Place, place, stamp
 from plotreel.v1.timeline_pb2 import Clip
 
 
@@ -26,15 +26,22 @@ def _looked_up(file: Object, moment: int) -> Object:
     return file
 
 
-def media_of(clip: Clip) -> Media:
+def located(clip: Clip) -> Place:
     if not clip.path.startswith(("/", "s3://")):
         raise BadInput(f"its clip needs an absolute path, not {clip.path!r}.")
     path = access.readable(clip.path)
     if isinstance(path, Object):
         # A film asks about each source many times.
         path = _looked_up(path, int(time.monotonic()) // 5)
+    return path
+
+
+def media_of(clip: Clip) -> Media:
+    path = located(clip)
     if not path.is_file():
-        raise BadInput(f"{path} is not there. Plug in its drive, or correct the path.", "NO_SOURCE")
+        raise BadInput(
+            f"{path} is not there. Plug in its drive, index its new place, or correct the path.", "NO_SOURCE"
+        )
     if is_offline(clip):
         raise BadInput(f"{path} is a caption file with no video. Put the video beside it and plan again.", "OFFLINE")
     return _probe(stamp(path))

@@ -4,7 +4,8 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,13 @@ from qdrant_edge import Bm25, Bm25Config
 from plotreel import access, cache
 from plotreel.errors import NotFound, Refused, require_format
 from plotreel.models.encoder import Encoder, encoder
+from plotreel.models.hub import pinned, split_revision
 from plotreel.storage import Place, place
+from plotreel.telemetry import is_telemetry
 
 from .store.base import EVERYWHERE, Point, Store, Where, Words
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # A clip's id is its source's id and then its place in that source, so neighbours have neighbouring ids.
 PLACE_BITS = 20
 SOURCE_BITS = 40
@@ -93,27 +96,51 @@ class Manifest:
     language: str
     transcribe: bool = True
     pictures: bool = True
+    # The library is held to these. Each is empty until its model is first used.
+    embedder_revision: str = ""
+    picture_model_revision: str = ""
     format_version: int = FORMAT_VERSION
+
+
+def collections_of(library: str) -> list[str]:
+    return [f"plotreel.{library}.{part}" for part in ("videos", "clips", "shots")]
+
+
+def library_names(store: Store) -> list[str]:
+    """Those that the caller may read."""
+    found = (re.fullmatch(r"plotreel\.(.+)\.videos", collection) for collection in store.collections())
+    return sorted(name[1] for name in found if name and access.caller().may(name[1]))
 
 
 class Library:
     def __init__(self, store: Store, name: str) -> None:
         self.store, self.name = store, name or "default"
         access.require_library(self.name)
-        self.videos, self.clips, self.shots = (f"plotreel.{self.name}.{part}" for part in ("videos", "clips", "shots"))
+        self.videos, self.clips, self.shots = collections_of(self.name)
         self._manifest: Manifest | None = None
         if self.videos in store.collections():
             for point in store.get(self.videos, [MANIFEST_ID]):
-                self._manifest = self._read(point.payload)
+                require_format(point.payload["format_version"], FORMAT_VERSION, f"the library {self.name}")
+                self._manifest = Manifest(**point.payload)
+        if self.exists and self.manifest.format_version < FORMAT_VERSION:
+            self._upgrade()
 
-    def _read(self, manifest: dict[str, Any]) -> Manifest:
-        require_format(manifest["format_version"], FORMAT_VERSION, f"the library {self.name}")
-        return Manifest(**manifest)
+    def _upgrade(self) -> None:
+        """Format 1 took cameras' telemetry for speech."""
+        for number, clips in groupby(self.store.scroll(self.clips), lambda clip: source_of(clip.id)):
+            texts = [clip.payload["text"] for clip in clips]
+            if is_telemetry(texts):
+                for source in self.sources(where=Where([number])):
+                    source.clip_count, source.word_count, source.speech_seconds = 0, 0, 0
+                    source.todo = ["words", *source.todo]
+                    self.update(source)
+                self.store.delete(self.clips, Where([number]))
+        self._note(format_version=FORMAT_VERSION)
 
-    @staticmethod
-    def all(store: Store) -> list[Library]:
-        names = sorted(m[1] for name in store.collections() if (m := re.fullmatch(r"plotreel\.(.+)\.videos", name)))
-        return [library for name in names if access.caller().may(name) and (library := Library(store, name)).exists]
+    def _note(self, **facts: Any) -> None:
+        """Changes part of the manifest, and leaves the rest to whoever else is writing it."""
+        self.store.set_payload(self.videos, MANIFEST_ID, facts)
+        self._manifest = replace(self.manifest, **facts)
 
     @property
     def exists(self) -> bool:
@@ -121,8 +148,11 @@ class Library:
 
     @property
     def manifest(self) -> Manifest:
+        return self.require()
+
+    def require(self) -> Manifest:
         if self._manifest is None:
-            others = ", ".join(library.name for library in Library.all(self.store))
+            others = ", ".join(name for name in library_names(self.store) if name != self.name)
             raise NotFound(
                 f"There is no library named {self.name}. Make it with `plotreel index FOLDER --library {self.name}`"
                 + (f", or use one of: {others}." if others else "."),
@@ -132,7 +162,16 @@ class Library:
 
     @property
     def embedder(self) -> Encoder:
-        return encoder(self.manifest.embedder, "sentences")
+        if not self.manifest.embedder_revision:
+            self._note(embedder_revision=split_revision(pinned(self.manifest.embedder))[1])
+        return encoder(f"{self.manifest.embedder}@{self.manifest.embedder_revision}", "sentences")
+
+    @property
+    def picture_model(self) -> str:
+        """Its name, with the revision."""
+        if not self.manifest.picture_model_revision:
+            self._note(picture_model_revision=split_revision(pinned(self.manifest.picture_model))[1])
+        return f"{self.manifest.picture_model}@{self.manifest.picture_model_revision}"
 
     @property
     def has_shots(self) -> bool:
@@ -141,7 +180,8 @@ class Library:
 
     def save(self, manifest: Manifest, alone: bool = True) -> None:
         if not self.exists:
-            size = encoder(manifest.embedder, "sentences").facts["width"]
+            embedder = f"{manifest.embedder}@{manifest.embedder_revision}".removesuffix("@")
+            size = encoder(embedder, "sentences").facts["width"]
             if alone:
                 self.drop()
             self.store.create(self.clips, size)
@@ -193,3 +233,8 @@ class Library:
             # The sources go last, so that a run that is killed leaves nothing that no source owns.
             for collection in (*([self.shots] if self.has_shots else []), self.clips, self.videos):
                 self.store.delete(collection, Where([source.source for source in sources]))
+
+    def compact(self) -> None:
+        """Gives back the space of what was forgotten."""
+        for collection in set(collections_of(self.name)) & set(self.store.collections()):
+            self.store.compact(collection)

@@ -69,7 +69,7 @@ def _said(library: Library, where: Where, genre: str, count: int) -> list[str]:
 
 
 def _seen(library: Library, where: Where, genre: str) -> list[str]:
-    seen_as = partial(picture_vector, library.manifest.picture_model)
+    seen_as = partial(picture_vector, library.picture_model)
     theme = seen_as(f"a scene from a {genre} movie")
     shots = _varied(_nearest(library, library.shots, theme, where, CANDIDATES), theme, PHRASES)
     if fresh := [shot for shot in shots if "shows" not in shot.payload]:

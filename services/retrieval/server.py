@@ -1,9 +1,10 @@
 from collections.abc import Iterator
+from contextlib import suppress
 
 import grpc
 
 from plotreel import access
-from plotreel.errors import BadInput, NotFound, within
+from plotreel.errors import BadInput, NotFound, Refused, within
 from plotreel.models.catalogue import ENCODERS
 from plotreel.models.encoder import encoder
 from plotreel.presets import with_preset
@@ -13,12 +14,14 @@ from plotreel.storage import place, stored
 from plotreel.stubs import Stubs
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1 import retrieval_pb2_grpc as rpc
+from plotreel.v1.timeline_pb2 import SourceFile
 
 from .index.indexer import Indexer
 from .index.locks import sole_writer
 from .index.metadata import Metadata
-from .library import Library
+from .library import Library, library_names
 from .material import material
+from .removal import remove_library, remove_sources
 from .search.names import new_names
 from .search.searcher import Searcher
 from .store import open_store
@@ -31,6 +34,8 @@ def _describe(library: Library) -> pb.Library:
         name=library.name,
         embedder=library.manifest.embedder,
         picture_model=library.manifest.picture_model,
+        embedder_revision=library.manifest.embedder_revision,
+        picture_model_revision=library.manifest.picture_model_revision,
         source_count=library.store.count(library.videos) - 1,
         clip_count=library.store.count(library.clips),
         shot_count=library.store.count(library.shots) if library.has_shots else 0,
@@ -38,6 +43,9 @@ def _describe(library: Library) -> pb.Library:
 
 
 class Retrieval(rpc.RetrievalServiceServicer):
+    def __init__(self, peers: Stubs) -> None:
+        self.peers = peers
+
     def Index(self, request: pb.IndexRequest, context: object) -> Iterator[pb.IndexResponse]:
         def work() -> pb.IndexResponse:
             metadata = Metadata(access.readable(request.metadata_uri)) if request.metadata_uri else None
@@ -78,7 +86,24 @@ class Retrieval(rpc.RetrievalServiceServicer):
         )
 
     def ListLibraries(self, request: pb.ListLibrariesRequest, context: object) -> pb.ListLibrariesResponse:
-        return pb.ListLibrariesResponse(libraries=map(_describe, Library.all(open_store())))
+        response = pb.ListLibrariesResponse()
+        for name in library_names(open_store()):
+            try:
+                response.libraries.append(_describe(Library(open_store(), name)))
+            except (Refused, NotFound) as error:
+                response.libraries.add(name=name, problem=str(error))
+        return response
+
+    def FindSources(self, request: pb.FindSourcesRequest, context: object) -> pb.FindSourcesResponse:
+        digests = {file.digest for file in request.files if file.digest}
+        paths = {file.path for file in request.files if not file.digest}
+        response = pb.FindSourcesResponse()
+        for name in library_names(open_store()):
+            with suppress(Refused):
+                for source in sorted(Library(open_store(), name).sources(), key=lambda source: source.path):
+                    if (source.digest in digests or source.path in paths) and source.at_hand:
+                        response.found.add(library=name, file=SourceFile(path=source.path, digest=source.digest))
+        return response
 
     def GetLibrary(self, request: pb.GetLibraryRequest, context: object) -> pb.GetLibraryResponse:
         library = Library(open_store(), request.name)
@@ -108,17 +133,14 @@ class Retrieval(rpc.RetrievalServiceServicer):
     def RemoveLibrary(self, request: pb.RemoveLibraryRequest, context: object) -> pb.RemoveLibraryResponse:
         if not request.name:
             raise NotFound("Name the library to remove.", "NO_LIBRARY")
+        if request.HasField("uri") and not request.uri:
+            raise BadInput("The path is empty. Name what to remove, or leave it out to remove the library.", "URI")
         with sole_writer(request.name):
-            library = Library(open_store(), request.name)
-            removed = _describe(library).source_count
-            if not request.uri:
-                library.drop()
-                return pb.RemoveLibraryResponse(removed=removed)
-            path = place(request.uri)
-            sources = library.sources(under=path.resolve()) or library.sources(under=path.parent.resolve() / path.name)
-            library.forget(sources)
-            library.store.flush()
-        return pb.RemoveLibraryResponse(removed=len(sources))
+            if request.uri:
+                removed = remove_sources(Library(open_store(), request.name), place(request.uri), self.peers)
+            else:
+                removed = remove_library(open_store(), request.name, self.peers)
+        return pb.RemoveLibraryResponse(removed=removed)
 
 
 def warm() -> None:
@@ -128,4 +150,4 @@ def warm() -> None:
 
 
 def register(server: grpc.Server, peers: Stubs) -> None:
-    rpc.add_RetrievalServiceServicer_to_server(Retrieval(), server)
+    rpc.add_RetrievalServiceServicer_to_server(Retrieval(peers), server)

@@ -6,8 +6,9 @@ import ctranslate2
 from tokenizers import Tokenizer
 
 from plotreel.batching import Batcher, Row
+from plotreel.loading import load_once
 from plotreel.models.device import ctranslate2_device
-from plotreel.models.hub import converted, load_once
+from plotreel.models.hub import converted
 from plotreel.settings import settings
 
 BEAMS = 4

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from plotreel import access, decoding, tasks
 from plotreel.errors import NotFound
 from plotreel.files import atomic
-from plotreel.media import FILM_MARK
+from plotreel.film_mark import comment_for, seal
 from plotreel.models import trained
 from plotreel.v1.timeline_pb2 import Clip
 
@@ -53,8 +53,9 @@ def _film(frames: NDArray[np.uint8], seconds: float, aspect: float, target: Path
         blended.round().astype(np.uint8).tofile(raw := Path(folder, "frames"))
         small = ffmpeg.input(f"file:{raw}", format="rawvideo", pix_fmt="rgb24", s=f"{side}x{side}", framerate=RATE)
         large = small.filter("scale", decoding.even(HEIGHT * aspect), HEIGHT, flags="lanczos").filter("setsar", 1)
-        options = {"pix_fmt": "yuv420p", "preset": "veryfast", "crf": 18, "metadata": f"comment={FILM_MARK}"}
+        options = {"pix_fmt": "yuv420p", "preset": "veryfast", "crf": 18, "metadata": f"comment={comment_for('')}"}
         decoding.run(large.output(f"file:{target}", **options), decoding.deadline_for(seconds))
+    seal(target)
 
 
 def draw(folder: Path, sentences: Sequence[str], lengths: Sequence[float], seed: int) -> list[Clip]:

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from plotreel import decoding, tasks
 from plotreel.client import Client
 from plotreel.errors import BadInput, within
-from plotreel.files import read_text
 from plotreel.media import PHOTO_SUFFIXES, VIDEO_SUFFIXES, open_photo, probe
 from plotreel.storage import Place, files_under, place
 from plotreel.tables import read_table
+from plotreel.text import read_text
 from plotreel.v1.retrieval_pb2 import ListClipsRequest
 
 MAX_BYTES = 16 * 2**30

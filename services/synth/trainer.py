@@ -12,6 +12,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from plotreel.errors import BadInput
 from plotreel.models.device import torch_device
+from plotreel.models.hub import pinned
 from plotreel.settings import settings
 
 from .captioner import Captioner, vocabulary_of, word_ids
@@ -78,7 +79,7 @@ class Trainer:
 
         torch.manual_seed(training.seed)
         self.dice = torch.Generator().manual_seed(training.seed)
-        self.model = Model(shape, settings().embedder, footage.aspect).to(self.device)
+        self.model = Model(shape, pinned(settings().embedder), footage.aspect).to(self.device)
         self.model.fit_reading((embeddings := self.model.embed(texts))[known])
         self.vectors, self.words = self.model.read(embeddings), word_ids(texts, self.vocabulary).to(self.device)
         self.generator = self.model.generator

@@ -70,7 +70,9 @@ def submit(remote, seed):
     """A film that needs every service, and shares no scene with another."""
     brief = Brief(genre="mystery", sentences=2, seed=seed, material=["a cat is watching"])
     look = RenderSettings(width=640 + 2 * seed, height=360)
-    make = pb.MakeRequest(brief=brief, library="sample", settings=look, matching=pb.Matching(drafts=1, iterations=2))
+    # The two-stage search always matches by speech, so the summarizer is called whatever the plot says.
+    matching = pb.Matching(drafts=1, iterations=2, top_k=3)
+    make = pb.MakeRequest(brief=brief, library="sample", settings=look, matching=matching)
     return remote.stubs.orchestrator.SubmitJob(pb.SubmitJobRequest(make=make)).job.id
 
 
@@ -126,7 +128,7 @@ def test_a_node_client_made_from_the_protos_makes_and_downloads_a_film(pods, rea
     assert frames(folder / "film.mp4").shape[1:] == (720, 1280, 3)
 
 
-def test_the_studio_passes_its_probe_needs_a_token_and_keeps_projects_in_s3(stack, pods, reach, tmp_path):
+def test_the_studio_passes_its_probe_needs_a_token_and_keeps_projects_in_s3(stack, pods, reach, remote, tmp_path):
     pod = Pod(get("deployment", "plotreel-studio")["spec"]["template"], f"{NETWORK}.60", tmp_path).start()
     stack.callback(pod.process.kill)
     trust = ssl.create_default_context(cafile=reach["PLOTREEL_TLS_CA"])
@@ -144,4 +146,4 @@ def test_the_studio_passes_its_probe_needs_a_token_and_keeps_projects_in_s3(stac
     assert ask(save, {"project": {}})[0] == 401
     saved = json.loads(ask(save, {"project": {"name": "One"}}, token)[1])
     assert [ask(save, {"project": saved | {"name": name}}, token)[0] for name in "AAB"] == [200, 200, 409]
-    assert len(in_s3(f"films/admin/projects/{saved['id']}")) == 2
+    assert len(in_s3(f"{remote.info().folder_uri}/projects/{saved['id']}")) == 2

@@ -24,6 +24,7 @@ configMapGenerator:
       - PLOTREEL_TRAINED=/models/trained
       - HF_HOME=/models/hub
       - HOME=/tmp
+      - PLOTREEL_ORCHESTRATOR_SERVER=dns:///plotreel-orchestrator:50050
       - PLOTREEL_PLOTGEN_SERVER=dns:///plotreel-plotgen:50050
       - PLOTREEL_RETRIEVAL_SERVER=dns:///plotreel-retrieval:50050
       - PLOTREEL_SUMMARIZER_SERVER=dns:///plotreel-summarizer:50050

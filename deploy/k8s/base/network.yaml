@@ -49,6 +49,32 @@ spec:
             matchExpressions:
               - {key: app.kubernetes.io/component, operator: In, values: [render]}
 ---
+# Retrieval has removed footage wiped from the jobs.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: plotreel-orchestrator}
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/component: orchestrator}
+  ingress:
+    - ports: [{port: 50050}]
+      from:
+        - podSelector:
+            matchLabels: {app.kubernetes.io/component: retrieval}
+---
+# Render asks where footage has moved to.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: plotreel-retrieval}
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/component: retrieval}
+  ingress:
+    - ports: [{port: 50050}]
+      from:
+        - podSelector:
+            matchLabels: {app.kubernetes.io/component: render}
+---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: plotreel-metrics}

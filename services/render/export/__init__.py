@@ -1,6 +1,9 @@
 """Writing a timeline for an editor, or as a storyboard."""
 
+from collections.abc import Callable
+
 from plotreel.errors import BadInput, Refused
+from plotreel.extras import needing
 from plotreel.files import write_keeping
 from plotreel.storage import Place
 from plotreel.v1.timeline_pb2 import Timeline
@@ -9,11 +12,18 @@ from ..conform import conform
 from ..layout import Layout
 from ..workbench import workbench
 from .fcpxml import to_fcpxml
-from .interchange import to_edl, to_otio, to_xml
 from .storyboard import to_storyboard
 from .tracks import Tracks
 
-FORMATS = {".otio": to_otio, ".xml": to_xml, ".fcpxml": to_fcpxml, ".edl": to_edl}
+FORMATS = (".otio", ".xml", ".fcpxml", ".edl")
+
+
+def _writer(suffix: str) -> Callable[[Tracks], str]:
+    if suffix == ".fcpxml":
+        return to_fcpxml
+    with needing("otio", f"Exporting {suffix}, unlike .fcpxml,"):
+        from .interchange import to_edl, to_otio, to_xml
+    return {".otio": to_otio, ".xml": to_xml, ".edl": to_edl}[suffix]
 
 
 def export(timeline: Timeline, output: Place) -> None:
@@ -29,7 +39,7 @@ def export(timeline: Timeline, output: Place) -> None:
             text = to_storyboard(conform(timeline, bench, planning=True).timeline, bench)
         else:
             narration = None if suffix == ".edl" else output.with_name(f"{output.stem}_narration")
-            text = FORMATS[suffix](
+            text = _writer(suffix)(
                 Tracks(Layout(conform(timeline, bench), lettered=False), narration, timeline.title or output.stem)
             )
     write_keeping(output, text)

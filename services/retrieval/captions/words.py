@@ -34,7 +34,7 @@ def spoken_words(cues: list[Cue], duration: float = math.inf) -> list[Word]:
     """`duration` is the video's: what the captions say after it is dropped."""
     shown = []
     for cue in sorted(cues, key=lambda cue: cue.start):
-        lines = [line for raw in cue.lines if _plain(line := " ".join(_INVISIBLE.sub("", raw).split()))]
+        lines = [line for raw in cue.lines if plain(line := " ".join(_INVISIBLE.sub("", raw).split()))]
         if 0 <= cue.start < duration and math.isfinite(cue.end):
             shown.append(Cue(cue.start, max(cue.start, cue.end), lines))
     said = []
@@ -50,7 +50,7 @@ def spoken_words(cues: list[Cue], duration: float = math.inf) -> list[Word]:
     return words
 
 
-def _plain(line: str) -> str:
+def plain(line: str) -> str:
     return " ".join((_STAMPS.sub("", line) if STAMP in line else line).split())
 
 
@@ -73,7 +73,7 @@ def _without_rolling(cues: list[Cue]) -> list[Cue]:
 def _carried(before: Cue, cue: Cue) -> int:
     if cue.start - before.end > 0.5:
         return 0
-    old, new = [_plain(line) for line in before.lines[-4:]], [_plain(line) for line in cue.lines[:4]]
+    old, new = [plain(line) for line in before.lines[-4:]], [plain(line) for line in cue.lines[:4]]
     return next((count for count in range(len(new), 0, -1) if old[-count:] == new[:count]), 0)
 
 
@@ -82,7 +82,7 @@ def _without_redraws(cues: list[Cue]) -> list[Cue]:
     kept: list[Cue] = []
     latest: dict[str, tuple[Cue, Cue]] = {}
     for cue in cues:
-        text = " ".join(map(_plain, cue.lines))
+        text = " ".join(map(plain, cue.lines))
         first, last = latest.get(text, (cue, cue))
         brief = min(cue.end - cue.start, last.end - last.start) < 0.2
         if (

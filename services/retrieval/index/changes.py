@@ -1,19 +1,17 @@
 """Working out what is new, changed, moved and gone since a folder was last indexed."""
 
-import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from plotreel.digests import digest_of
 from plotreel.storage import Place, place
 
 from ..library import SOURCE_BITS, Source, usual_id
 from .metadata import Metadata
 from .scan import Found, Scan
-
-DIGEST_BYTES = 32_768
 
 
 @dataclass
@@ -37,19 +35,6 @@ def _stamp(files: Sequence[Place]) -> str:
     return " ".join(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in (file.stat() for file in files))
 
 
-def _digest(files: Sequence[Place], whole: bool = False) -> str:
-    """Of each file's size, start, middle and end: a video may be hundreds of gigabytes."""
-    digest = hashlib.sha256()
-    for path in files:
-        size = path.stat().st_size
-        digest.update(str(size).encode())
-        with path.open("rb") as file:
-            for offset in [0] if whole else [0, size // 2, max(0, size - DIGEST_BYTES)]:
-                file.seek(offset)
-                digest.update(file.read(2**26 if whole else DIGEST_BYTES))
-    return digest.hexdigest()[:24]
-
-
 def _new_id(path: Place, taken: set[int]) -> int:
     number = usual_id(path.name)
     while not number or number in taken:
@@ -71,7 +56,7 @@ def compare(scan: Scan, known: list[Source], metadata: Metadata | None, language
         path, stamp = str(found.path), _stamp([found.path])
         old, verdict = by_path.get(path), "unchanged"
         if old is None or old.stamp != stamp:
-            digest = _digest([found.path])
+            digest = digest_of([found.path])
             moved = next((s for s in elsewhere[digest] if not _is_there(place(s.path))), None)
             if old is None and moved:
                 elsewhere[digest].remove(moved)
@@ -86,7 +71,7 @@ def compare(scan: Scan, known: list[Source], metadata: Metadata | None, language
             source = replace(old)
         before = source.sidecar_digest, source.given
         if source.sidecar_stamp != (sidecar_stamp := _stamp(found.sidecars)):
-            source.sidecar_stamp, source.sidecar_digest = sidecar_stamp, _digest(found.sidecars, whole=True)
+            source.sidecar_stamp, source.sidecar_digest = sidecar_stamp, digest_of(found.sidecars, whole=True)
         source.given = (metadata and metadata.describe(found.path)) or source.given
         stale = verdict == "updated"
         if before != (source.sidecar_digest, source.given) or source.track_language not in ("", language):

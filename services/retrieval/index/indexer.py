@@ -7,7 +7,9 @@ from dataclasses import replace
 
 from plotreel import access, tasks
 from plotreel.errors import BadInput, NotFound, Refused, within
+from plotreel.film_mark import MARK, is_film
 from plotreel.media import Media, probe
+from plotreel.models.hub import split_revision
 from plotreel.presets import with_preset
 from plotreel.settings import settings
 from plotreel.storage import Place, place
@@ -31,7 +33,10 @@ MAX_SHARDS = 256
 
 def manifest_for(library: Library, request: IndexRequest) -> Manifest:
     embedder = request.embedder and access.model(request.embedder)
-    new = Manifest(embedder or settings().embedder, settings().picture_model, settings().language)
+    text_model, text_revision = split_revision(embedder or settings().embedder)
+    picture_model, picture_revision = split_revision(settings().picture_model)
+    new = Manifest(text_model, picture_model, settings().language)
+    new.embedder_revision, new.picture_model_revision = text_revision, picture_revision
     manifest = replace(library.manifest) if library.exists else new
     for model in ("embedder", "picture_model"):
         chosen = model in settings().model_fields_set or (model == "embedder" and embedder)
@@ -95,6 +100,8 @@ class Indexer:
             self._run_stages()
         finally:
             self.library.store.flush()
+        if changes.gone:
+            self.library.compact()
         if is_new and not (self._usable or self._may_be_empty):
             self.library.drop()
         self._require_footage(folder)
@@ -157,7 +164,7 @@ class Indexer:
 
     def _probe(self, change: Change, _: object) -> None:
         self._media[change.source.source] = media = probe(change.found.path)
-        if media.is_film:
+        if media.tags.get("comment", "").startswith(MARK) and is_film(media.path):
             change.verdict = "skipped"
 
     def _record(self, gone: list[Source]) -> None:

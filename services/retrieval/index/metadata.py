@@ -1,15 +1,21 @@
 """Titles and descriptions, from yt-dlp's info JSON and from a user's CSV."""
 
 import json
+import re
 import unicodedata
 
 from plotreel.errors import BadInput
-from plotreel.files import read_text
+from plotreel.media import PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from plotreel.storage import Place
-from plotreel.tables import read_table
+from plotreel.tables import read_table, unclosed_quote
+from plotreel.text import read_text
+
+from .scan import without_tags
 
 MAX_CHARACTERS = 5000
 _COLUMNS = {"file": ["filename", "file name", "path", "video", "clip", "id", "name"], "title": [], "description": []}
+_SUFFIXES = "|".join(map(re.escape, sorted(VIDEO_SUFFIXES | PHOTO_SUFFIXES)))
+_ANOTHER_ROW = re.compile(rf"(?i)\n[^\n,;\t|]{{1,200}}(?:{_SUFFIXES})(?:,\S|[;\t|])")
 
 
 def tidy(text: object) -> str:
@@ -39,13 +45,16 @@ class Metadata:
         for number, row in read_table(path, _COLUMNS, required=["file"]):
             if row.keys() == {"file"}:
                 raise BadInput(f"The header of {path} needs the column title or description.", "BAD_TABLE")
+            # A later row's inch mark can close a stray quote, which leaves the CSV valid.
+            if any(_ANOTHER_ROW.search(cell) for cell in row.values()):
+                raise unclosed_quote(number, path)
             values = [tidy(row.get("title")), tidy(row.get("description"))]
             if row["file"] and self.rows.setdefault(_key(row["file"]), values) != values:
                 raise BadInput(f"Row {number} of {path} describes {row['file']} again. Keep one.", "BAD_TABLE")
 
     def describe(self, path: Place) -> list[str]:
         tails = ["/".join(path.parts[start:]) for start in range(1, len(path.parts))]
-        for name in map(_key, [str(path), *tails, path.stem, path.name.partition(".")[0]]):
+        for name in map(_key, [str(path), *tails, path.stem, without_tags(path)]):
             if name in self.rows:
                 self.used.add(name)
                 return self.rows[name]

@@ -14,7 +14,8 @@ import pycountry
 
 from plotreel import access, tasks
 from plotreel.errors import Denied
-from plotreel.media import CAPTION_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES, is_film_subtitles
+from plotreel.film_mark import is_film_subtitles
+from plotreel.media import CAPTION_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from plotreel.storage import Place, files_under
 
 RAW_SUFFIXES = frozenset(".ari .arw .braw .cr2 .cr3 .crm .dng .nef .nev .orf .r3d .raf .rw2".split())
@@ -67,6 +68,18 @@ def language_of(tag: str) -> str:
         if code := getattr(pycountry.languages.get(**{key: word}), "alpha_2", ""):
             return str(code)
     return ""
+
+
+def _is_tag(word: str) -> bool:
+    return word.casefold() in _TAGS or bool(language_of(word))
+
+
+def without_tags(file: Place) -> str:
+    """The name of the video that a caption file is for: Talk, for Talk.en.vtt. Any other file's is its stem."""
+    name = file.stem
+    while file.suffix.lower() in CAPTION_SUFFIXES and "." in name and _is_tag(name.rpartition(".")[2]):
+        name = name.rpartition(".")[0]
+    return name
 
 
 def in_shard(name: str, shard: tuple[int, int]) -> bool:
@@ -136,7 +149,7 @@ def _in_folder(files: list[Place], language: str) -> list[Found]:
     ranked: dict[str, list[tuple[tuple[int, bool, int], Place]]] = defaultdict(list)
     for file in filter(_is_captions, files):
         name, tags = file.stem.casefold(), []
-        while name not in names and "." in name and ((tag := name.rpartition(".")[2]) in _TAGS or language_of(tag)):
+        while name not in names and "." in name and _is_tag(tag := name.rpartition(".")[2]):
             name = name.rpartition(".")[0]
             tags.append(tag)
         if name in names or not (_NOT_SPEECH.search(name) or is_film_subtitles(file)):

@@ -7,10 +7,11 @@ from faster_whisper import WhisperModel
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 
 from plotreel import decoding, tasks
+from plotreel.loading import load_once
 from plotreel.media import Media
 from plotreel.models.device import ctranslate2_device
 from plotreel.models.encoder import Floats
-from plotreel.models.hub import converted, load_once
+from plotreel.models.hub import converted
 from plotreel.settings import settings
 
 from ..captions.formats import Cue

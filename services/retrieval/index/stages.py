@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,12 +11,13 @@ import numpy as np
 
 from plotreel import decoding
 from plotreel.errors import BadInput
-from plotreel.files import read_text
+from plotreel.film_mark import MARK
 from plotreel.media import Media, open_photo
 from plotreel.models.encoder import encoder, unit
 from plotreel.storage import Place
+from plotreel.text import read_text
 
-from ..captions import SubtitleClip, read_clips, sentence_clips, spoken_words
+from ..captions import NotSpeech, SubtitleClip, read_clips, sentence_clips, spoken_words
 from ..library import PLACE_BITS, Library, Source, words_of
 from ..store.base import Point, Where
 from .metadata import read_info, tidy
@@ -38,10 +40,11 @@ def finish(source: Source, *stages: str) -> None:
 def read_words(library: Library, source: Source, found: Found, media: Media | None, skip: Skip) -> list[SubtitleClip]:
     """Fills in the source's title and description, and returns what its captions say."""
     tags = media.tags if media else {}
+    comment = "" if tags.get("comment", "").startswith(MARK) else tags.get("comment")
     told = [
         [
             tidy(tags.get("title")),
-            tidy(tags.get("description") or tags.get("synopsis") or tags.get("comment")),
+            tidy(tags.get("description") or tags.get("synopsis") or comment),
         ]
     ]
     if found.info:
@@ -75,14 +78,15 @@ def _captions(found: Found, media: Media | None, language: str, skip: Skip) -> l
         except (BadInput, OSError) as error:
             if media is None:
                 raise
-            skip(path, error)
-    if media and media.subtitles:
-        stream = min(media.subtitles, key=lambda at: language_of(media.subtitles[at]) != language_of(language))
-        output = decoding.source(media.path, itsoffset=f"{-media.origin:.6f}")[str(stream)].output(
-            "pipe:", format="ass"
-        )
-        text = decoding.run(output, decoding.deadline_for(media.duration), about=media.path).decode(errors="replace")
-        return read_clips(text.replace("\r", ""), duration)
+            if not isinstance(error, NotSpeech):
+                skip(path, error)
+    if media is None:
+        return []
+    for stream in sorted(media.subtitles, key=lambda at: language_of(media.subtitles[at]) != language_of(language)):
+        track = decoding.source(media.path, itsoffset=f"{-media.origin:.6f}")[str(stream)]
+        text = decoding.run(track.output("pipe:", format="ass"), decoding.deadline_for(duration), about=media.path)
+        with suppress(NotSpeech):
+            return read_clips(text.decode(errors="replace").replace("\r", ""), duration)
     return []
 
 
@@ -128,7 +132,7 @@ def store_pictures(
     """`advance` hears how far into the source the work has come."""
     from . import shots
 
-    model = encoder(library.manifest.picture_model, "picture")
+    model = encoder(library.picture_model, "picture")
     side = model.facts["side"]
     if media.is_photo:
         pixels = np.asarray(open_photo(media.path, side).resize((side, side)))

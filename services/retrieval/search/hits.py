@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from plotreel.models.encoder import Floats
-from plotreel.v1.timeline_pb2 import Clip
+from plotreel.v1.timeline_pb2 import Clip, SourceFile
 
 from ..library import Library, Source
 from ..store.base import Point, Where
@@ -75,4 +75,5 @@ class Hit:
             speech_start_seconds=self.speech[0],
             speech_end_seconds=self.speech[1],
             audio_track=self.source.audio_track,
+            source=SourceFile(path=self.source.path, digest=self.source.digest),
         )

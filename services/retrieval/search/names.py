@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import pycountry
 
+from plotreel.loading import load_once
 from plotreel.models.encoder import encoder
-from plotreel.models.hub import load_once
 from plotreel.settings import settings
 
 

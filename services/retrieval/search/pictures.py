@@ -27,7 +27,7 @@ def picture_hits(
     library: Library, where: Where, without: Collection[str], text: str, meaning: Floats, limit: int
 ) -> list[Hit]:
     store = library.store
-    vector = picture_vector(library.manifest.picture_model, text)
+    vector = picture_vector(library.picture_model, text)
     scores = dict(store.nearest(library.shots, vector, max(30, 3 * limit), where))
     described = "description" not in without
     for source, likeness in store.nearest(library.videos, meaning, DESCRIBED, where) if described else []:

@@ -1,6 +1,6 @@
 """Where libraries are kept."""
 
-from plotreel.models.hub import load_once
+from plotreel.loading import load_once
 from plotreel.settings import settings
 
 from .base import Store

@@ -59,6 +59,9 @@ class Store(Protocol):
 
     def count(self, collection: str) -> int: ...
 
+    def compact(self, collection: str) -> None:
+        """Gives back the space of deleted points, if that is worth it. No one may be adding points meanwhile."""
+
     def flush(self) -> None: ...
 
 

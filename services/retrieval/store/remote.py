@@ -108,5 +108,8 @@ class RemoteStore:
         with self._qdrant() as qdrant:
             return qdrant.count(collection).count
 
+    def compact(self, collection: str) -> None:
+        """The server's optimizer does this."""
+
     def flush(self) -> None:
         """The server has made each write durable before it answers."""
