@@ -2,7 +2,8 @@ PYTHON ?= python3
 PYTHON_VERSION := $(shell cat .python-version)
 BIN := .venv/bin
 UV := .uv/bin/uv
-INSTALL := $(UV) pip install --python $(BIN)/python
+INSTALL := $(UV) pip install --python $(BIN)/python \
+	$(if $(shell command -v nvidia-smi),,--excludes deploy/without-gpu.txt)
 GENRE ?= adventure
 OUTPUT ?= film.mp4
 STUBS ?= .
@@ -21,14 +22,15 @@ $(UV):
 	$(UV) venv --quiet --clear --seed --python $(PYTHON_VERSION) .venv
 	touch $@
 
-# All that a film needs, with no compiler.
+# All that a film needs, with no compiler. With no GPU, torch comes without CUDA, if its own index can be reached.
 .venv/for-films: .venv/python-$(PYTHON_VERSION) pyproject.toml | $(UV)
-	$(INSTALL) --upgrade --editable ".[sample]"
+	UV_HTTP_RETRIES=0 $(INSTALL) --upgrade --torch-backend auto --editable ".[sample]" \
+		|| $(INSTALL) --upgrade --editable ".[sample]"
 	touch $@
 
 # OpenTimelineIO is compiled, and its build would pick the first Python on the path.
 .venv/with-everything: .venv/for-films | $(UV)
-	CMAKE_ARGS="'-DPYTHON_EXECUTABLE=$(CURDIR)/$(BIN)/python'" $(INSTALL) --editable ".[sample,otio,dev]"
+	CMAKE_ARGS="'-DPYTHON_EXECUTABLE=$(CURDIR)/$(BIN)/python'" $(INSTALL) --editable ".[all,dev]"
 	touch $@
 
 # The shell reads these from its environment, so that quotes and spaces in them stay text.

@@ -15,7 +15,7 @@ from harness import PLOTREEL, clocked, data, forget_renders, plotreel, scratch, 
 from inputs import film, film_sentences, short_transcripts, unpack
 
 from plotreel import Client, save_timeline
-from plotreel.settings import settings
+from plotreel.runtime.settings import settings
 from plotreel.v1 import orchestrator_pb2 as jobs
 from plotreel.v1.orchestrator_pb2_grpc import OrchestratorServiceStub
 from plotreel.v1.plotgen_pb2 import Brief

@@ -8,7 +8,7 @@ from harness import baseline, clocked, data, forget_renders, moviepy_baseline, p
 from inputs import news_over_footage
 
 from plotreel import Client, save_timeline
-from plotreel.sentences import split_sentences
+from plotreel.text.sentences import split_sentences
 from plotreel.v1.common_pb2 import PRESET_THESIS
 from plotreel.v1.plotgen_pb2 import Brief
 from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import psutil
 
 from plotreel import Client
-from plotreel.settings import settings
+from plotreel.runtime.settings import settings
 
 PLOTREEL = [sys.executable, "-m", "plotreel"]
 

@@ -11,9 +11,9 @@ from harness import data, timed
 from imageio_ffmpeg import get_ffmpeg_exe
 from plotreel.services.retrieval.captions import read_clips
 
-from plotreel.corpus import read_corpus
-from plotreel.sentences import split_sentences
-from plotreel.text import read_text
+from plotreel.text.corpus import read_corpus
+from plotreel.text.reading import read_text
+from plotreel.text.sentences import split_sentences
 from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
 
 TRANSCRIPTS, REEL_SECONDS = 300, 600

@@ -16,7 +16,7 @@ from harness import PLOTREEL, plotreel, scratch, show
 from plotreel.services.synth.cartoon import build_cartoon
 
 from plotreel import Client
-from plotreel.sample import build_sample
+from plotreel.media.sample import build_sample
 
 SERVICES = (
     os.environ.get("SERVICE", "").split() or "summarizer plotgen retrieval render synth orchestrator film".split()

@@ -13,7 +13,7 @@ grpc.experimental.gevent.init_gevent()
 gevent.get_hub().threadpool.maxsize = 1000
 
 from plotreel import Client, PlotreelError  # noqa: E402
-from plotreel.stubs import last  # noqa: E402
+from plotreel.rpc.stubs import last  # noqa: E402
 from plotreel.v1 import orchestrator_pb2 as jobs  # noqa: E402
 from plotreel.v1.render_pb2 import RenderRequest  # noqa: E402
 from plotreel.v1.summarizer_pb2 import MergeRequest, Pair  # noqa: E402

@@ -28,10 +28,10 @@ RUNS = {
 with scratch() as work:
     cartoon.build_cartoon(work / "cartoon")
     # Stories that are in no episode of the series.
-    dice = random.Random(1000)
-    beats = [beat for _ in range(100) for beat in cartoon.episode(dice, 5)]
+    rng = random.Random(1000)
+    beats = [beat for _ in range(100) for beat in cartoon.episode(rng, 5)]
     sentences = [beat.sentence for beat in beats]
-    real = [np.array([frame.reduce(2) for frame in cartoon.animate(beat, dice)]) for beat in beats]
+    real = [np.array([frame.reduce(2) for frame in cartoon.animate(beat, rng)]) for beat in beats]
     show("real", **score(real, beats))
     os.environ["PLOTREEL_THREADS"] = "1"
 

@@ -9,7 +9,7 @@ COPY pyproject.toml README.md /src/
 COPY plotreel /src/plotreel
 COPY services /src/services
 # CTranslate2 needs CUDA 12's cuBLAS, whichever version torch brings.
-RUN pip install --no-cache-dir /src/wheels/*.whl "/src[otio]" nvidia-cublas-cu12 && rm -r /src
+RUN pip install --no-cache-dir /src/wheels/*.whl "/src[kubernetes,otio,postgres,qdrant,s3,train]" nvidia-cublas-cu12 && rm -r /src
 ENV LD_LIBRARY_PATH=/usr/local/lib/python3.14/site-packages/nvidia/cublas/lib PYTHONUNBUFFERED=1
 RUN useradd --uid 10001 --create-home plotreel
 USER 10001

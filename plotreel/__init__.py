@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .client import Client
-    from .errors import PlotreelError
-    from .timeline import load_timeline, save_timeline
+    from plotreel.client import Client
+    from plotreel.errors import PlotreelError
+    from plotreel.timeline.files import load_timeline, save_timeline
 
 # These libraries report to their makers unless told not to before they are imported. Child processes inherit this.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -19,8 +19,8 @@ __all__ = ["Client", "PlotreelError", "load_timeline", "save_timeline"]
 _HOMES = {
     "Client": "client",
     "PlotreelError": "errors",
-    "load_timeline": "timeline",
-    "save_timeline": "timeline",
+    "load_timeline": "timeline.files",
+    "save_timeline": "timeline.files",
 }
 
 

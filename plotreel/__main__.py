@@ -1,3 +1,3 @@
-from .cli import main
+from plotreel.cli import main
 
 main()

@@ -1,7 +1,6 @@
 """The typed Python client. The command line is a thin layer over it."""
 
 import uuid
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,27 +8,27 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
-from . import tasks
-from .errors import BadInput, PlotreelError, Refused, Unavailable, from_code
-from .files import atomic, write_keeping
-from .local import Lease
-from .locks import film_lock
-from .retries import patiently
-from .settings import settings
-from .storage import Place, place
-from .stubs import Stubs, last
-from .timeline import every_clip, load_timeline, save_timeline
-from .tokens import OWNER
-from .v1 import files_pb2 as files
-from .v1 import orchestrator_pb2 as orchestrator
-from .v1 import retrieval_pb2 as retrieval
-from .v1.common_pb2 import Progress
-from .v1.plotgen_pb2 import Brief, Plot, WritePlotsRequest
-from .v1.render_pb2 import ExportRequest, Film, RelinkRequest, RenderRequest, SwapRequest
-from .v1.server_pb2 import GetInfoRequest, GetInfoResponse
-from .v1.timeline_pb2 import Clip, RenderSettings, SourceFile, Timeline
-
-PathLike = str | Path
+from plotreel.editing import Editing, PathLike
+from plotreel.errors import BadInput, PlotreelError, Refused, Unavailable, from_code
+from plotreel.rpc.local import Lease
+from plotreel.rpc.retries import patiently
+from plotreel.rpc.stubs import Stubs, last
+from plotreel.rpc.tokens import OWNER
+from plotreel.runtime import tasks
+from plotreel.runtime.locks import film_lock
+from plotreel.runtime.settings import settings
+from plotreel.storage.files import atomic, write_keeping
+from plotreel.storage.places import Place, place
+from plotreel.timeline.files import load_earlier, load_timeline, save_timeline
+from plotreel.v1 import files_pb2 as files
+from plotreel.v1 import orchestrator_pb2 as orchestrator
+from plotreel.v1 import retrieval_pb2 as retrieval
+from plotreel.v1.common_pb2 import Progress
+from plotreel.v1.edits_pb2 import ApplyEditsRequest, Edit, RelinkRequest
+from plotreel.v1.plotgen_pb2 import Brief, Plot, WritePlotsRequest
+from plotreel.v1.render_pb2 import ExportRequest, Film, RenderRequest
+from plotreel.v1.server_pb2 import GetInfoRequest, GetInfoResponse
+from plotreel.v1.timeline_pb2 import RenderSettings, Span, Timeline
 
 # Few enough for a steady progress bar.
 QUERIES_A_CALL = 20
@@ -48,7 +47,7 @@ def _loaded(timeline: Timeline | PathLike) -> Timeline:
     return timeline if isinstance(timeline, Timeline) else load_timeline(timeline)
 
 
-class Client:
+class Client(Editing):
     """Talks to `server`, else to PLOTREEL_SERVER, else to the local server, which it starts if need be.
 
     Use it in a `with` block. Keyword options are the fields of the request that each method names,
@@ -133,9 +132,12 @@ class Client:
         if not (output and self._is_out_of_reach(output)):
             request.output_uri = uri(output or None)
             return self.run(orchestrator.SubmitJobRequest(make=request))
-        film = self._free(output)
-        result = self.run(orchestrator.SubmitJobRequest(make=request))
+        is_timeline = request.plan_only and Path(output).suffix.lower() == ".json"
+        film = self._free(Path(output).with_suffix(".mp4") if is_timeline else output)
         with film_lock(film):
+            if not (request.fresh or request.HasField("earlier")):
+                request.earlier.CopyFrom(load_earlier(film.with_suffix(".json")))
+            result = self.run(orchestrator.SubmitJobRequest(make=request))
             save_timeline(result.timeline, film.with_suffix(".json"))
             if result.HasField("film"):
                 self._fetch(result.film, film)
@@ -151,36 +153,21 @@ class Client:
                 self._fetch(film, here)
         return film
 
-    def swap(self, timeline: Timeline | PathLike, scene: int, alternative: int | Clip = 0) -> Timeline:
-        """The timeline with one scene's clip changed, for an alternative or any clip. Numbers count from 1.
-
-        Nothing is saved.
-        """
-        request = SwapRequest(timeline=_loaded(timeline), scene=scene)
-        if isinstance(alternative, Clip):
-            request.clip.CopyFrom(alternative)
-        else:
-            request.alternative = alternative
-        return self.stubs.render.Swap(request).timeline
+    def edit(self, timeline: Timeline | PathLike, *edits: Edit, refit: bool = False) -> Timeline:
+        request = ApplyEditsRequest(timeline=_loaded(timeline), edits=edits, refit=refit)
+        edited = self.stubs.edit.ApplyEdits(request)
+        self._notify(edited.notices)
+        return edited.timeline
 
     def relink(self, timeline: Timeline | PathLike, accept: bool = False) -> Timeline:
-        """The timeline with its moved files found again, and with `accept`, its changed ones taken as they are.
-
-        Nothing is saved.
-        """
-        relinked = self.stubs.render.Relink(RelinkRequest(timeline=_loaded(timeline), accept=accept))
-        for notice in relinked.notices:
-            self.on_progress(Progress(notice=notice))
+        """The timeline with its moved files found again, and with `accept`, its changed ones taken as they are."""
+        relinked = self.stubs.edit.Relink(RelinkRequest(timeline=_loaded(timeline), accept=accept))
+        self._notify(relinked.notices)
         return relinked.timeline
 
-    def library_of(self, timeline: Timeline | PathLike) -> str:
-        """The library that a film was cut from. If it does not say, that is the one that holds most of its clips."""
-        timeline = _loaded(timeline)
-        if timeline.library:
-            return timeline.library
-        request = retrieval.FindSourcesRequest(files=[SourceFile(path=clip.path) for clip in every_clip(timeline)])
-        holding = Counter(source.library for source in self.stubs.retrieval.FindSources(request).found)
-        return max(holding, key=holding.__getitem__, default="default")
+    def _notify(self, notices: Iterable[str]) -> None:
+        for notice in notices:
+            self.on_progress(Progress(notice=notice))
 
     def export(self, timeline: Timeline | PathLike, output: PathLike) -> None:
         """The extension picks the format: .otio, .xml, .fcpxml, .edl, or .html for a storyboard."""
@@ -199,13 +186,14 @@ class Client:
         return bool(self._server) and uri(output).startswith("file:") and self.info().caller != OWNER.name
 
     def _free(self, output: PathLike) -> Place:
-        from .output import check_output
+        from plotreel.media.output import check_output
 
-        check_output(film := place(uri(output)))
+        film = place(uri(output))
+        check_output(film)
         return film
 
     def _fetch(self, film: Film, target: Place) -> None:
-        from .output import replacing
+        from plotreel.media.output import replacing
 
         def download() -> None:
             with replacing(target, b"".join(self.read(film.subtitles_uri)).decode()) as draft, draft.open("wb") as file:
@@ -219,7 +207,8 @@ class Client:
 
     def download(self, file_uri: str, output: PathLike) -> None:
         """It replaces no file."""
-        if (target := place(uri(output))).exists():
+        target = place(uri(output))
+        if target.exists():
             raise Refused(f"{target} is there already, and is left alone. Choose another name.", "OUTPUT_TAKEN")
         with atomic(target) as draft, draft.open("wb") as file:
             file.writelines(self.read(file_uri))
@@ -256,6 +245,17 @@ class Client:
         """Forgets a library, or only its sources at or under `path`. Returns how many sources that was."""
         request = retrieval.RemoveLibraryRequest(name=name, uri=None if path is None else uri(path))
         return self.stubs.retrieval.RemoveLibrary(request).removed
+
+    def ban(self, path: PathLike, library: str = "", start_seconds: float = 0, end_seconds: float = 0) -> int:
+        """Keeps a source, a span of it or a folder out of every film. Returns how many sources that was."""
+        return self._set_ban(path, library, start_seconds, end_seconds, banned=True)
+
+    def unban(self, path: PathLike, library: str = "", start_seconds: float = 0, end_seconds: float = 0) -> int:
+        return self._set_ban(path, library, start_seconds, end_seconds, banned=False)
+
+    def _set_ban(self, path: PathLike, library: str, start: float, end: float, banned: bool) -> int:
+        span = Span(path=uri(path), start_seconds=start, end_seconds=end)
+        return self.stubs.retrieval.SetBan(retrieval.SetBanRequest(library=library, span=span, banned=banned)).sources
 
     def jobs(self) -> list[orchestrator.Job]:
         return list(self.stubs.orchestrator.ListJobs(orchestrator.ListJobsRequest()).jobs)

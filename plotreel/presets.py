@@ -1,10 +1,10 @@
 """The thesis's system, as values of the ordinary settings."""
 
-from .v1.common_pb2 import PRESET_THESIS
-from .v1.orchestrator_pb2 import MakeRequest, Matching
-from .v1.plotgen_pb2 import Brief, Steering
-from .v1.retrieval_pb2 import NAMES_GENDERS, IndexRequest, SearchRequest
-from .v1.timeline_pb2 import RenderSettings
+from plotreel.v1.common_pb2 import PRESET_THESIS
+from plotreel.v1.orchestrator_pb2 import MakeRequest, Matching
+from plotreel.v1.plotgen_pb2 import Brief, Steering
+from plotreel.v1.retrieval_pb2 import NAMES_GENDERS, IndexRequest, SearchRequest
+from plotreel.v1.timeline_pb2 import RenderSettings
 
 THESIS = (
     IndexRequest(transcribe=False, pictures=False),

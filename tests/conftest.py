@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 # Before plotreel reads its settings: no test may touch a user's own libraries or servers.
@@ -15,7 +16,7 @@ os.environ["PLOTREEL_HOME"] = HOME = tempfile.mkdtemp(prefix="plotreel-tests-")
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 from plotreel import Client  # noqa: E402
-from plotreel.sample import build_sample  # noqa: E402
+from plotreel.media.sample import build_sample  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -32,10 +33,19 @@ def client():
 
 
 @pytest.fixture(scope="session")
-def sample(tmp_path_factory, client):
+def built_sample(tmp_path_factory):
+    """Built once, for all the workers."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "built-sample"
+    with FileLock(f"{folder}.lock"):
+        build_sample(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory, built_sample, client):
     """The sample footage, indexed as the library "sample"."""
-    folder = tmp_path_factory.mktemp("sample")
-    build_sample(folder)
+    folder = shutil.copytree(built_sample, tmp_path_factory.mktemp("sample"), dirs_exist_ok=True)
     client.index(folder, "sample")
     return folder
 

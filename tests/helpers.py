@@ -19,7 +19,7 @@ import skimage
 from prometheus_client.parser import text_string_to_metric_families
 
 from plotreel.models.voice import speak, write_wav
-from plotreel.settings import settings
+from plotreel.runtime.settings import settings
 from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
 
 ROOT = Path(__file__).parent.parent
@@ -57,7 +57,7 @@ def slideshow(path, *shots, options=""):
 
 
 def speech(path, text):
-    samples, rate = speak(text, "en_US-john-medium")
+    samples, rate, _ = speak(text, "en_US-john-medium")
     write_wav(path, np.pad(samples, rate // 2), rate)
     return path
 

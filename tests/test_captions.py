@@ -9,7 +9,7 @@ from plotreel.services.retrieval.captions import parse, read_clips, spoken_words
 from plotreel.services.retrieval.captions.formats import Cue
 
 from plotreel.errors import BadInput
-from plotreel.text import read_text
+from plotreel.text.reading import read_text
 
 ONE, TWO = "The tide comes in at dawn.", "Fish & gulls follow it."
 ESCAPED = TWO.replace("&", "&amp;")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plotreel.errors import BadInput
-from plotreel.frames import (
+from plotreel.media.frames import (
     STANDARD_RATES,
     frame_at_or_after,
     frame_at_or_before,

@@ -15,7 +15,7 @@ from plotreel.services.retrieval.library import Library
 from plotreel.services.retrieval.store.embedded import EmbeddedStore
 
 from plotreel import PlotreelError
-from plotreel.tasks import Task
+from plotreel.runtime.tasks import Task
 from plotreel.v1.retrieval_pb2 import IndexRequest
 
 BREAD, BOATS = "We knead the dough and bake the bread.", "The fishing boats leave the harbour."
@@ -108,7 +108,7 @@ def test_speech_is_transcribed_from_whichever_track_has_it(client, library, tmp_
     ffmpeg("-i", picture, "-f lavfi -t 5 -i anullsrc -f mpegts", tmp_path / "silent.MTS")
     assert client.index(tmp_path, library).added == 3
     clip = client.search("boats leave a harbour", library).results[0]
-    assert "fishing boat" in clip.text and clip.audio_track == 1 and clip.path.endswith("card.MXF")
+    assert "leave the harbo" in clip.text and clip.audio_track == 1 and clip.path.endswith("card.MXF")
     (tmp_path / "card.info.json").write_text('{"title": "Harbour"}')
     assert client.index(tmp_path, library, transcribe=False).updated == client.library(library).clip_count == 1
 

@@ -25,9 +25,10 @@ from helpers import (
     timeline,
 )
 
-from plotreel import Client, PlotreelError, save_timeline, tasks
-from plotreel.batching import Batcher
+from plotreel import Client, PlotreelError, save_timeline
 from plotreel.errors import Cancelled
+from plotreel.runtime import tasks
+from plotreel.runtime.batching import Batcher
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.render_pb2 import RenderRequest
 

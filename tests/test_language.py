@@ -1,16 +1,20 @@
 """The step graph and its memory, against transformers reading each text whole."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
+from helpers import eventually
 from plotreel.services.plotgen.perplexity import perplexity
 from transformers import AutoModelForCausalLM
 
-from plotreel import PlotreelError, tasks
+from plotreel import PlotreelError
 from plotreel.models.hub import fetch
 from plotreel.models.language import Memory, Text, language_model
-from plotreel.settings import settings
-from plotreel.stubs import last
+from plotreel.rpc.stubs import last
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
 from plotreel.v1.plotgen_pb2 import Brief, WritePlotsRequest
 
 STORY = (
@@ -62,11 +66,16 @@ def test_callers_share_the_desk_and_keep_their_own_plots_and_errors(client):
 
 
 def test_a_small_request_does_not_wait_for_a_large_one(client):
-    large = client.stubs.plotgen.WritePlots(WritePlotsRequest(brief=Brief(genre="crime", sentences=40), count=16))
-    next(update for update in large if update.progress.total)
-    small = client.stubs.plotgen.WritePlots(WritePlotsRequest(brief=Brief(genre="crime", sentences=1)), timeout=90)
-    assert len(last(small).plots[0].sentences) == 1
-    large.close()
+    large, heard = tasks.Task(lambda progress: heard.append(progress)), []
+    request = WritePlotsRequest(brief=Brief(genre="crime", sentences=40), count=16)
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(large.run, lambda: last(client.stubs.plotgen.WritePlots(request)))
+        eventually(lambda: any(progress.total for progress in heard))
+        try:
+            assert len(client.plot("crime", sentences=1)[0].sentences) == 1
+            assert not writing.done() and heard[-1].done < heard[-1].total / 4
+        finally:
+            large.cancel()
 
 
 def test_the_longest_plot_is_finished_without_repeats(client):

@@ -1,5 +1,4 @@
-from plotreel.services.orchestrator.loop import Line, Loop
-from plotreel.services.orchestrator.sequence import choose, scenes_for
+from plotreel.services.orchestrator.story.loop import Line, Loop
 
 from plotreel.v1.retrieval_pb2 import Ranking
 from plotreel.v1.timeline_pb2 import Clip
@@ -18,7 +17,9 @@ def run(sentences, merges, rewrite=True):
     def review(lines, merged):
         return [(text, "bad" if text == "bad" else "") for text in merged]
 
-    return Loop(search, merge, review).run(sentences, rewrite), batches
+    lines = [Line(text, text, may_change=rewrite) for text in sentences]
+    Loop(search, merge, review).run(lines)
+    return lines, batches
 
 
 def test_each_sentence_stops_in_its_own_way_and_merges_share_batches():
@@ -37,36 +38,3 @@ def test_each_sentence_stops_in_its_own_way_and_merges_share_batches():
 def test_a_script_keeps_its_words():
     lines, batches = run(["a"], {}, rewrite=False)
     assert (lines[0].text, batches) == ("a", [])
-
-
-def ranking(*takes):
-    """Each take is a source, a start, a score, and a letter that lookalikes share."""
-    return Ranking(
-        results=[
-            Clip(path=path, start_seconds=start, end_seconds=start + 5, score=score) for path, start, score, _ in takes
-        ],
-        fingerprints=[bytes([ord(look)]) * 32 for *_, look in takes],
-    )
-
-
-def paths(rankings, floor=0.5):
-    return [take and take.clip.path for take in choose(rankings, floor)]
-
-
-def test_the_sentence_with_no_other_choice_gets_the_contested_clip():
-    assert paths([ranking(("a", 0, 0.99, "a"), ("b", 0, 0.9, "b")), ranking(("a", 3, 0.8, "a"))]) == ["b", "a"]
-
-
-def test_a_lookalike_is_used_only_when_nothing_else_fits():
-    first = ranking(("a", 0, 0.99, "a"))
-    assert paths([first, ranking(("copy", 0, 0.9, "a"), ("b", 0, 0.55, "b"))]) == ["a", "b"]
-    assert paths([first, ranking(("copy", 0, 0.6, "a"), ("b", 0, 0.45, "b"))], floor=0) == ["a", "copy"]
-
-
-def test_a_sentence_that_nothing_fits_is_a_weak_card_with_alternatives():
-    rankings = [ranking(("a", 0, 0.9, "a")), ranking(("a", 0, 0.8, "a"), ("b", 0, 0.2, "b"))]
-    scenes = scenes_for([Line("", "", found) for found in rankings], choose(rankings, 0.5))
-    assert [(s.HasField("clip"), s.weak, [c.path for c in s.alternatives]) for s in scenes] == [
-        (True, False, []),
-        (False, True, ["b"]),
-    ]

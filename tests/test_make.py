@@ -6,8 +6,8 @@ import pytest
 from helpers import cli, frames, slideshow, srt
 
 from plotreel import PlotreelError, load_timeline
-from plotreel.sentences import is_ended, split_sentences
-from plotreel.timeline import clips_of
+from plotreel.text.sentences import is_ended, split_sentences
+from plotreel.timeline.clips import clips_of
 from plotreel.v1.plotgen_pb2 import Brief
 from plotreel.v1.summarizer_pb2 import MergeRequest, Pair
 

@@ -14,7 +14,7 @@ from helpers import ROOT, eventually, free_address, speech
 
 from plotreel import load_timeline
 from plotreel.cli import plotreel
-from plotreel.settings import Settings
+from plotreel.runtime.settings import Settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -95,7 +95,8 @@ def commands(group, path="plotreel"):
 
 def test_every_command_and_setting_is_in_the_manual():
     cli, manual = (ROOT / "docs/cli.md").read_text(), "".join(page.read_text() for page in PAGES)
-    assert [command for command in commands(plotreel) if command not in cli] == []
+    operations = (ROOT / "docs/editing.md").read_text().replace("`", "plotreel edit ")
+    assert [command for command in commands(plotreel) if command not in cli + operations] == []
     names = [f"PLOTREEL_{name.upper()}" for name in Settings.model_fields if not name.endswith("_server")]
     assert [
         name for name in names if name not in manual and f"`{name.removeprefix('PLOTREEL_S3')}`" not in manual

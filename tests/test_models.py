@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from helpers import cli, srt
 
-from plotreel.loading import load_once
 from plotreel.models import hub
-from plotreel.settings import settings
+from plotreel.runtime.loading import load_once
+from plotreel.runtime.settings import settings
 
 
 def test_a_slow_load_holds_up_only_those_who_need_it():

@@ -7,7 +7,7 @@ import pytest
 from helpers import cli, colour, eventually, ffmpeg, frames, near, scene, timeline
 
 from plotreel import PlotreelError, load_timeline
-from plotreel.sample import build_sample
+from plotreel.media.sample import build_sample
 from plotreel.v1.timeline_pb2 import RenderSettings
 
 

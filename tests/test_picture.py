@@ -5,9 +5,9 @@ from helpers import colour, ffmpeg, frames, near, scene, timeline
 from hypothesis import given
 from hypothesis import strategies as st
 from plotreel.services.render.lettering import Lettering, wrap
-from plotreel.services.render.titles import FICTION, credit_cards, title_card
 
 from plotreel import PlotreelError
+from plotreel.timeline.titles import FICTION, credit_cards, title_card
 from plotreel.v1.timeline_pb2 import RenderSettings
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)

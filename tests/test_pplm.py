@@ -10,8 +10,8 @@ from plotreel.services.plotgen.prose import load
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig
 
 from plotreel import PlotreelError
-from plotreel.corpus import GENRES
 from plotreel.models.hub import fetch
+from plotreel.text.corpus import GENRES
 from plotreel.v1.plotgen_pb2 import Brief, Steering, WritePlotsRequest
 
 GPT2 = "openai-community/gpt2"

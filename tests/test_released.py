@@ -10,7 +10,8 @@ import pytest
 from filelock import FileLock
 from helpers import ROOT, frames, settings_from
 
-from plotreel import Client, load_timeline, tokens
+from plotreel import Client, load_timeline
+from plotreel.rpc import tokens
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.projects_pb2 import GetProjectRequest, ListProjectsRequest
 from plotreel.v1.synth_pb2 import Beat, DrawRequest

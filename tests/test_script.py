@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from plotreel.services.orchestrator.script import read_script
+from plotreel.services.orchestrator.script.reading import read_script
 
 from plotreel.errors import BadInput
 

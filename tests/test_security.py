@@ -9,8 +9,8 @@ import pytest
 from helpers import ROOT, cli, colour, frames, free_address, scene, serving, settings_from, srt, timeline
 
 from plotreel import Client, PlotreelError
-from plotreel.stubs import CALLER_HEADER
-from plotreel.tokens import OWNER
+from plotreel.rpc.stubs import CALLER_HEADER
+from plotreel.rpc.tokens import OWNER
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.files_pb2 import DownloadRequest
 from plotreel.v1.files_pb2_grpc import FilesServiceStub

@@ -14,8 +14,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from helpers import PLOTREEL, cli, frames, free_address, scene, serving, timeline
 
 from plotreel import Client, PlotreelError, save_timeline
-from plotreel.ports import PORTS
-from plotreel.stubs import full_name
+from plotreel.registry import PORTS
+from plotreel.rpc.stubs import full_name
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.render_pb2 import RenderRequest
 

@@ -1,7 +1,7 @@
 from helpers import colour, slideshow
 from plotreel.services.retrieval.index.shots import rough_samples, samples
 
-from plotreel.media import probe
+from plotreel.media.probing import probe
 
 
 def test_no_sample_straddles_a_cut_or_is_black(tmp_path):

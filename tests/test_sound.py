@@ -5,10 +5,10 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 from helpers import colour, ffmpeg, scene, slideshow, sound, speech, timeline
-from plotreel.services.orchestrator.music import by_mood, tracks_in
+from plotreel.services.orchestrator.soundtrack.music import by_mood, tracks_in
 from plotreel.services.retrieval.index.speech import transcribe
 
-from plotreel.media import probe
+from plotreel.media.probing import probe
 from plotreel.v1.render_pb2 import ConformRequest
 from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
@@ -145,6 +145,6 @@ def test_music_is_chosen_by_mood(client, sample, tmp_path, genre, story, mood):
     for name in ("calm_1.mp3", "Energetic rock.MP3", "tender-2.opus", "cover.jpg", "._calm.mp3"):
         (tmp_path / name).touch()
     chosen = by_mood(
-        tracks_in(str(tmp_path)), Timeline(genre=genre, scenes=[Scene(text=story)]), client.stubs, "sample"
+        tracks_in(str(tmp_path)), Timeline(genre=genre, scenes=[Scene(text=story)], library="sample"), client.stubs
     )
     assert chosen.name.lower().startswith(mood)

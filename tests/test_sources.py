@@ -7,10 +7,10 @@ from helpers import PICTURES, colour, ffmpeg, frames, near, scene, sound, timeli
 from PIL import Image
 from plotreel.services.retrieval.index import shots
 
-from plotreel import decoding
 from plotreel.errors import Unavailable
-from plotreel.media import probe
-from plotreel.s3 import Object, Stat
+from plotreel.media import decoding
+from plotreel.media.probing import probe
+from plotreel.storage.s3 import Object, Stat
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 # Red on the left and blue on the right.

@@ -9,7 +9,7 @@ import pytest
 from flask import Flask
 from helpers import cli, colour, eventually, frames, free_address, near, scene, serving, srt, timeline
 from playwright.sync_api import expect, sync_playwright
-from plotreel.services.studio.door import _is_own_connection
+from plotreel.services.studio.sign_in import _is_own_connection
 
 from plotreel.v1.projects_pb2 import GetProjectRequest, Project, SaveProjectRequest
 from plotreel.v1.timeline_pb2 import Clip, Iteration

@@ -11,9 +11,10 @@ from plotreel.services.synth.model import Model
 from plotreel.services.synth.train import train
 from plotreel.services.synth.trainer import Trainer, Training, split
 
-from plotreel import load_timeline, tasks
+from plotreel import load_timeline
 from plotreel.errors import Cancelled
 from plotreel.models import trained
+from plotreel.runtime import tasks
 
 QUICK = Training(sentences=3, frames=4, side=16, width=4, steps=6, captioner_steps=4, save_every=3)
 QUICKLY = "--steps 2 --captioner-steps 2 --side 16 --width 4".split()
@@ -28,7 +29,7 @@ def series(tmp_path_factory):
 def test_frames_are_equally_spaced_and_scenes_in_order(series):
     episodes = from_folder(series)
     assert [scene.file.stem for scene in next(iter(episodes.values()))] == [str(n) for n in range(1, 11)]
-    first = cartoon.animate(next(cartoon.episode(dice := random.Random(0))), dice)
+    first = cartoon.animate(next(cartoon.episode(rng := random.Random(0))), rng)
     for count, expected in ((10, range(10)), (5, range(1, 10, 2)), (1, [5])):
         read = read_footage({"one": next(iter(episodes.values()))[:1]}, count, 64).pixels[0].astype(int)
         assert [np.argmin([np.abs(frame - true).mean() for true in first]) for frame in read] == list(expected)
@@ -73,7 +74,7 @@ def test_each_loss_gives_the_generator_a_gradient_and_the_captioner_stays_frozen
     assert all(map(torch.equal, frozen, trainer.captioner.parameters(), strict=False))
 
     generator, rows = trainer.generator, trainer.first[trainer.runs[:2]]
-    fake, h0, kl = generator(trainer.vectors[rows], trainer.dice)
+    fake, h0, kl = generator(trainer.vectors[rows], trainer.rng)
     losses = trainer.generator_losses(fake, rows, h0, kl)
     assert losses.keys() == {"image", "story", "caption", "kl"}
     for name, loss in losses.items():

@@ -1,7 +1,7 @@
 import pytest
 
 from plotreel.errors import BadInput
-from plotreel.text import read_text
+from plotreel.text.reading import read_text
 
 WESTERN = ["Niccolò feeds a squirrel.", "It’s a “fine” day — isn’t it?", "Über die Brücke fährt ein Zug.", "Renée opens the café."]  # fmt: skip
 OTHERS = {"cp1253": "Ο σκύλος τρέχει στην παραλία.", "cp1251": "Собака бежит по пляжу.", "cp1250": "Pes běží po pláži.", "cp932": "犬が浜辺を走っています。"}  # fmt: skip

@@ -6,8 +6,8 @@ import pytest
 from helpers import cli, srt
 from plotreel.services.evaluate.datasets import library_tables
 from plotreel.services.evaluate.loop import evaluate_loop
-from plotreel.services.orchestrator.guard import Guard
-from plotreel.services.orchestrator.loop import Line, letters
+from plotreel.services.orchestrator.story.guard import Guard
+from plotreel.services.orchestrator.story.loop import Line, letters
 from plotreel.services.retrieval.search import two_stage
 from plotreel.services.retrieval.search.names import to_genders
 

@@ -10,11 +10,11 @@ from plotreel.services.plotgen.train import Training, split, train
 from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config
 
-from plotreel.corpus import read_corpus
 from plotreel.errors import Cancelled
 from plotreel.models import trained
 from plotreel.models.hub import fetch
-from plotreel.tasks import Task
+from plotreel.runtime.tasks import Task
+from plotreel.text.corpus import read_corpus
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ import torch  # noqa: E402
 from scenedetect import AdaptiveDetector, VideoOpenFailure, detect  # noqa: E402
 from transformers import AutoModel, AutoProcessor  # noqa: E402
 
-from plotreel.media import VIDEO_SUFFIXES  # noqa: E402
+from plotreel.media.probing import VIDEO_SUFFIXES  # noqa: E402
 
 NAME = "google/siglip-base-patch16-224"
 model, processor = AutoModel.from_pretrained(NAME), AutoProcessor.from_pretrained(NAME)

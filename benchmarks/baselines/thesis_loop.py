@@ -13,7 +13,7 @@ from plotreel.services.retrieval.search.names import to_genders
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from plotreel.text import read_text
+from plotreel.text.reading import read_text
 
 embedder = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
 bart, tokenizer = (kind.from_pretrained("facebook/bart-large-cnn") for kind in (AutoModelForSeq2SeqLM, AutoTokenizer))

@@ -14,7 +14,7 @@ from plotreel.services.evaluate.retrieval import read_labels  # noqa: E402
 from plotreel.services.retrieval.captions import read_clips  # noqa: E402
 from sentence_transformers import SentenceTransformer  # noqa: E402
 
-from plotreel.text import read_text  # noqa: E402
+from plotreel.text.reading import read_text  # noqa: E402
 from plotreel.v1.timeline_pb2 import Clip  # noqa: E402
 
 model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")

@@ -6,9 +6,10 @@ import sys
 
 import click
 
-from .. import __version__
-from ..errors import PlotreelError, explain
-from . import evaluate, film, jobs, library, plots, service, studio, tokens, train, transfer
+from plotreel import __version__
+from plotreel.errors import PlotreelError, explain
+
+from . import edit, evaluate, film, jobs, library, plots, service, studio, tokens, train, transfer
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -17,7 +18,7 @@ def plotreel() -> None:
     """Turn a genre or a script into a film cut from your own footage."""
 
 
-for module in (library, plots, film, studio, train, evaluate, jobs, transfer, service, tokens):
+for module in (library, plots, film, edit, studio, train, evaluate, jobs, transfer, service, tokens):
     for command in module.COMMANDS:
         plotreel.add_command(command)
 

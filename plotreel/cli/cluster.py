@@ -2,12 +2,15 @@
 
 import click
 
+from plotreel.runtime.extras import needing
+
 from .options import PLACE
 
 
 def run_on_cluster(*command: str, shards: int = 1) -> None:
     """Repeats the command that is being run, but for --cluster, as a Job."""
-    from ..cluster import ClusterJob
+    with needing("kubernetes", "--cluster"):
+        from plotreel.runtime.kubernetes_job import ClusterJob
     from .progress import here
 
     context, arguments = click.get_current_context(), list(command)

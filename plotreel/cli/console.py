@@ -1,6 +1,7 @@
 """A command's client, and the forms in which it prints."""
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,7 +11,9 @@ if TYPE_CHECKING:
 
     from google.protobuf.message import Message
 
-    from ..client import Client
+    from plotreel.client import Client
+    from plotreel.v1.render_pb2 import Film
+    from plotreel.v1.timeline_pb2 import Clip, Scene
 
 
 def session() -> AbstractContextManager[Client]:
@@ -20,7 +23,7 @@ def session() -> AbstractContextManager[Client]:
 
 
 def print_json(value: Message | dict[str, Any]) -> None:
-    from ..timeline import as_dict
+    from plotreel.timeline.files import as_dict
 
     click.echo(json.dumps(value if isinstance(value, dict) else as_dict(value), ensure_ascii=False))
 
@@ -28,3 +31,24 @@ def print_json(value: Message | dict[str, Any]) -> None:
 def clock(seconds: float) -> str:
     minutes, tenths = divmod(round(seconds * 10), 600)
     return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def _shot(clip: Clip) -> str:
+    return "generated" if clip.generated else f"{Path(clip.path).name} at {clock(clip.start_seconds)}"
+
+
+def print_scene(number: int, scene: Scene) -> None:
+    from plotreel.timeline.clips import clips_of
+
+    shots = [_shot(clip) for clip in clips_of(scene)]
+    if scene.hold:
+        shots[0] += ", held"
+    if scene.card_seconds:
+        shots.append("card" if shots else "text card")
+    click.echo(f"{number:3}. {scene.text}  [{'; '.join(shots)}]")
+
+
+def print_film(film: Film) -> None:
+    from plotreel.storage.places import place
+
+    click.echo(f"Film: {place(film.uri)} ({clock(film.duration_seconds)})")

@@ -1,15 +1,19 @@
-"""Commands that measure plotreel on a user's own data. The work is in services/evaluate, loaded by name."""
+"""Commands that measure plotreel on a user's own data. The work is in services/evaluate."""
 
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from plotreel import registry
 
 from . import options
 from .console import print_json, session
 from .plots import brief_from, brief_options
+
+if TYPE_CHECKING:
+    from plotreel.client import Client
 
 
 @click.group()
@@ -25,10 +29,10 @@ def _print_table(rows: Sequence[dict[str, Any]]) -> None:
         click.echo("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
 
 
-def _run(module: str, name: str, as_json: bool, *arguments: Any, **given: Any) -> None:
-    """The function returns its tables by title."""
+def _run(measure: Callable[[Client], Mapping[str, Sequence[dict[str, Any]]]], as_json: bool) -> None:
+    """`measure` returns its tables by title."""
     with session() as client:
-        tables = getattr(import_module(f"plotreel.services.evaluate.{module}"), name)(client, *arguments, **given)
+        tables = measure(client)
     for title, rows in tables.items():
         if as_json:
             for row in rows:
@@ -51,7 +55,7 @@ def _genres(*default: str) -> options.Decorator:
 @options.as_json
 def retrieval(queries: Path, as_json: bool, **given: Any) -> None:
     """Score search on labelled QUERIES: JSON lines of text, video, and perhaps start and end."""
-    _run("retrieval", "evaluate_retrieval", as_json, queries, **given)
+    _run(lambda client: registry.evaluate_retrieval.evaluate_retrieval(client, queries, **given), as_json)
 
 
 @evaluate.command()
@@ -59,7 +63,7 @@ def retrieval(queries: Path, as_json: bool, **given: Any) -> None:
 @options.as_json
 def corpus(csv: Path, as_json: bool) -> None:
     """Table 1: the plots of a CSV, by genre."""
-    _run("datasets", "corpus_table", as_json, csv)
+    _run(lambda client: registry.evaluate_datasets.corpus_table(client, csv), as_json)
 
 
 @evaluate.command()
@@ -70,7 +74,7 @@ def corpus(csv: Path, as_json: bool) -> None:
 @options.as_json
 def library(as_json: bool, **given: Any) -> None:
     """Tables 2 and 5: a library's statistics, and how well embedders match its titles to its descriptions."""
-    _run("datasets", "library_tables", as_json, **given)
+    _run(lambda client: registry.evaluate_datasets.library_tables(client, **given), as_json)
 
 
 @evaluate.command()
@@ -81,7 +85,8 @@ def library(as_json: bool, **given: Any) -> None:
 @options.as_json
 def plots(as_json: bool, **given: Any) -> None:
     """Tables 3 and 4: fluency, variety and genre control. A steered writer is set against itself unsteered."""
-    _run("plots", "evaluate_plots", as_json, brief_from(given), **given)
+    brief = brief_from(given)
+    _run(lambda client: registry.evaluate_plots.evaluate_plots(client, brief, **given), as_json)
 
 
 @evaluate.command()
@@ -94,7 +99,8 @@ def plots(as_json: bool, **given: Any) -> None:
 @options.as_json
 def loop(as_json: bool, **given: Any) -> None:
     """Table 6: how sentences and their clips change with each iteration."""
-    _run("loop", "evaluate_loop", as_json, brief_from(given), **given)
+    brief = brief_from(given)
+    _run(lambda client: registry.evaluate_loop.evaluate_loop(client, brief, **given), as_json)
 
 
 COMMANDS: list[click.Command] = [evaluate]

@@ -1,28 +1,28 @@
-"""Commands for films: make, render, swap, export, sample."""
+"""Commands for films: make, render, relink, export, sample."""
 
 import re
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from plotreel import registry
+
 from . import options
-from .console import clock, print_json, session
+from .console import print_film, print_json, print_scene, session
 from .library import print_report
 from .options import take
 from .plots import brief_from, brief_options
 
 if TYPE_CHECKING:
-    from ..v1.orchestrator_pb2 import JobResult
-    from ..v1.render_pb2 import Film
-    from ..v1.timeline_pb2 import Clip, Scene
+    from plotreel.v1.orchestrator_pb2 import JobResult
 
 
 def _size(context: click.Context, parameter: click.Parameter, value: str | None) -> dict[str, int]:
     if value is None:
         return {}
-    if not (match := re.fullmatch(r"([1-9]\d{0,5})[xX×]([1-9]\d{0,5})", value)):
+    match = re.fullmatch(r"([1-9]\d{0,5})[xX×]([1-9]\d{0,5})", value)
+    if not match:
         raise click.BadParameter("write it as WIDTHxHEIGHT, such as 1280x720.")
     return {"width": int(match[1]), "height": int(match[2])}
 
@@ -64,20 +64,26 @@ render_options = options.together(
 @click.option("--synth-model", metavar="NAME", help="The trained model that draws.  [default: the latest]")
 @render_options
 @click.option("--plan-only", is_flag=True, help="Write the timeline, and render nothing.")
+@click.option("--fresh", is_flag=True, help="Start over, and keep none of the edits in the timeline at the output.")
 @options.output
 @options.as_json
 def make(
     script: Path | None, size: dict[str, int], fill: str | None, source: str | None, as_json: bool, **given: Any
 ) -> None:
     """Make a film, its subtitles and its timeline."""
-    from ..text import read_text
-    from ..v1.orchestrator_pb2 import Matching
-    from ..v1.timeline_pb2 import RenderSettings
+    from plotreel.text.reading import read_text
+    from plotreel.v1.orchestrator_pb2 import Matching
+    from plotreel.v1.timeline_pb2 import RenderSettings
 
     options.exactly_one(**{"--genre": given["genre"], "--script": script})
     preset, brief = given["preset"], brief_from(given)
     story = {"script": read_text(script)} if script else {"genre": brief}
-    given |= size | {"top_k": given.pop("videos"), "drawn": "DRAWN_ALL" if source == "synth" else fill and "DRAWN_WEAK"}
+    given["top_k"] = given.pop("videos")
+    given |= size
+    if source == "synth":
+        given["drawn"] = "DRAWN_ALL"
+    elif fill:
+        given["drawn"] = "DRAWN_WEAK"
     with session() as client:
         result = client.make(
             **story, preset=preset, matching=take(given, Matching), settings=take(given, RenderSettings), **given
@@ -85,31 +91,21 @@ def make(
     (print_json if as_json else _print_result)(result)
 
 
-def _print_scene(number: int, scene: Scene) -> None:
-    source = f"{Path(scene.clip.path).name} at {clock(scene.clip.start_seconds)}" if scene.clip.path else "text card"
-    click.echo(f"{number:3}. {scene.text}  [{'generated' if scene.clip.generated else source}]")
-
-
 def _print_result(result: JobResult) -> None:
-    from ..storage import place
+    from plotreel.storage.places import place
 
     if result.HasField("index"):
         print_report(result.index)
     scenes = dict(enumerate(result.timeline.scenes, 1))
     for number, scene in scenes.items():
-        _print_scene(number, scene)
+        print_scene(number, scene)
     click.echo("Time: " + ", ".join(f"{stage.stage} {stage.seconds:.1f} s" for stage in result.stages))
     click.echo(f"Timeline: {place(result.timeline_uri)}")
     if result.HasField("film"):
-        _print_film(result.film)
-    if weak := [str(number) for number, scene in scenes.items() if scene.weak]:
+        print_film(result.film)
+    weak = [str(number) for number, scene in scenes.items() if scene.weak]
+    if weak:
         click.echo(f"Weak scenes, which nothing in the footage fits well: {', '.join(weak)}.")
-
-
-def _print_film(film: Film) -> None:
-    from ..storage import place
-
-    click.echo(f"Film: {place(film.uri)} ({clock(film.duration_seconds)})")
 
 
 @click.command()
@@ -120,36 +116,7 @@ def render(timeline: Path, output: str, as_json: bool) -> None:
     """Render a saved TIMELINE, such as film.json."""
     with session() as client:
         film = client.render(timeline, output)
-    (print_json if as_json else _print_film)(film)
-
-
-@click.command()
-@click.argument("timeline", type=options.FILE)
-@click.argument("scene", type=options.COUNT)
-@click.option("--alternative", type=options.COUNT, help="Which one.  [default: the first that is not in the film]")
-@click.option("--search", metavar="TEXT", help="Choose among the clips that this finds instead.")
-@click.option("--library", metavar="NAME", help="The library to search.  [default: the film's]")
-@click.option("-o", "--output", type=click.Path(), help="Also render the film here.")
-def swap(
-    timeline: Path, scene: int, alternative: int | None, search: str | None, library: str | None, output: str | None
-) -> None:
-    """Give a SCENE of a TIMELINE one of its alternatives, or a shot that you search for. Scenes count from 1."""
-    from ..timeline import save_timeline
-
-    with session() as client:
-        choice: int | Clip = alternative or 0
-        if search is not None:
-            rank = alternative or 1
-            found = client.search(search, library or client.library_of(timeline), rank, online_only=True).results
-            if len(found) < rank:
-                raise click.ClickException(f"That search finds only {len(found)} clips. Try other words.")
-            choice = found[-1]
-        save_timeline(changed := client.swap(timeline, scene, choice), timeline)
-        film = client.render(changed, output) if output else None
-    _print_scene(scene, changed.scenes[scene - 1])
-    if changed.scenes[scene - 1].weak:
-        click.echo("That shot fits the sentence poorly. Swap again for the next.")
-    _print_film(film) if film else click.echo(f"To see it: plotreel render {timeline} -o {timeline.stem}.mp4")
+    (print_json if as_json else print_film)(film)
 
 
 @click.command()
@@ -157,7 +124,7 @@ def swap(
 @click.option("--accept", is_flag=True, help="Also take files whose content has changed, as they are now.")
 def relink(timeline: Path, accept: bool) -> None:
     """Point a TIMELINE at where its footage has moved to. Index the new place first."""
-    from ..timeline import save_timeline
+    from plotreel.timeline.files import save_timeline
 
     with session() as client:
         save_timeline(client.relink(timeline, accept), timeline)
@@ -179,11 +146,12 @@ def export(timeline: Path, output: str) -> None:
 @click.option("--cartoon", is_flag=True, help="Build a tiny animated series instead, for `plotreel train synth`.")
 def sample(folder: str, cartoon: bool) -> None:
     """Build a small library of footage in FOLDER, to try plotreel on."""
-    from ..sample import build_sample
+    from plotreel.media.sample import build_sample
 
     click.echo("Building the sample footage...", err=True)
-    (import_module("plotreel.services.synth.cartoon").build_cartoon if cartoon else build_sample)(Path(folder))
+    build = registry.synth_cartoon.build_cartoon if cartoon else build_sample
+    build(Path(folder))
     click.echo(f"Sample footage: {folder}")
 
 
-COMMANDS: list[click.Command] = [make, render, swap, relink, export, sample]
+COMMANDS: list[click.Command] = [make, render, relink, export, sample]

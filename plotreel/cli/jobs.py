@@ -8,7 +8,7 @@ from . import options
 from .console import print_json, session
 
 if TYPE_CHECKING:
-    from ..v1.orchestrator_pb2 import Job
+    from plotreel.v1.orchestrator_pb2 import Job
 
 
 @click.group()
@@ -17,7 +17,7 @@ def jobs() -> None:
 
 
 def _print_job(job: Job, as_json: bool = False) -> None:
-    from ..v1.orchestrator_pb2 import JOB_STATE_RUNNING, JobState
+    from plotreel.v1.orchestrator_pb2 import JOB_STATE_RUNNING, JobState
 
     state = JobState.Name(job.state).removeprefix("JOB_STATE_").lower()
     detail = job.progress.stage if job.state == JOB_STATE_RUNNING else job.error.message or job.result.film.uri

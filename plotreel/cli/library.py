@@ -10,7 +10,7 @@ from .cluster import run_on_cluster
 from .console import clock, print_json, session
 
 if TYPE_CHECKING:
-    from ..v1.retrieval_pb2 import IndexReport, Library
+    from plotreel.v1.retrieval_pb2 import IndexReport, Library
 
 
 def print_report(report: IndexReport) -> None:
@@ -78,7 +78,7 @@ def search(text: str | None, queries: Path | None, as_json: bool, **request: Any
 
 @click.group()
 def library() -> None:
-    """List, show and remove libraries."""
+    """List, show and remove libraries, and ban footage."""
 
 
 def _summary(found: Library) -> str:
@@ -111,6 +111,33 @@ def show(name: str, as_json: bool) -> None:
     click.echo(f"{_summary(found)}\nModels: {found.embedder}, {found.picture_model}")
     for source in found.sources:
         click.echo(f"  {source.kind:7} {clock(source.duration_seconds):>8}  {source.path}")
+    for span in found.bans:
+        until = clock(span.end_seconds) if span.end_seconds else "the end"
+        click.echo(f"Banned: {span.path}, from {clock(span.start_seconds)} to {until}")
+
+
+ban_options = options.together(
+    click.argument("path", type=options.PLACE),
+    options.library,
+    click.option("--start", "start_seconds", type=options.TIME, default=0, help="[default: the source's start]"),
+    click.option("--end", "end_seconds", type=options.TIME, default=0, help="[default: its end]"),
+)
+
+
+@library.command()
+@ban_options
+def ban(**span: Any) -> None:
+    """Keep the source or folder at PATH, or a span of it, out of every search and film."""
+    with session() as client:
+        click.echo(f"Banned, in {client.ban(**span)} of the library's sources.")
+
+
+@library.command()
+@ban_options
+def unban(**span: Any) -> None:
+    """Let the source or folder at PATH, or a span of it, back."""
+    with session() as client:
+        click.echo(f"Allowed again, in {client.unban(**span)} of the library's sources.")
 
 
 @library.command()

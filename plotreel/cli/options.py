@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,19 @@ def _count(value: str) -> int:
 
 COUNT = click.types.FuncParamType(_count)
 COUNT.name = "N"
+
+
+def _seconds(value: str) -> float:
+    """Seconds, or a time as plotreel prints it."""
+    if not re.fullmatch(r"[-+]?(\d+:){0,2}(\d+\.?\d*|\.\d+)", str(value)):
+        raise ValueError(f"write a time as 62.5 or 1:02.5, not {value}.")
+    parts = str(value).lstrip("-+").split(":")
+    seconds = sum(float(part) * 60.0**place for place, part in enumerate(reversed(parts)))
+    return -seconds if str(value).startswith("-") else seconds
+
+
+TIME = click.types.FuncParamType(_seconds)
+TIME.name = "time"
 
 
 library = click.option("--library", default="default", show_default=True, metavar="NAME", help="The library to use.")
@@ -68,8 +82,8 @@ def exactly_one(**given: object) -> None:
 
 
 def lines_of(path: Path) -> list[str]:
-    from ..errors import BadInput
-    from ..text import read_text
+    from plotreel.errors import BadInput
+    from plotreel.text.reading import read_text
 
     if lines := [line.strip() for line in read_text(path).splitlines() if line.strip()]:
         return lines

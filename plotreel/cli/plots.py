@@ -9,7 +9,7 @@ from .console import print_json, session
 from .options import COUNT, take
 
 if TYPE_CHECKING:
-    from ..v1.plotgen_pb2 import Brief
+    from plotreel.v1.plotgen_pb2 import Brief, Plot
 
 brief_options = options.together(
     click.option("--start", metavar="TEXT", help="The plot's opening words."),
@@ -34,7 +34,7 @@ brief_options = options.together(
 
 
 def brief_from(given: dict[str, Any]) -> Brief:
-    from ..v1.plotgen_pb2 import Brief, Steering
+    from plotreel.v1.plotgen_pb2 import Brief, Steering
 
     steer, bag, step_size = given.pop("steer"), given.pop("bag"), given.pop("step_size")
     if steer or bag or step_size is not None:
@@ -42,6 +42,12 @@ def brief_from(given: dict[str, Any]) -> Brief:
         given["steering"] = Steering(bag=filter(None, entries), step_size=step_size)
     brief: Brief = take(given, Brief)
     return brief
+
+
+def _as_script(written: Plot) -> str:
+    """Markdown, so that it can be edited and given back."""
+    heading = [f"# {written.title}"] if written.title else []
+    return "\n".join([*heading, *written.sentences])
 
 
 @click.command()
@@ -60,8 +66,7 @@ def plot(count: int, as_json: bool, **given: Any) -> None:
         for written in plots:
             print_json(written)
     else:
-        # As Markdown, so that it can be edited and given back as a script.
-        click.echo("\n\n".join("\n".join([f"# {p.title}"] * bool(p.title) + list(p.sentences)) for p in plots))
+        click.echo("\n\n".join(map(_as_script, plots)))
 
 
 COMMANDS: list[click.Command] = [plot]

@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from rich import progress as rich
 from rich.console import Console
 
-from ..client import Client
-from ..errors import PlotreelError
-from ..tasks import Task
-from ..v1.common_pb2 import Progress
-from ..v1.server_pb2 import GetInfoRequest
+from plotreel.client import Client
+from plotreel.errors import PlotreelError
+from plotreel.runtime.tasks import Task
+from plotreel.v1.common_pb2 import Progress
+from plotreel.v1.server_pb2 import GetInfoRequest
 
 
 class Display:

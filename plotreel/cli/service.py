@@ -6,7 +6,8 @@ from contextlib import ExitStack, suppress
 
 import click
 
-from ..ports import PORTS
+from plotreel.registry import PORTS
+
 from . import options
 
 
@@ -32,15 +33,16 @@ def serve(service: str | None, listen: str | None, probes: str | None, metrics: 
     """
     from prometheus_client import start_http_server
 
-    from ..addresses import host_and_port
-    from ..local import kept_warm
-    from ..logs import log, start_logging
-    from ..serving import Server
+    from plotreel.rpc.addresses import host_and_port
+    from plotreel.rpc.local import kept_warm
+    from plotreel.rpc.serving import Server
+    from plotreel.runtime.logs import log, start_logging
 
     start_logging(calls=True)
     with ExitStack() as serving, suppress(KeyboardInterrupt):
         if service:
-            server = serving.enter_context(Server(service, [listen := listen or f"127.0.0.1:{PORTS[service]}"]))
+            listen = listen or f"127.0.0.1:{PORTS[service]}"
+            server = serving.enter_context(Server(service, [listen]))
         else:
             server = serving.enter_context(kept_warm([listen] if listen else []))
         if probes:
@@ -69,7 +71,8 @@ def models() -> None:
 @options.preset
 def pull(preset: str | None) -> None:
     """Download and convert every model that the settings name, so that servers start with no network."""
-    from ..models.catalogue import pull
+    from plotreel.models.catalogue import pull
+
     from .progress import here
 
     here(lambda: pull(thesis=bool(preset)))

@@ -1,13 +1,14 @@
-"""The command that opens the studio, which is loaded by name."""
+"""The command that opens the studio."""
 
 import os
 import signal
 import threading
 import webbrowser
 from contextlib import ExitStack, suppress
-from importlib import import_module
 
 import click
+
+from plotreel import registry
 
 
 @click.command()
@@ -17,13 +18,13 @@ import click
 @click.option("--browser/--no-browser", default=True, help="Open the page.  [default: on]")
 def studio(listen: str, browser: bool) -> None:
     """Make and correct films in the browser."""
-    from ..client import Client
-    from ..logs import start_logging
+    from plotreel.client import Client
+    from plotreel.runtime.logs import start_logging
 
     start_logging(calls=False)
     with ExitStack() as running, suppress(KeyboardInterrupt):
         client = running.enter_context(Client())
-        address = running.enter_context(import_module("plotreel.services.studio.server").studio(client, listen))
+        address = running.enter_context(registry.studio_server.studio(client, listen))
         click.echo(f"Serving the studio at {address}", err=True)
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

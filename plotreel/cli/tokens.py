@@ -25,7 +25,7 @@ _file = click.option(
 @_file
 def add(name: str, read: tuple[str], write: tuple[str], service: bool, file: Path) -> None:
     """Print a new secret for NAME. Its older ones work until `tokens retire`."""
-    from ..tokens import Token, load, new_secret, save
+    from plotreel.rpc.tokens import Token, load, new_secret, save
 
     known = {token.name: token for token in (load(file) if file.exists() else [])}
     token = known.setdefault(name, Token.new(name))
@@ -39,9 +39,10 @@ def add(name: str, read: tuple[str], write: tuple[str], service: bool, file: Pat
 
 
 def _keep(file: Path, name: str, secrets: int) -> None:
-    from ..tokens import load, save
+    from plotreel.rpc.tokens import load, save
 
-    if name not in (known := {token.name: token for token in load(file)}):
+    known = {token.name: token for token in load(file)}
+    if name not in known:
         raise click.ClickException(f"There is no token named {name}. `plotreel tokens list` shows them.")
     known[name].hashes = known[name].hashes[::-1][:secrets]
     save(file, [token for token in known.values() if token.hashes])
@@ -67,7 +68,7 @@ def remove(name: str, file: Path) -> None:
 @_file
 def list_tokens(file: Path) -> None:
     """List the tokens, without their secrets."""
-    from ..tokens import load
+    from plotreel.rpc.tokens import load
 
     for token in load(file):
         rights = "service" if token.service else f"read {token.read}, write {token.write}"

@@ -1,13 +1,14 @@
-"""Commands that train. Each service owns its training, which is loaded by name."""
+"""Commands that train. Each service owns its training."""
 
 import shutil
-from functools import partial
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
+
+from plotreel import registry
+from plotreel.runtime.extras import needing
 
 from . import options
 from .cluster import run_on_cluster
@@ -43,18 +44,27 @@ def train() -> None:
 @options.as_json
 def train_plot(csv: str, name: str, cluster: bool, namespace: str, as_json: bool, **given: Any) -> None:
     """Fine-tune a writer on a CSV with the columns Genre and Plot. Run it again to resume."""
-    from ..storage import place
+    from plotreel.storage.places import place
+
     from .progress import here
 
     if cluster:
         return run_on_cluster("train", "plot")
-    trainer = import_module("plotreel.services.plotgen.train")
+    with needing("train", "Training"):
+        trainer = registry.plotgen_train
     training = trainer.Training(**{option: value for option, value in given.items() if value is not None})
     result = here(lambda: trainer.train(place(csv), name, training))
     if as_json:
         return print_json(result)
     click.echo(f"Held-out perplexity went from {result['perplexity_before']} to {result['perplexity']}.")
     click.echo(f"Write with it: plotreel plot --genre crime --preset thesis --writer {name}")
+
+
+def _unpack(archive: str, folder: str) -> None:
+    try:
+        shutil.unpack_archive(archive, folder, filter="data")
+    except shutil.ReadError, TypeError, EOFError:
+        raise click.UsageError("FOLDER must be a folder, or a tar archive of one.") from None
 
 
 _WEIGHT = click.FloatRange(0, 1000)
@@ -84,22 +94,28 @@ def train_synth(
     folder: str | None, library: str | None, name: str, cluster: bool, namespace: str, as_json: bool, **given: Any
 ) -> None:
     """Teach the story GAN the look of a FOLDER of described scenes. Run it again to resume."""
-    from ..storage import place
+    from plotreel.storage.places import place
+
     from .progress import here
 
     options.exactly_one(**{"FOLDER": folder, "--library": library})
     if cluster:
         return run_on_cluster("train", "synth")
-    episodes, trainer = (import_module(f"plotreel.services.synth.{module}") for module in ("episodes", "train"))
-    training = trainer.Training(**{option: value for option, value in given.items() if value is not None})
-    with TemporaryDirectory() as unpacked:
+    with needing("train", "Training"):
+        episodes, trainer = registry.synth_episodes, registry.synth_train
+    training = registry.synth_trainer.Training(
+        **{option: value for option, value in given.items() if value is not None}
+    )
+    with TemporaryDirectory() as scratch:
         if folder and Path(folder).is_file():
-            try:
-                shutil.unpack_archive(folder, folder := unpacked, filter="data")
-            except shutil.ReadError, TypeError, EOFError:
-                raise click.UsageError("FOLDER must be a folder, or a tar archive of one.") from None
-        read = partial(episodes.from_folder, place(folder)) if folder else partial(episodes.from_library, library)
-        result = here(lambda: trainer.train(read(), name, training))
+            _unpack(folder, scratch)
+            folder = scratch
+
+        def work() -> dict[str, Any]:
+            footage = episodes.from_folder(place(folder)) if folder else episodes.from_library(library or "")
+            return trainer.train(footage, name, training)
+
+        result = here(work)
     if as_json:
         return print_json(result)
     click.echo(f"Captions of held-out drawings match their sentences with a cosine of {result['caption_similarity']}.")

@@ -1,7 +1,8 @@
 """Every model that a server's settings name, and the form in which it runs."""
 
-from .. import tasks
-from ..settings import settings
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
+
 from .hub import converted, fetch, is_voice
 
 # By the name of the setting, and of the graph in graphs.py.
@@ -26,7 +27,10 @@ def pull(thesis: bool) -> None:
     from .voice import load_voice
 
     given = settings()
-    for name, recipe in (*ENCODERS, *GENERATORS, *[("summarizer", "float32")] * thesis):
+    forms = [*ENCODERS, *GENERATORS]
+    if thesis:
+        forms.append(("summarizer", "float32"))
+    for name, recipe in forms:
         tasks.report(f"Getting {getattr(given, name)}")
         converted(getattr(given, name), recipe)
     for name in (given.voice, *given.models):

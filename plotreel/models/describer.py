@@ -5,7 +5,8 @@ from itertools import count
 import numpy as np
 from PIL import Image
 
-from .. import tasks
+from plotreel.runtime import tasks
+
 from .encoder import Encoder
 from .language import LanguageModel, Memory, Text
 
@@ -15,19 +16,20 @@ AT_ONCE = 4
 
 
 def describe(name: str, pictures: list[Image.Image]) -> list[str]:
-    eyes, model = Encoder(name, "sight"), LanguageModel(name, "int8")
-    size, descriptions = (eyes.facts["side"],) * 2, []
+    vision, model = Encoder(name, "sight"), LanguageModel(name, "int8")
+    size, descriptions = (vision.facts["side"],) * 2, []
     for first in range(0, len(pictures), AT_ONCE):
         seen = []
         for picture in pictures[first : first + AT_ONCE]:
             tasks.check()
-            seen.append(eyes.run({"rgb": np.array(picture.resize(size))[None]})[0])
-        memory, parts, prompt = Memory(model, np.concatenate(seen)), count(-1, -1), eyes.facts["prompt"]
+            seen.append(vision.run({"rgb": np.array(picture.resize(size))[None]})[0])
+        memory, parts, prompt = Memory(model, np.concatenate(seen)), count(-1, -1), vision.facts["prompt"]
         writing = texts = [Text([next(parts) if token is None else token for token in prompt]) for _ in seen]
         for _ in range(MAX_TOKENS):
             for text, logits in zip(writing, memory.read(writing, len(prompt)), strict=True):
                 text.tokens.append(int(logits.argmax()))
-            if not (writing := [text for text in writing if text.tokens[-1] not in model.ends]):
+            writing = [text for text in writing if text.tokens[-1] not in model.ends]
+            if not writing:
                 break
         descriptions += [model.tokenizer.decode(text.tokens[len(prompt) :]) for text in texts]
     return descriptions

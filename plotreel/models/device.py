@@ -8,8 +8,8 @@ from typing import Any
 import ctranslate2
 import onnxruntime
 
-from ..errors import BadInput, Refused
-from ..settings import settings
+from plotreel.errors import BadInput, Refused
+from plotreel.runtime.settings import settings
 
 
 @cache
@@ -51,7 +51,7 @@ def precision_named(name: str) -> str:
     return name or "int8"
 
 
-def onnx_session(model: Path, alone: bool = False) -> onnxruntime.InferenceSession:
+def onnx_session(model: Path | bytes, alone: bool = False) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = settings().threads
     # It would keep a plan for every shape of input that it has met.

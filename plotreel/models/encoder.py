@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from .. import tasks
-from ..loading import load_once
+from plotreel.runtime import tasks
+from plotreel.runtime.loading import load_once
+
 from .device import on_gpu, onnx_session
 from .hub import converted, fetch, pinned
 

@@ -88,7 +88,7 @@ def picture(folder: Path) -> Export:
 
 
 def sight(folder: Path) -> Export:
-    """A SmolVLM's eyes. Its facts hold the prompt for one picture, with None where the picture's parts go."""
+    """A SmolVLM's vision encoder. Its facts hold the prompt for one picture, with None where the picture's parts go."""
     model = transformers.AutoModelForImageTextToText.from_pretrained(folder).model
     tower, side = model.vision_model, model.config.vision_config.image_size
     processor = transformers.AutoProcessor.from_pretrained(folder, do_image_splitting=False)

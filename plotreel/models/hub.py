@@ -7,18 +7,19 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from .. import tasks
-from ..digests import digest_of
-from ..errors import Refused
-from ..files import atomic, write_text
-from ..settings import settings
-from ..v1.common_pb2 import Progress
+from plotreel.errors import Refused
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
+from plotreel.storage.digests import digest_of
+from plotreel.storage.files import atomic, write_text
+from plotreel.v1.common_pb2 import Progress
 
 # Raise it when a recipe in convert.py changes what it writes.
 CONVERSION_VERSION = 2
@@ -101,40 +102,54 @@ def fetch(name: str, files: Sequence[str] = ()) -> Path:
     return folder
 
 
+def _needed(name: str, revision: str) -> dict[str, int]:
+    """The files that a model needs, with their sizes. Of its weights, only one form."""
+    from huggingface_hub import RepoFile, list_repo_tree
+
+    listed = list_repo_tree(name, recursive=True, revision=revision or None)
+    sizes = {file.path: file.size for file in listed if isinstance(file, RepoFile)}
+    is_safe = any(file.endswith(".safetensors") and "/" not in file for file in sizes)
+    patterns = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors" if is_safe else "*pytorch_model*.bin"]
+    return {
+        file: size
+        for file, size in sizes.items()
+        if any(fnmatch(file, pattern) for pattern in patterns) and not file.startswith(("onnx/", "openvino/"))
+    }
+
+
 def _download(name: str, revision: str, files: Sequence[str]) -> Path:
-    from huggingface_hub import constants, list_repo_files, snapshot_download
+    """A file at a time, by branch, since a mirror of the hub may not list a model's files by commit."""
+    from huggingface_hub import constants, hf_hub_download, snapshot_download
     from tqdm import tqdm
 
     task = tasks.current()
-    with announce(f"Downloading {name}") as progress:
 
-        class Bar(tqdm):  # type: ignore[type-arg]
-            def __init__(self, *args: Any, **kwargs: Any) -> None:
-                kwargs.update(file=io.StringIO(), disable=False)
-                super().__init__(*args, **kwargs)
+    class Bar(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            kwargs.update(file=io.StringIO(), disable=False)
+            super().__init__(*args, **kwargs)
 
-            def update(self, n: float | None = 1) -> None:
-                task.run(super().update, n)
-                if self.unit == "B" and self.total:
-                    progress.done, progress.total = self.n, self.total
+        def update(self, n: float | None = 1) -> None:
+            task.run(super().update, n)
+            progress.done += n or 0
 
-        try:
-            if not files and not constants.HF_HUB_OFFLINE:
-                listed = list_repo_files(name, revision=revision or None)
-                safe = any(file.endswith(".safetensors") and "/" not in file for file in listed)
-                files = [
-                    "*.json",
-                    "*.txt",
-                    "*.model",
-                    "*.jinja",
-                    "*.safetensors" if safe else "*pytorch_model*.bin",
-                ]
-            patterns = {"allow_patterns": list(files) or None, "ignore_patterns": ["onnx/*", "openvino/*"]}
-            return Path(snapshot_download(name, revision=revision or None, tqdm_class=Bar, **patterns))  # type: ignore[call-overload]
-        except Exception as error:
-            tasks.check()
-            wanted = f"{name}@{revision}" if revision else name
-            raise _unavailable(wanted, str(error).strip().splitlines()[0].rstrip(".")) from error
+    try:
+        if constants.HF_HUB_OFFLINE:
+            return Path(snapshot_download(name, revision=revision or None))
+        sizes = dict.fromkeys(files, 0) or _needed(name, revision)
+        total, folders = sum(sizes.values()), set()
+        with announce(f"Downloading {name}" + (f" ({total / 1e9:.1f} GB)" if total > 1e8 else "")) as progress:
+            progress.total = total
+            for file in sizes:
+                fetched = hf_hub_download(name, file, revision=revision or None, tqdm_class=Bar)
+                folders.add(fetched.removesuffix(file))
+        if len(folders) != 1:
+            raise ValueError("it has no weights, or it changed while it was being fetched")
+        return Path(folders.pop())
+    except Exception as error:
+        tasks.check()
+        wanted = f"{name}@{revision}" if revision else name
+        raise _unavailable(wanted, str(error).strip().splitlines()[0].rstrip(".")) from error
 
 
 def converted(name: str, recipe: str) -> Path:

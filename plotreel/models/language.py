@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from ..loading import load_once
+from plotreel.runtime.loading import load_once
+
 from .device import on_gpu, onnx_session
 from .encoder import Floats
 from .hub import converted, fetch

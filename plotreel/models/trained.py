@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..errors import BadInput, Refused, require_format
-from ..files import write_text
-from ..settings import settings
+from plotreel.errors import BadInput, Refused, require_format
+from plotreel.runtime.settings import settings
+from plotreel.storage.files import write_text
 
 # Beside the weights of every trained model, and of its checkpoints.
 RECORD = "plotreel.json"
@@ -21,14 +21,16 @@ def _folder(kind: str) -> Path:
 
 
 def is_trained(folder: Path) -> bool:
-    if not (record := folder / RECORD).is_file():
+    record = folder / RECORD
+    if not record.is_file():
         return False
     require_format(json.loads(record.read_text())["format_version"], FORMAT_VERSION, f"the model {folder.name}")
     return True
 
 
 def named(kind: str, name: str) -> Path | None:
-    return folder if _NAME.fullmatch(name) and is_trained(folder := _folder(kind) / name) else None
+    folder = _folder(kind) / name
+    return folder if _NAME.fullmatch(name) and is_trained(folder) else None
 
 
 def latest(kind: str) -> str:
@@ -40,7 +42,8 @@ def latest(kind: str) -> str:
 def vacant(kind: str, name: str) -> Path:
     if not _NAME.fullmatch(name):
         raise BadInput(f"{name!r} cannot name a model. Use letters, digits, - and _.")
-    if (target := _folder(kind) / name).exists():
+    target = _folder(kind) / name
+    if target.exists():
         raise Refused(f"There is already a model named {name}. Choose another with --name, or delete {target}.")
     return target
 

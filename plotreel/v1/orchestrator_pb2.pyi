@@ -102,6 +102,8 @@ class MakeRequest(_message.Message):
     KEEP_FIELD_NUMBER: _builtins.int
     DRAWN_FIELD_NUMBER: _builtins.int
     SYNTH_MODEL_FIELD_NUMBER: _builtins.int
+    EARLIER_FIELD_NUMBER: _builtins.int
+    FRESH_FIELD_NUMBER: _builtins.int
     script: _builtins.str
     """The user's own script, as plain text or Markdown."""
     library: _builtins.str
@@ -111,7 +113,7 @@ class MakeRequest(_message.Message):
     output_uri: _builtins.str
     """Where the MP4 goes. The SRT and the timeline go beside it. Default: a folder in the storage that expires with the job."""
     plan_only: _builtins.bool
-    """Makes the timeline only. With no `output_uri`, it is returned and not saved."""
+    """Makes the timeline only. With no `output_uri`, it is returned and not saved. That may end in .json."""
     rewrite: _builtins.bool
     """Lets the loop rewrite a script's sentences, as it does a plot's."""
     title: _builtins.str
@@ -126,6 +128,8 @@ class MakeRequest(_message.Message):
     """Which scenes the story GAN draws."""
     synth_model: _builtins.str
     """The trained model that draws them. Default: the latest."""
+    fresh: _builtins.bool
+    """Keeps nothing of an earlier timeline."""
     @_builtins.property
     def brief(self) -> _plotgen_pb2.Brief:
         """A plot is written."""
@@ -141,6 +145,12 @@ class MakeRequest(_message.Message):
     @_builtins.property
     def keep(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Scene]:
         """Scenes that stay as they are, in place of the script's sentences that they were made from."""
+
+    @_builtins.property
+    def earlier(self) -> _timeline_pb2.Timeline:
+        """The film as it was last made and edited. If this is the same film, its edits are kept.
+        Default: the timeline at the output.
+        """
 
     def __init__(
         self,
@@ -161,10 +171,12 @@ class MakeRequest(_message.Message):
         keep: _abc.Iterable[_timeline_pb2.Scene] | None = ...,
         drawn: Global___Drawn.ValueType = ...,
         synth_model: _builtins.str = ...,
+        earlier: _timeline_pb2.Timeline | None = ...,
+        fresh: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "matching", b"matching", "script", b"script", "settings", b"settings", "story", b"story"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "earlier", b"earlier", "matching", b"matching", "script", b"script", "settings", b"settings", "story", b"story"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "drawn", b"drawn", "footage_uri", b"footage_uri", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_genre", b"plot_genre", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "drawn", b"drawn", "earlier", b"earlier", "footage_uri", b"footage_uri", "fresh", b"fresh", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_genre", b"plot_genre", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script"]  # noqa: Y015
     _WhichOneofArgType_story: _TypeAlias = _typing.Literal["story", b"story"]  # noqa: Y015
@@ -663,7 +675,7 @@ class StageTime(_message.Message):
     STAGE_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     stage: _builtins.str
-    """"index", "plot", "match", "conform", "draw" or "render"."""
+    """"index", "plot", "match", "draw" or "render"."""
     seconds: _builtins.float
     """Wall-clock time."""
     def __init__(

@@ -26,7 +26,7 @@ from plotreel.v1 import common_pb2 as plotreel_dot_v1_dot_common__pb2
 from plotreel.v1 import timeline_pb2 as plotreel_dot_v1_dot_timeline__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plotreel/v1/render.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x1aplotreel/v1/timeline.proto\"G\n\x0e\x43onformRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0c\n\x04trim\x18\x02 \x01(\x08\"K\n\x0f\x43onformResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0f\n\x07notices\x18\x02 \x03(\t\"W\n\x12\x43heckOutputRequest\x12\x12\n\noutput_uri\x18\x01 \x01(\t\x12-\n\x08settings\x18\x02 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\"\x15\n\x13\x43heckOutputResponse\"L\n\rRenderRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\"Z\n\x0eRenderResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x1f\n\x04\x66ilm\x18\x02 \x01(\x0b\x32\x11.plotreel.v1.Film\"D\n\x04\x46ilm\x12\x0b\n\x03uri\x18\x01 \x01(\t\x12\x15\n\rsubtitles_uri\x18\x02 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x03 \x01(\x01\"{\n\x0bSwapRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\r\n\x05scene\x18\x02 \x01(\x05\x12\x13\n\x0b\x61lternative\x18\x03 \x01(\x05\x12\x1f\n\x04\x63lip\x18\x04 \x01(\x0b\x32\x11.plotreel.v1.Clip\"7\n\x0cSwapResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\"H\n\rRelinkRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0e\n\x06\x61\x63\x63\x65pt\x18\x02 \x01(\x08\"J\n\x0eRelinkResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0f\n\x07notices\x18\x02 \x03(\t\"L\n\rExportRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\"\x1d\n\x0e\x45xportResponse\x12\x0b\n\x03uri\x18\x01 \x01(\t\"A\n\x0ePreviewRequest\x12\x1f\n\x04\x63lip\x18\x01 \x01(\x0b\x32\x11.plotreel.v1.Clip\x12\x0e\n\x06moving\x18\x02 \x01(\x08\"3\n\x0fPreviewResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x12\n\nmedia_type\x18\x02 \x01(\t\"a\n\rEncodeRequest\x12-\n\x08settings\x18\x01 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12!\n\x05piece\x18\x02 \x01(\x0b\x32\x12.plotreel.v1.Piece\"\x10\n\x0e\x45ncodeResponse\"\x9d\x01\n\x05Piece\x12\x1f\n\x04\x63lip\x18\x01 \x01(\x0b\x32\x11.plotreel.v1.Clip\x12\r\n\x05\x66irst\x18\x02 \x01(\x03\x12\x0e\n\x06\x66rames\x18\x03 \x01(\x03\x12\"\n\x06labels\x18\x04 \x03(\x0b\x32\x12.plotreel.v1.Label\x12\x0c\n\x04\x66\x61\x64\x65\x18\x05 \x01(\x03\x12\"\n\x06\x62\x65\x66ore\x18\x06 \x01(\x0b\x32\x12.plotreel.v1.Piece\"n\n\x05Label\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x03 \x01(\x01\x12\x10\n\x08\x62\x61seline\x18\x04 \x01(\x01\x12\x0c\n\x04size\x18\x05 \x01(\x01\x12\x0b\n\x03\x64im\x18\x06 \x01(\x08\x12\x0e\n\x06\x62\x61nded\x18\x07 \x01(\x08\x32\xb8\x04\n\rRenderService\x12\x44\n\x07\x43onform\x12\x1b.plotreel.v1.ConformRequest\x1a\x1c.plotreel.v1.ConformResponse\x12P\n\x0b\x43heckOutput\x12\x1f.plotreel.v1.CheckOutputRequest\x1a .plotreel.v1.CheckOutputResponse\x12\x43\n\x06Render\x12\x1a.plotreel.v1.RenderRequest\x1a\x1b.plotreel.v1.RenderResponse0\x01\x12;\n\x04Swap\x12\x18.plotreel.v1.SwapRequest\x1a\x19.plotreel.v1.SwapResponse\x12\x41\n\x06Relink\x12\x1a.plotreel.v1.RelinkRequest\x1a\x1b.plotreel.v1.RelinkResponse\x12\x41\n\x06\x45xport\x12\x1a.plotreel.v1.ExportRequest\x1a\x1b.plotreel.v1.ExportResponse\x12\x44\n\x07Preview\x12\x1b.plotreel.v1.PreviewRequest\x1a\x1c.plotreel.v1.PreviewResponse\x12\x41\n\x06\x45ncode\x12\x1a.plotreel.v1.EncodeRequest\x1a\x1b.plotreel.v1.EncodeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plotreel/v1/render.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x1aplotreel/v1/timeline.proto\"G\n\x0e\x43onformRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0c\n\x04trim\x18\x02 \x01(\x08\"K\n\x0f\x43onformResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0f\n\x07notices\x18\x02 \x03(\t\"W\n\x12\x43heckOutputRequest\x12\x12\n\noutput_uri\x18\x01 \x01(\t\x12-\n\x08settings\x18\x02 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\"\x15\n\x13\x43heckOutputResponse\"[\n\rRenderRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\x12\r\n\x05\x65xact\x18\x03 \x01(\x08\"Z\n\x0eRenderResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x1f\n\x04\x66ilm\x18\x02 \x01(\x0b\x32\x11.plotreel.v1.Film\"D\n\x04\x46ilm\x12\x0b\n\x03uri\x18\x01 \x01(\t\x12\x15\n\rsubtitles_uri\x18\x02 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x03 \x01(\x01\"{\n\x0bSwapRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\r\n\x05scene\x18\x02 \x01(\x05\x12\x13\n\x0b\x61lternative\x18\x03 \x01(\x05\x12\x1f\n\x04\x63lip\x18\x04 \x01(\x0b\x32\x11.plotreel.v1.Clip\"7\n\x0cSwapResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\".\n\x0eNarrateRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\r\n\x05voice\x18\x02 \x01(\t\"J\n\x0fNarrateResponse\x12&\n\x05lines\x18\x01 \x03(\x0b\x32\x17.plotreel.v1.SpokenLine\x12\x0f\n\x07notices\x18\x02 \x03(\t\"E\n\nSpokenLine\x12\x0f\n\x07seconds\x18\x01 \x01(\x01\x12&\n\x05words\x18\x02 \x03(\x0b\x32\x17.plotreel.v1.SpokenWord\"F\n\nSpokenWord\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x15\n\rstart_seconds\x18\x02 \x01(\x01\x12\x13\n\x0b\x65nd_seconds\x18\x03 \x01(\x01\"L\n\rExportRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\"\x1d\n\x0e\x45xportResponse\x12\x0b\n\x03uri\x18\x01 \x01(\t\"A\n\x0ePreviewRequest\x12\x1f\n\x04\x63lip\x18\x01 \x01(\x0b\x32\x11.plotreel.v1.Clip\x12\x0e\n\x06moving\x18\x02 \x01(\x08\"3\n\x0fPreviewResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x12\n\nmedia_type\x18\x02 \x01(\t\"e\n\rEncodeRequest\x12-\n\x08settings\x18\x01 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12%\n\x07segment\x18\x02 \x01(\x0b\x32\x14.plotreel.v1.Segment\"\x10\n\x0e\x45ncodeResponse\"\xd2\x01\n\x07Segment\x12\x1f\n\x04\x63lip\x18\x01 \x01(\x0b\x32\x11.plotreel.v1.Clip\x12\r\n\x05\x66irst\x18\x02 \x01(\x03\x12\x0e\n\x06\x66rames\x18\x03 \x01(\x03\x12)\n\ntext_lines\x18\x04 \x03(\x0b\x32\x15.plotreel.v1.TextLine\x12\x0c\n\x04\x66\x61\x64\x65\x18\x05 \x01(\x03\x12$\n\x06\x62\x65\x66ore\x18\x06 \x01(\x0b\x32\x14.plotreel.v1.Segment\x12\x13\n\x0bheld_frames\x18\x07 \x01(\x03\x12\x13\n\x0bshot_frames\x18\x08 \x01(\x03\"q\n\x08TextLine\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x03 \x01(\x01\x12\x10\n\x08\x62\x61seline\x18\x04 \x01(\x01\x12\x0c\n\x04size\x18\x05 \x01(\x01\x12\x0b\n\x03\x64im\x18\x06 \x01(\x08\x12\x0e\n\x06\x62\x61nded\x18\x07 \x01(\x08\x32\xbb\x04\n\rRenderService\x12\x44\n\x07\x43onform\x12\x1b.plotreel.v1.ConformRequest\x1a\x1c.plotreel.v1.ConformResponse\x12P\n\x0b\x43heckOutput\x12\x1f.plotreel.v1.CheckOutputRequest\x1a .plotreel.v1.CheckOutputResponse\x12\x43\n\x06Render\x12\x1a.plotreel.v1.RenderRequest\x1a\x1b.plotreel.v1.RenderResponse0\x01\x12;\n\x04Swap\x12\x18.plotreel.v1.SwapRequest\x1a\x19.plotreel.v1.SwapResponse\x12\x44\n\x07Narrate\x12\x1b.plotreel.v1.NarrateRequest\x1a\x1c.plotreel.v1.NarrateResponse\x12\x41\n\x06\x45xport\x12\x1a.plotreel.v1.ExportRequest\x1a\x1b.plotreel.v1.ExportResponse\x12\x44\n\x07Preview\x12\x1b.plotreel.v1.PreviewRequest\x1a\x1c.plotreel.v1.PreviewResponse\x12\x41\n\x06\x45ncode\x12\x1a.plotreel.v1.EncodeRequest\x1a\x1b.plotreel.v1.EncodeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,35 +42,39 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CHECKOUTPUTRESPONSE']._serialized_start=334
   _globals['_CHECKOUTPUTRESPONSE']._serialized_end=355
   _globals['_RENDERREQUEST']._serialized_start=357
-  _globals['_RENDERREQUEST']._serialized_end=433
-  _globals['_RENDERRESPONSE']._serialized_start=435
-  _globals['_RENDERRESPONSE']._serialized_end=525
-  _globals['_FILM']._serialized_start=527
-  _globals['_FILM']._serialized_end=595
-  _globals['_SWAPREQUEST']._serialized_start=597
-  _globals['_SWAPREQUEST']._serialized_end=720
-  _globals['_SWAPRESPONSE']._serialized_start=722
-  _globals['_SWAPRESPONSE']._serialized_end=777
-  _globals['_RELINKREQUEST']._serialized_start=779
-  _globals['_RELINKREQUEST']._serialized_end=851
-  _globals['_RELINKRESPONSE']._serialized_start=853
-  _globals['_RELINKRESPONSE']._serialized_end=927
-  _globals['_EXPORTREQUEST']._serialized_start=929
-  _globals['_EXPORTREQUEST']._serialized_end=1005
-  _globals['_EXPORTRESPONSE']._serialized_start=1007
-  _globals['_EXPORTRESPONSE']._serialized_end=1036
-  _globals['_PREVIEWREQUEST']._serialized_start=1038
-  _globals['_PREVIEWREQUEST']._serialized_end=1103
-  _globals['_PREVIEWRESPONSE']._serialized_start=1105
-  _globals['_PREVIEWRESPONSE']._serialized_end=1156
-  _globals['_ENCODEREQUEST']._serialized_start=1158
-  _globals['_ENCODEREQUEST']._serialized_end=1255
-  _globals['_ENCODERESPONSE']._serialized_start=1257
-  _globals['_ENCODERESPONSE']._serialized_end=1273
-  _globals['_PIECE']._serialized_start=1276
-  _globals['_PIECE']._serialized_end=1433
-  _globals['_LABEL']._serialized_start=1435
-  _globals['_LABEL']._serialized_end=1545
-  _globals['_RENDERSERVICE']._serialized_start=1548
-  _globals['_RENDERSERVICE']._serialized_end=2116
+  _globals['_RENDERREQUEST']._serialized_end=448
+  _globals['_RENDERRESPONSE']._serialized_start=450
+  _globals['_RENDERRESPONSE']._serialized_end=540
+  _globals['_FILM']._serialized_start=542
+  _globals['_FILM']._serialized_end=610
+  _globals['_SWAPREQUEST']._serialized_start=612
+  _globals['_SWAPREQUEST']._serialized_end=735
+  _globals['_SWAPRESPONSE']._serialized_start=737
+  _globals['_SWAPRESPONSE']._serialized_end=792
+  _globals['_NARRATEREQUEST']._serialized_start=794
+  _globals['_NARRATEREQUEST']._serialized_end=840
+  _globals['_NARRATERESPONSE']._serialized_start=842
+  _globals['_NARRATERESPONSE']._serialized_end=916
+  _globals['_SPOKENLINE']._serialized_start=918
+  _globals['_SPOKENLINE']._serialized_end=987
+  _globals['_SPOKENWORD']._serialized_start=989
+  _globals['_SPOKENWORD']._serialized_end=1059
+  _globals['_EXPORTREQUEST']._serialized_start=1061
+  _globals['_EXPORTREQUEST']._serialized_end=1137
+  _globals['_EXPORTRESPONSE']._serialized_start=1139
+  _globals['_EXPORTRESPONSE']._serialized_end=1168
+  _globals['_PREVIEWREQUEST']._serialized_start=1170
+  _globals['_PREVIEWREQUEST']._serialized_end=1235
+  _globals['_PREVIEWRESPONSE']._serialized_start=1237
+  _globals['_PREVIEWRESPONSE']._serialized_end=1288
+  _globals['_ENCODEREQUEST']._serialized_start=1290
+  _globals['_ENCODEREQUEST']._serialized_end=1391
+  _globals['_ENCODERESPONSE']._serialized_start=1393
+  _globals['_ENCODERESPONSE']._serialized_end=1409
+  _globals['_SEGMENT']._serialized_start=1412
+  _globals['_SEGMENT']._serialized_end=1622
+  _globals['_TEXTLINE']._serialized_start=1624
+  _globals['_TEXTLINE']._serialized_end=1737
+  _globals['_RENDERSERVICE']._serialized_start=1740
+  _globals['_RENDERSERVICE']._serialized_end=2311
 # @@protoc_insertion_point(module_scope)

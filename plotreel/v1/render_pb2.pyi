@@ -131,8 +131,11 @@ class RenderRequest(_message.Message):
 
     TIMELINE_FIELD_NUMBER: _builtins.int
     OUTPUT_URI_FIELD_NUMBER: _builtins.int
+    EXACT_FIELD_NUMBER: _builtins.int
     output_uri: _builtins.str
     """Where the MP4 goes. The SRT goes beside it. A job's default is a folder in the storage that expires with it."""
+    exact: _builtins.bool
+    """The timeline has just been made exact, so it is not sent to the orchestrator for that."""
     @_builtins.property
     def timeline(self) -> _timeline_pb2.Timeline:
         """The timeline."""
@@ -142,10 +145,11 @@ class RenderRequest(_message.Message):
         *,
         timeline: _timeline_pb2.Timeline | None = ...,
         output_uri: _builtins.str = ...,
+        exact: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["output_uri", b"output_uri", "timeline", b"timeline"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exact", b"exact", "output_uri", b"output_uri", "timeline", b"timeline"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -274,62 +278,120 @@ class SwapResponse(_message.Message):
 Global___SwapResponse: _TypeAlias = SwapResponse  # noqa: Y015
 
 @_typing.final
-class RelinkRequest(_message.Message):
-    """A timeline to relink."""
+class NarrateRequest(_message.Message):
+    """Lines to record."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    TIMELINE_FIELD_NUMBER: _builtins.int
-    ACCEPT_FIELD_NUMBER: _builtins.int
-    accept: _builtins.bool
-    """Also takes a file whose content has changed for the clip's source from now on."""
+    TEXTS_FIELD_NUMBER: _builtins.int
+    VOICE_FIELD_NUMBER: _builtins.int
+    voice: _builtins.str
+    """As in RenderSettings."""
     @_builtins.property
-    def timeline(self) -> _timeline_pb2.Timeline:
-        """The timeline."""
+    def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 5,000."""
 
     def __init__(
         self,
         *,
-        timeline: _timeline_pb2.Timeline | None = ...,
-        accept: _builtins.bool = ...,
+        texts: _abc.Iterable[_builtins.str] | None = ...,
+        voice: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accept", b"accept", "timeline", b"timeline"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["texts", b"texts", "voice", b"voice"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RelinkRequest: _TypeAlias = RelinkRequest  # noqa: Y015
+Global___NarrateRequest: _TypeAlias = NarrateRequest  # noqa: Y015
 
 @_typing.final
-class RelinkResponse(_message.Message):
-    """The relinked timeline."""
+class NarrateResponse(_message.Message):
+    """How each line came out."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    TIMELINE_FIELD_NUMBER: _builtins.int
+    LINES_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def timeline(self) -> _timeline_pb2.Timeline:
-        """The timeline."""
+    def lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___SpokenLine]:
+        """In order. A line with nothing to say lasts no time."""
 
     @_builtins.property
     def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """What was changed, in words."""
+        """Things that the user should read."""
 
     def __init__(
         self,
         *,
-        timeline: _timeline_pb2.Timeline | None = ...,
+        lines: _abc.Iterable[Global___SpokenLine] | None = ...,
         notices: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["notices", b"notices", "timeline", b"timeline"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lines", b"lines", "notices", b"notices"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RelinkResponse: _TypeAlias = RelinkResponse  # noqa: Y015
+Global___NarrateResponse: _TypeAlias = NarrateResponse  # noqa: Y015
+
+@_typing.final
+class SpokenLine(_message.Message):
+    """A line as it is spoken."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SECONDS_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    seconds: _builtins.float
+    """How long it takes."""
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___SpokenWord]:
+        """What stands between its spaces."""
+
+    def __init__(
+        self,
+        *,
+        seconds: _builtins.float = ...,
+        words: _abc.Iterable[Global___SpokenWord] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seconds", b"seconds", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SpokenLine: _TypeAlias = SpokenLine  # noqa: Y015
+
+@_typing.final
+class SpokenWord(_message.Message):
+    """One word of a line."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    START_SECONDS_FIELD_NUMBER: _builtins.int
+    END_SECONDS_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """As it is written, with its punctuation."""
+    start_seconds: _builtins.float
+    """From the start of the line."""
+    end_seconds: _builtins.float
+    """Where it ends."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        start_seconds: _builtins.float = ...,
+        end_seconds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_seconds", b"end_seconds", "start_seconds", b"start_seconds", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SpokenWord: _TypeAlias = SpokenWord  # noqa: Y015
 
 @_typing.final
 class ExportRequest(_message.Message):
@@ -437,29 +499,29 @@ Global___PreviewResponse: _TypeAlias = PreviewResponse  # noqa: Y015
 
 @_typing.final
 class EncodeRequest(_message.Message):
-    """A piece to encode."""
+    """A segment to encode."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     SETTINGS_FIELD_NUMBER: _builtins.int
-    PIECE_FIELD_NUMBER: _builtins.int
+    SEGMENT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def settings(self) -> _timeline_pb2.RenderSettings:
         """The film's settings, conformed."""
 
     @_builtins.property
-    def piece(self) -> Global___Piece:
-        """The piece."""
+    def segment(self) -> Global___Segment:
+        """The segment."""
 
     def __init__(
         self,
         *,
         settings: _timeline_pb2.RenderSettings | None = ...,
-        piece: Global___Piece | None = ...,
+        segment: Global___Segment | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["segment", b"segment", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "settings", b"settings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["segment", b"segment", "settings", b"settings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -467,7 +529,7 @@ Global___EncodeRequest: _TypeAlias = EncodeRequest  # noqa: Y015
 
 @_typing.final
 class EncodeResponse(_message.Message):
-    """Empty: the piece is in the cache."""
+    """Empty: the segment is in the cache."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -483,7 +545,7 @@ class EncodeResponse(_message.Message):
 Global___EncodeResponse: _TypeAlias = EncodeResponse  # noqa: Y015
 
 @_typing.final
-class Piece(_message.Message):
+class Segment(_message.Message):
     """A run of frames from one source, counted at the film's rate."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -491,26 +553,32 @@ class Piece(_message.Message):
     CLIP_FIELD_NUMBER: _builtins.int
     FIRST_FIELD_NUMBER: _builtins.int
     FRAMES_FIELD_NUMBER: _builtins.int
-    LABELS_FIELD_NUMBER: _builtins.int
+    TEXT_LINES_FIELD_NUMBER: _builtins.int
     FADE_FIELD_NUMBER: _builtins.int
     BEFORE_FIELD_NUMBER: _builtins.int
+    HELD_FRAMES_FIELD_NUMBER: _builtins.int
+    SHOT_FRAMES_FIELD_NUMBER: _builtins.int
     first: _builtins.int
     """Its first frame in the source."""
     frames: _builtins.int
     """Its length."""
     fade: _builtins.int
     """For this many frames it fades in over `before`."""
+    held_frames: _builtins.int
+    """How long its shot has been on screen already, when it is held over from the scene before."""
+    shot_frames: _builtins.int
+    """How long that shot is on screen in all."""
     @_builtins.property
     def clip(self) -> _timeline_pb2.Clip:
         """Names the source. A plain card has none."""
 
     @_builtins.property
-    def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___Label]:
+    def text_lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___TextLine]:
         """The text drawn over it."""
 
     @_builtins.property
-    def before(self) -> Global___Piece:
-        """The piece before it."""
+    def before(self) -> Global___Segment:
+        """The segment before it."""
 
     def __init__(
         self,
@@ -518,20 +586,22 @@ class Piece(_message.Message):
         clip: _timeline_pb2.Clip | None = ...,
         first: _builtins.int = ...,
         frames: _builtins.int = ...,
-        labels: _abc.Iterable[Global___Label] | None = ...,
+        text_lines: _abc.Iterable[Global___TextLine] | None = ...,
         fade: _builtins.int = ...,
-        before: Global___Piece | None = ...,
+        before: Global___Segment | None = ...,
+        held_frames: _builtins.int = ...,
+        shot_frames: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "clip", b"clip"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "clip", b"clip", "fade", b"fade", "first", b"first", "frames", b"frames", "labels", b"labels"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "clip", b"clip", "fade", b"fade", "first", b"first", "frames", b"frames", "held_frames", b"held_frames", "shot_frames", b"shot_frames", "text_lines", b"text_lines"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Piece: _TypeAlias = Piece  # noqa: Y015
+Global___Segment: _TypeAlias = Segment  # noqa: Y015
 
 @_typing.final
-class Label(_message.Message):
+class TextLine(_message.Message):
     """One centred line of text."""
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -546,7 +616,7 @@ class Label(_message.Message):
     text: _builtins.str
     """The text."""
     start: _builtins.float
-    """When it appears, in seconds from the start of the piece."""
+    """When it appears, in seconds from the start of the segment."""
     end: _builtins.float
     """When it goes."""
     baseline: _builtins.float
@@ -574,4 +644,4 @@ class Label(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Label: _TypeAlias = Label  # noqa: Y015
+Global___TextLine: _TypeAlias = TextLine  # noqa: Y015

@@ -55,10 +55,10 @@ class RenderServiceStub:
                 request_serializer=plotreel_dot_v1_dot_render__pb2.SwapRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_render__pb2.SwapResponse.FromString,
                 _registered_method=True)
-        self.Relink = channel.unary_unary(
-                '/plotreel.v1.RenderService/Relink',
-                request_serializer=plotreel_dot_v1_dot_render__pb2.RelinkRequest.SerializeToString,
-                response_deserializer=plotreel_dot_v1_dot_render__pb2.RelinkResponse.FromString,
+        self.Narrate = channel.unary_unary(
+                '/plotreel.v1.RenderService/Narrate',
+                request_serializer=plotreel_dot_v1_dot_render__pb2.NarrateRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_render__pb2.NarrateResponse.FromString,
                 _registered_method=True)
         self.Export = channel.unary_unary(
                 '/plotreel.v1.RenderService/Export',
@@ -82,7 +82,7 @@ class RenderServiceServicer:
     """
 
     def Conform(self, request, context):
-        """Fills in a timeline's settings, and makes its clips exact and long enough. It accepts offline media.
+        """Makes a timeline exact: EditService.ApplyEdits with no edits, which it calls.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -103,14 +103,14 @@ class RenderServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Swap(self, request, context):
-        """Gives a scene one of its alternatives, at the same length.
+        """Gives a scene another shot: EditService.ApplyEdits with one swap, which it calls.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def Relink(self, request, context):
-        """Points clips whose files have moved at where a library has them now. The other calls do this for themselves.
+    def Narrate(self, request, context):
+        """Records lines, and says when each word is spoken. Rendering then finds them recorded.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -131,7 +131,7 @@ class RenderServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Encode(self, request, context):
-        """Encodes one piece of a film into the shared cache. Replicas call it on each other.
+        """Encodes one segment of a film into the shared cache. Replicas call it on each other.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -160,10 +160,10 @@ def add_RenderServiceServicer_to_server(servicer, server):
                     request_deserializer=plotreel_dot_v1_dot_render__pb2.SwapRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_render__pb2.SwapResponse.SerializeToString,
             ),
-            'Relink': grpc.unary_unary_rpc_method_handler(
-                    servicer.Relink,
-                    request_deserializer=plotreel_dot_v1_dot_render__pb2.RelinkRequest.FromString,
-                    response_serializer=plotreel_dot_v1_dot_render__pb2.RelinkResponse.SerializeToString,
+            'Narrate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Narrate,
+                    request_deserializer=plotreel_dot_v1_dot_render__pb2.NarrateRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_render__pb2.NarrateResponse.SerializeToString,
             ),
             'Export': grpc.unary_unary_rpc_method_handler(
                     servicer.Export,
@@ -301,7 +301,7 @@ class RenderService:
             _registered_method=True)
 
     @staticmethod
-    def Relink(request,
+    def Narrate(request,
             target,
             options=(),
             channel_credentials=None,
@@ -314,9 +314,9 @@ class RenderService:
         return grpc.experimental.unary_unary(
             request,
             target,
-            '/plotreel.v1.RenderService/Relink',
-            plotreel_dot_v1_dot_render__pb2.RelinkRequest.SerializeToString,
-            plotreel_dot_v1_dot_render__pb2.RelinkResponse.FromString,
+            '/plotreel.v1.RenderService/Narrate',
+            plotreel_dot_v1_dot_render__pb2.NarrateRequest.SerializeToString,
+            plotreel_dot_v1_dot_render__pb2.NarrateResponse.FromString,
             options,
             channel_credentials,
             insecure,

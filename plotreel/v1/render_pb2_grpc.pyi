@@ -34,21 +34,21 @@ class RenderServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> RenderServiceAsyncStub: ...
     Conform: _grpc.UnaryUnaryMultiCallable[_render_pb2.ConformRequest, _render_pb2.ConformResponse]
-    """Fills in a timeline's settings, and makes its clips exact and long enough. It accepts offline media."""
+    """Makes a timeline exact: EditService.ApplyEdits with no edits, which it calls."""
     CheckOutput: _grpc.UnaryUnaryMultiCallable[_render_pb2.CheckOutputRequest, _render_pb2.CheckOutputResponse]
     """Checks that a film could be written somewhere without harm, before any work is spent on it."""
     Render: _grpc.UnaryStreamMultiCallable[_render_pb2.RenderRequest, _render_pb2.RenderResponse]
     """Renders for as long as the call lasts. OrchestratorService.SubmitJob runs it as a job."""
     Swap: _grpc.UnaryUnaryMultiCallable[_render_pb2.SwapRequest, _render_pb2.SwapResponse]
-    """Gives a scene one of its alternatives, at the same length."""
-    Relink: _grpc.UnaryUnaryMultiCallable[_render_pb2.RelinkRequest, _render_pb2.RelinkResponse]
-    """Points clips whose files have moved at where a library has them now. The other calls do this for themselves."""
+    """Gives a scene another shot: EditService.ApplyEdits with one swap, which it calls."""
+    Narrate: _grpc.UnaryUnaryMultiCallable[_render_pb2.NarrateRequest, _render_pb2.NarrateResponse]
+    """Records lines, and says when each word is spoken. Rendering then finds them recorded."""
     Export: _grpc.UnaryUnaryMultiCallable[_render_pb2.ExportRequest, _render_pb2.ExportResponse]
     """Writes a timeline for an editor, or a storyboard."""
     Preview: _grpc.UnaryUnaryMultiCallable[_render_pb2.PreviewRequest, _render_pb2.PreviewResponse]
     """Gives a small still or video of a clip, in a form that browsers show."""
     Encode: _grpc.UnaryUnaryMultiCallable[_render_pb2.EncodeRequest, _render_pb2.EncodeResponse]
-    """Encodes one piece of a film into the shared cache. Replicas call it on each other."""
+    """Encodes one segment of a film into the shared cache. Replicas call it on each other."""
 
 @_typing.type_check_only
 class RenderServiceAsyncStub(RenderServiceStub):
@@ -56,21 +56,21 @@ class RenderServiceAsyncStub(RenderServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Conform: _aio.UnaryUnaryMultiCallable[_render_pb2.ConformRequest, _render_pb2.ConformResponse]  # type: ignore[assignment]
-    """Fills in a timeline's settings, and makes its clips exact and long enough. It accepts offline media."""
+    """Makes a timeline exact: EditService.ApplyEdits with no edits, which it calls."""
     CheckOutput: _aio.UnaryUnaryMultiCallable[_render_pb2.CheckOutputRequest, _render_pb2.CheckOutputResponse]  # type: ignore[assignment]
     """Checks that a film could be written somewhere without harm, before any work is spent on it."""
     Render: _aio.UnaryStreamMultiCallable[_render_pb2.RenderRequest, _render_pb2.RenderResponse]  # type: ignore[assignment]
     """Renders for as long as the call lasts. OrchestratorService.SubmitJob runs it as a job."""
     Swap: _aio.UnaryUnaryMultiCallable[_render_pb2.SwapRequest, _render_pb2.SwapResponse]  # type: ignore[assignment]
-    """Gives a scene one of its alternatives, at the same length."""
-    Relink: _aio.UnaryUnaryMultiCallable[_render_pb2.RelinkRequest, _render_pb2.RelinkResponse]  # type: ignore[assignment]
-    """Points clips whose files have moved at where a library has them now. The other calls do this for themselves."""
+    """Gives a scene another shot: EditService.ApplyEdits with one swap, which it calls."""
+    Narrate: _aio.UnaryUnaryMultiCallable[_render_pb2.NarrateRequest, _render_pb2.NarrateResponse]  # type: ignore[assignment]
+    """Records lines, and says when each word is spoken. Rendering then finds them recorded."""
     Export: _aio.UnaryUnaryMultiCallable[_render_pb2.ExportRequest, _render_pb2.ExportResponse]  # type: ignore[assignment]
     """Writes a timeline for an editor, or a storyboard."""
     Preview: _aio.UnaryUnaryMultiCallable[_render_pb2.PreviewRequest, _render_pb2.PreviewResponse]  # type: ignore[assignment]
     """Gives a small still or video of a clip, in a form that browsers show."""
     Encode: _aio.UnaryUnaryMultiCallable[_render_pb2.EncodeRequest, _render_pb2.EncodeResponse]  # type: ignore[assignment]
-    """Encodes one piece of a film into the shared cache. Replicas call it on each other."""
+    """Encodes one segment of a film into the shared cache. Replicas call it on each other."""
 
 class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
     """Turns timelines into films."""
@@ -81,7 +81,7 @@ class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _render_pb2.ConformRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_render_pb2.ConformResponse, _abc.Awaitable[_render_pb2.ConformResponse]]:
-        """Fills in a timeline's settings, and makes its clips exact and long enough. It accepts offline media."""
+        """Makes a timeline exact: EditService.ApplyEdits with no edits, which it calls."""
 
     @_abc_1.abstractmethod
     def CheckOutput(
@@ -105,15 +105,15 @@ class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _render_pb2.SwapRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_render_pb2.SwapResponse, _abc.Awaitable[_render_pb2.SwapResponse]]:
-        """Gives a scene one of its alternatives, at the same length."""
+        """Gives a scene another shot: EditService.ApplyEdits with one swap, which it calls."""
 
     @_abc_1.abstractmethod
-    def Relink(
+    def Narrate(
         self,
-        request: _render_pb2.RelinkRequest,
+        request: _render_pb2.NarrateRequest,
         context: _ServicerContext,
-    ) -> _typing.Union[_render_pb2.RelinkResponse, _abc.Awaitable[_render_pb2.RelinkResponse]]:
-        """Points clips whose files have moved at where a library has them now. The other calls do this for themselves."""
+    ) -> _typing.Union[_render_pb2.NarrateResponse, _abc.Awaitable[_render_pb2.NarrateResponse]]:
+        """Records lines, and says when each word is spoken. Rendering then finds them recorded."""
 
     @_abc_1.abstractmethod
     def Export(
@@ -137,6 +137,6 @@ class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _render_pb2.EncodeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_render_pb2.EncodeResponse, _abc.Awaitable[_render_pb2.EncodeResponse]]:
-        """Encodes one piece of a film into the shared cache. Replicas call it on each other."""
+        """Encodes one segment of a film into the shared cache. Replicas call it on each other."""
 
 def add_RenderServiceServicer_to_server(servicer: RenderServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -226,21 +226,27 @@ class Query(_message.Message):
 
     TEXT_FIELD_NUMBER: _builtins.int
     CONTEXT_FIELD_NUMBER: _builtins.int
+    WITHIN_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The sentence, at most 2,000 characters."""
     @_builtins.property
     def context(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The story's earlier sentences, which say who "he" and "she" are. The last 30 count."""
 
+    @_builtins.property
+    def within(self) -> _timeline_pb2.Span:
+        """Looks only here, to score a clip that is already chosen."""
+
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         context: _abc.Iterable[_builtins.str] | None = ...,
+        within: _timeline_pb2.Span | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["within", b"within"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "text", b"text", "within", b"within"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -758,6 +764,114 @@ class FoundSource(_message.Message):
 Global___FoundSource: _TypeAlias = FoundSource  # noqa: Y015
 
 @_typing.final
+class CheckFootageRequest(_message.Message):
+    """A film's sources."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FILES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def files(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.SourceFile]:
+        """One that names no library is looked for in all that the caller may read."""
+
+    def __init__(
+        self,
+        *,
+        files: _abc.Iterable[_timeline_pb2.SourceFile] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckFootageRequest: _TypeAlias = CheckFootageRequest  # noqa: Y015
+
+@_typing.final
+class CheckFootageResponse(_message.Message):
+    """What a film may not use."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REMOVED_FIELD_NUMBER: _builtins.int
+    BANNED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def removed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The paths of those that their libraries no longer hold."""
+
+    @_builtins.property
+    def banned(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Span]:
+        """The banned spans of those files."""
+
+    def __init__(
+        self,
+        *,
+        removed: _abc.Iterable[_builtins.str] | None = ...,
+        banned: _abc.Iterable[_timeline_pb2.Span] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["banned", b"banned", "removed", b"removed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckFootageResponse: _TypeAlias = CheckFootageResponse  # noqa: Y015
+
+@_typing.final
+class SetBanRequest(_message.Message):
+    """A ban to set or lift."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    SPAN_FIELD_NUMBER: _builtins.int
+    BANNED_FIELD_NUMBER: _builtins.int
+    library: _builtins.str
+    """Default "default"."""
+    banned: _builtins.bool
+    """Whether it is banned from now on."""
+    @_builtins.property
+    def span(self) -> _timeline_pb2.Span:
+        """A source, or a folder of them. With an end of 0, it runs to the end of the source."""
+
+    def __init__(
+        self,
+        *,
+        library: _builtins.str = ...,
+        span: _timeline_pb2.Span | None = ...,
+        banned: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["banned", b"banned", "library", b"library", "span", b"span"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetBanRequest: _TypeAlias = SetBanRequest  # noqa: Y015
+
+@_typing.final
+class SetBanResponse(_message.Message):
+    """What was changed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCES_FIELD_NUMBER: _builtins.int
+    sources: _builtins.int
+    """How many sources."""
+    def __init__(
+        self,
+        *,
+        sources: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sources", b"sources"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetBanResponse: _TypeAlias = SetBanResponse  # noqa: Y015
+
+@_typing.final
 class RemoveLibraryRequest(_message.Message):
     """Names what to forget."""
 
@@ -823,6 +937,7 @@ class Library(_message.Message):
     EMBEDDER_REVISION_FIELD_NUMBER: _builtins.int
     PICTURE_MODEL_REVISION_FIELD_NUMBER: _builtins.int
     PROBLEM_FIELD_NUMBER: _builtins.int
+    BANS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name."""
     embedder: _builtins.str
@@ -845,6 +960,10 @@ class Library(_message.Message):
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[Global___Source]:
         """Filled by GetLibrary only."""
 
+    @_builtins.property
+    def bans(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Span]:
+        """What no film may use. Filled by GetLibrary only. An end of 0 is the end of the source."""
+
     def __init__(
         self,
         *,
@@ -858,10 +977,11 @@ class Library(_message.Message):
         embedder_revision: _builtins.str = ...,
         picture_model_revision: _builtins.str = ...,
         problem: _builtins.str = ...,
+        bans: _abc.Iterable[_timeline_pb2.Span] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip_count", b"clip_count", "embedder", b"embedder", "embedder_revision", b"embedder_revision", "name", b"name", "picture_model", b"picture_model", "picture_model_revision", b"picture_model_revision", "problem", b"problem", "shot_count", b"shot_count", "source_count", b"source_count", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bans", b"bans", "clip_count", b"clip_count", "embedder", b"embedder", "embedder_revision", b"embedder_revision", "name", b"name", "picture_model", b"picture_model", "picture_model_revision", b"picture_model_revision", "problem", b"problem", "shot_count", b"shot_count", "source_count", b"source_count", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

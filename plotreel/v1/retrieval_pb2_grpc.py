@@ -75,6 +75,16 @@ class RetrievalServiceStub:
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindSourcesRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindSourcesResponse.FromString,
                 _registered_method=True)
+        self.CheckFootage = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/CheckFootage',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.CheckFootageRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.CheckFootageResponse.FromString,
+                _registered_method=True)
+        self.SetBan = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/SetBan',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.SetBanRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.SetBanResponse.FromString,
+                _registered_method=True)
         self.RemoveLibrary = channel.unary_unary(
                 '/plotreel.v1.RetrievalService/RemoveLibrary',
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.RemoveLibraryRequest.SerializeToString,
@@ -142,6 +152,20 @@ class RetrievalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckFootage(self, request, context):
+        """Says which of a film's sources have been removed from their libraries, and what is banned.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetBan(self, request, context):
+        """Keeps a source or a span of it out of every search and film, or lets it back.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RemoveLibrary(self, request, context):
         """Forgets a library, or part of it. No footage is touched.
         """
@@ -191,6 +215,16 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.FindSources,
                     request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindSourcesRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindSourcesResponse.SerializeToString,
+            ),
+            'CheckFootage': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckFootage,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.CheckFootageRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.CheckFootageResponse.SerializeToString,
+            ),
+            'SetBan': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetBan,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.SetBanRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.SetBanResponse.SerializeToString,
             ),
             'RemoveLibrary': grpc.unary_unary_rpc_method_handler(
                     servicer.RemoveLibrary,
@@ -415,6 +449,60 @@ class RetrievalService:
             '/plotreel.v1.RetrievalService/FindSources',
             plotreel_dot_v1_dot_retrieval__pb2.FindSourcesRequest.SerializeToString,
             plotreel_dot_v1_dot_retrieval__pb2.FindSourcesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckFootage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/CheckFootage',
+            plotreel_dot_v1_dot_retrieval__pb2.CheckFootageRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.CheckFootageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetBan(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/SetBan',
+            plotreel_dot_v1_dot_retrieval__pb2.SetBanRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.SetBanResponse.FromString,
             options,
             channel_credentials,
             insecure,

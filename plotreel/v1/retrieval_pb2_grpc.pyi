@@ -49,6 +49,10 @@ class RetrievalServiceStub:
     """Lists what is said in one source, in order."""
     FindSources: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.FindSourcesRequest, _retrieval_pb2.FindSourcesResponse]
     """Says where libraries hold some files now."""
+    CheckFootage: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.CheckFootageRequest, _retrieval_pb2.CheckFootageResponse]
+    """Says which of a film's sources have been removed from their libraries, and what is banned."""
+    SetBan: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.SetBanRequest, _retrieval_pb2.SetBanResponse]
+    """Keeps a source or a span of it out of every search and film, or lets it back."""
     RemoveLibrary: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.RemoveLibraryRequest, _retrieval_pb2.RemoveLibraryResponse]
     """Forgets a library, or part of it. No footage is touched."""
 
@@ -73,6 +77,10 @@ class RetrievalServiceAsyncStub(RetrievalServiceStub):
     """Lists what is said in one source, in order."""
     FindSources: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.FindSourcesRequest, _retrieval_pb2.FindSourcesResponse]  # type: ignore[assignment]
     """Says where libraries hold some files now."""
+    CheckFootage: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CheckFootageRequest, _retrieval_pb2.CheckFootageResponse]  # type: ignore[assignment]
+    """Says which of a film's sources have been removed from their libraries, and what is banned."""
+    SetBan: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.SetBanRequest, _retrieval_pb2.SetBanResponse]  # type: ignore[assignment]
+    """Keeps a source or a span of it out of every search and film, or lets it back."""
     RemoveLibrary: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.RemoveLibraryRequest, _retrieval_pb2.RemoveLibraryResponse]  # type: ignore[assignment]
     """Forgets a library, or part of it. No footage is touched."""
 
@@ -142,6 +150,22 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retrieval_pb2.FindSourcesResponse, _abc.Awaitable[_retrieval_pb2.FindSourcesResponse]]:
         """Says where libraries hold some files now."""
+
+    @_abc_1.abstractmethod
+    def CheckFootage(
+        self,
+        request: _retrieval_pb2.CheckFootageRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.CheckFootageResponse, _abc.Awaitable[_retrieval_pb2.CheckFootageResponse]]:
+        """Says which of a film's sources have been removed from their libraries, and what is banned."""
+
+    @_abc_1.abstractmethod
+    def SetBan(
+        self,
+        request: _retrieval_pb2.SetBanRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.SetBanResponse, _abc.Awaitable[_retrieval_pb2.SetBanResponse]]:
+        """Keeps a source or a span of it out of every search and film, or lets it back."""
 
     @_abc_1.abstractmethod
     def RemoveLibrary(

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from plotreel.v1 import plotgen_pb2 as _plotgen_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -31,6 +32,7 @@ class Timeline(_message.Message):
     SETTINGS_FIELD_NUMBER: _builtins.int
     SCENES_FIELD_NUMBER: _builtins.int
     LIBRARY_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of this format: 1."""
     title: _builtins.str
@@ -49,6 +51,10 @@ class Timeline(_message.Message):
     def scenes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Scene]:
         """One scene a sentence."""
 
+    @_builtins.property
+    def origin(self) -> Global___Origin:
+        """What plotreel was asked for and what it chose. Any difference from this is an edit, and lasts."""
+
     def __init__(
         self,
         *,
@@ -59,14 +65,129 @@ class Timeline(_message.Message):
         settings: Global___RenderSettings | None = ...,
         scenes: _abc.Iterable[Global___Scene] | None = ...,
         library: _builtins.str = ...,
+        origin: Global___Origin | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["origin", b"origin", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiction", b"fiction", "format_version", b"format_version", "genre", b"genre", "library", b"library", "scenes", b"scenes", "settings", b"settings", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiction", b"fiction", "format_version", b"format_version", "genre", b"genre", "library", b"library", "origin", b"origin", "scenes", b"scenes", "settings", b"settings", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Timeline: _TypeAlias = Timeline  # noqa: Y015
+
+@_typing.final
+class Origin(_message.Message):
+    """A film as plotreel made it, before any edit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FOOTAGE_URI_FIELD_NUMBER: _builtins.int
+    BRIEF_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    SCENES_FIELD_NUMBER: _builtins.int
+    footage_uri: _builtins.str
+    """The folder that it was cut from, if it was not the whole library."""
+    method: _builtins.str
+    """A digest of the options that bear on which shots are chosen."""
+    title: _builtins.str
+    """Its title."""
+    @_builtins.property
+    def brief(self) -> _plotgen_pb2.Brief:
+        """What the plot was written from, if it was written."""
+
+    @_builtins.property
+    def settings(self) -> Global___RenderSettings:
+        """Its settings."""
+
+    @_builtins.property
+    def scenes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChosenScene]:
+        """One for each line of the script, in the script's order."""
+
+    def __init__(
+        self,
+        *,
+        footage_uri: _builtins.str = ...,
+        brief: _plotgen_pb2.Brief | None = ...,
+        method: _builtins.str = ...,
+        title: _builtins.str = ...,
+        settings: Global___RenderSettings | None = ...,
+        scenes: _abc.Iterable[Global___ChosenScene] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "settings", b"settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "footage_uri", b"footage_uri", "method", b"method", "scenes", b"scenes", "settings", b"settings", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Origin: _TypeAlias = Origin  # noqa: Y015
+
+@_typing.final
+class ChosenScene(_message.Message):
+    """A scene as plotreel made it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    SCRIPT_TEXT_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    PICTURES_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The scene's id."""
+    script_text: _builtins.str
+    """The script's line."""
+    text: _builtins.str
+    """The line as it was put in the film."""
+    @_builtins.property
+    def pictures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Span]:
+        """Its pictures."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        script_text: _builtins.str = ...,
+        text: _builtins.str = ...,
+        pictures: _abc.Iterable[Global___Span] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "pictures", b"pictures", "script_text", b"script_text", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChosenScene: _TypeAlias = ChosenScene  # noqa: Y015
+
+@_typing.final
+class Span(_message.Message):
+    """Part of a file."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    START_SECONDS_FIELD_NUMBER: _builtins.int
+    END_SECONDS_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """The file."""
+    start_seconds: _builtins.float
+    """Where it starts."""
+    end_seconds: _builtins.float
+    """Where it ends."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        start_seconds: _builtins.float = ...,
+        end_seconds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_seconds", b"end_seconds", "path", b"path", "start_seconds", b"start_seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Span: _TypeAlias = Span  # noqa: Y015
 
 @_typing.final
 class RenderSettings(_message.Message):
@@ -176,12 +297,13 @@ class Scene(_message.Message):
     FILM_SECONDS_FIELD_NUMBER: _builtins.int
     LOCKED_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
+    HOLD_FIELD_NUMBER: _builtins.int
     script_text: _builtins.str
     """The sentence as first written."""
     text: _builtins.str
     """The sentence in the film."""
     weak: _builtins.bool
-    """Whether nothing in the library fits the sentence well."""
+    """Whether its picture is a stand-in, or runs out, so that the user should look at it."""
     stop_reason: _builtins.str
     """Why the loop stopped: "fixed point", "cycle", "limit", "no speech", "kept" or "rejected"."""
     card_seconds: _builtins.float
@@ -191,7 +313,9 @@ class Scene(_message.Message):
     locked: _builtins.bool
     """Planning again keeps it, and it is not trimmed."""
     id: _builtins.str
-    """For programs that edit a timeline to tell its scenes apart. plotreel passes it through."""
+    """Tells it from the film's other scenes, through edits and when the film is made again."""
+    hold: _builtins.bool
+    """Its first clip is the shot before it, running on."""
     @_builtins.property
     def clip(self) -> Global___Clip:
         """The footage. A scene without one is a text card."""
@@ -223,10 +347,11 @@ class Scene(_message.Message):
         film_seconds: _builtins.float = ...,
         locked: _builtins.bool = ...,
         id: _builtins.str = ...,
+        hold: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "card_seconds", b"card_seconds", "clip", b"clip", "extra_clips", b"extra_clips", "film_seconds", b"film_seconds", "id", b"id", "iterations", b"iterations", "locked", b"locked", "script_text", b"script_text", "stop_reason", b"stop_reason", "text", b"text", "weak", b"weak"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "card_seconds", b"card_seconds", "clip", b"clip", "extra_clips", b"extra_clips", "film_seconds", b"film_seconds", "hold", b"hold", "id", b"id", "iterations", b"iterations", "locked", b"locked", "script_text", b"script_text", "stop_reason", b"stop_reason", "text", b"text", "weak", b"weak"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -252,6 +377,8 @@ class Clip(_message.Message):
     SPEECH_END_SECONDS_FIELD_NUMBER: _builtins.int
     GENERATED_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
+    REJECTED_FIELD_NUMBER: _builtins.int
+    TRIMMED_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """An absolute path. For offline media it is the caption file."""
     start_seconds: _builtins.float
@@ -278,6 +405,10 @@ class Clip(_message.Message):
     """Where `text` ends."""
     generated: _builtins.bool
     """A model drew it. It is not footage."""
+    rejected: _builtins.bool
+    """The user swapped it out, so plotreel never puts it back in this film."""
+    trimmed: _builtins.bool
+    """The user set its ends. If its line needs more time, another shot follows it."""
     @_builtins.property
     def source(self) -> Global___SourceFile:
         """The file that it was cut from. A clip without this, or whose `path` was edited since, is taken on trust."""
@@ -299,10 +430,12 @@ class Clip(_message.Message):
         speech_end_seconds: _builtins.float = ...,
         generated: _builtins.bool = ...,
         source: Global___SourceFile | None = ...,
+        rejected: _builtins.bool = ...,
+        trimmed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "end_seconds", b"end_seconds", "generated", b"generated", "matched_by", b"matched_by", "path", b"path", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "source", b"source", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "end_seconds", b"end_seconds", "generated", b"generated", "matched_by", b"matched_by", "path", b"path", "rejected", b"rejected", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "source", b"source", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title", "trimmed", b"trimmed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -316,19 +449,23 @@ class SourceFile(_message.Message):
 
     PATH_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
+    LIBRARY_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """Where it was."""
     digest: _builtins.str
     """Of its size and of samples of its content."""
+    library: _builtins.str
+    """The library that it was found in."""
     def __init__(
         self,
         *,
         path: _builtins.str = ...,
         digest: _builtins.str = ...,
+        library: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "path", b"path"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "library", b"library", "path", b"path"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

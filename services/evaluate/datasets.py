@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from plotreel.client import Client
-from plotreel.corpus import GENRES, read_corpus
+from plotreel.text.corpus import GENRES, read_corpus
 
 from .measures import Tables, mean, similarities, tokens
 

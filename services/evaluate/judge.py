@@ -7,7 +7,7 @@ from transformers import pipeline
 
 from plotreel.models.device import fast_dtype, torch_device
 from plotreel.models.hub import fetch
-from plotreel.settings import settings
+from plotreel.runtime.settings import settings
 
 HYPOTHESIS = "This is the plot of a {} film."
 

@@ -10,8 +10,9 @@ from google.protobuf import json_format
 
 from plotreel.client import Client
 from plotreel.errors import BadInput
-from plotreel.files import atomic
-from plotreel.text import read_text
+from plotreel.runtime.extras import needing
+from plotreel.storage.files import atomic
+from plotreel.text.reading import read_text
 from plotreel.v1.orchestrator_pb2 import Matching
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 from plotreel.v1.retrieval_pb2 import NAMES_INVENTED
@@ -69,9 +70,11 @@ def table_6(client: Client, scenes: dict[str, list[Scene]], library: str) -> lis
 
 
 def _draw(rows: list[dict[str, Any]], chart: Path) -> None:
-    from matplotlib.figure import Figure
+    with needing("plot", "A chart"):
+        from matplotlib.figure import Figure
 
-    axes = (figure := Figure((7, 4.5), layout="constrained")).subplots()
+    figure = Figure((7, 4.5), layout="constrained")
+    axes = figure.subplots()
     averages = [row for row in rows if row["genre"] == "average"]
     for curve, label in CURVES.items():
         axes.plot([row["iteration"] for row in averages], [row[curve] for row in averages], "o-", label=label)

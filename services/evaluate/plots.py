@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from plotreel.client import Client
-from plotreel.corpus import GENRES, genre_name, read_corpus
 from plotreel.presets import with_preset
-from plotreel.sentences import split_sentences
+from plotreel.text.corpus import GENRES, genre_name, read_corpus
+from plotreel.text.sentences import split_sentences
 from plotreel.v1.common_pb2 import Progress
 from plotreel.v1.plotgen_pb2 import Brief, PerplexityRequest, Plot
 

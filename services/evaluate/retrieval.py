@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from plotreel.client import Client
 from plotreel.errors import BadInput
-from plotreel.fit import SIGNALS
-from plotreel.text import read_text
+from plotreel.text.reading import read_text
+from plotreel.timeline.scores import SIGNALS
 from plotreel.v1.retrieval_pb2 import Ranking
 from plotreel.v1.timeline_pb2 import Clip
 
 from .measures import Tables
 
 
-class Label(NamedTuple):
+class LabelledQuery(NamedTuple):
     text: str
     # The file's name up to its first dot.
     video: str
@@ -34,14 +34,14 @@ def _video(name: str) -> str:
     return Path(name).name.partition(".")[0]
 
 
-def read_labels(path: Path) -> list[Label]:
+def read_labels(path: Path) -> list[LabelledQuery]:
     labels = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
             if line.strip():
                 row = json.loads(line)
                 times = {key: float(row[key]) for key in ("start", "end") if row.get(key) is not None}
-                labels.append(Label(row["text"].strip(), _video(str(row["video"])), **times))
+                labels.append(LabelledQuery(row["text"].strip(), _video(str(row["video"])), **times))
                 if not (labels[-1].text and all(map(math.isfinite, times.values()))):
                     raise ValueError
         except ValueError, KeyError, TypeError, AttributeError:
@@ -55,7 +55,7 @@ def read_labels(path: Path) -> list[Label]:
     return labels
 
 
-def score(labels: Sequence[Label], rankings: Sequence[Ranking]) -> dict[str, float]:
+def score(labels: Sequence[LabelledQuery], rankings: Sequence[Ranking]) -> dict[str, float]:
     ranks = [
         next((rank for rank, clip in enumerate(ranking.results, 1) if label.accepts(clip)), math.inf)
         for label, ranking in zip(labels, rankings, strict=True)
@@ -75,7 +75,8 @@ def evaluate_retrieval(client: Client, path: Path, library: str, signals: bool =
     for used in range(len(usable) + 1) if signals else [len(usable)]:
         began = time.monotonic()
         rankings = client.search_many([label.text for label in labels], library, 5, without=usable[used:], **options)
-        name = "all" if not signals else f"+ {usable[used - 1]}" if used else "meaning"
+        latest = f"+ {usable[used - 1]}" if used else "meaning"
+        name = latest if signals else "all"
         seconds = round((time.monotonic() - began) / len(labels), 3)
         rows.append({"signals": name, "queries": len(labels), **score(labels, rankings), "seconds_a_query": seconds})
     return {"Retrieval": rows}

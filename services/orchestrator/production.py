@@ -1,34 +1,42 @@
 """The work of a job, in steps. A step may run twice, and nothing outside a step may vary between attempts."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import compress
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Protocol
 
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import Message
 
-from plotreel import access, tasks
-from plotreel.errors import BadInput, Refused, explain
-from plotreel.locks import film_lock
+from plotreel.errors import BadInput, explain
 from plotreel.presets import with_preset
-from plotreel.retries import patiently
-from plotreel.stubs import Stubs, last
-from plotreel.timeline import FORMAT_VERSION, save_timeline
+from plotreel.rpc import access
+from plotreel.rpc.retries import patiently
+from plotreel.rpc.stubs import Stubs, last
+from plotreel.runtime import tasks
+from plotreel.runtime.locks import film_lock
+from plotreel.timeline.files import save_timeline
+from plotreel.v1.edits_pb2 import ApplyEditsRequest
 from plotreel.v1.orchestrator_pb2 import JobResult, MakeRequest
 from plotreel.v1.plotgen_pb2 import Plot
-from plotreel.v1.render_pb2 import CheckOutputRequest, ConformRequest, Film, RenderRequest
+from plotreel.v1.render_pb2 import CheckOutputRequest, Film, RenderRequest
 from plotreel.v1.retrieval_pb2 import IndexReport, IndexRequest
-from plotreel.v1.synth_pb2 import Beat, DrawRequest
+from plotreel.v1.synth_pb2 import DrawRequest
 from plotreel.v1.timeline_pb2 import Timeline
 
-from .music import by_mood, tracks_in
-from .planner import Planner
-from .script import read_script
+from .assembly import Assembly
+from .drawing import draw_weak_scenes
+from .edits.earlier import earlier_plot, recall
+from .edits.operations import apply_edits
+from .script.reading import read_script
+from .soundtrack.music import tracks_in
+from .story.matching import check_matching
+from .story.writing import brief_of, write_plot
 
 
 class Step(Protocol):
-    def __call__[M: Message](self, name: str, kind: type[M], work: Callable[[], M], timed: bool = True) -> M: ...
+    """A step whose result changes meaning needs a new name. Its time is reported if it names a `stage`."""
+
+    def __call__[M: Message](self, name: str, kind: type[M], work: Callable[[], M], stage: str = "") -> M: ...
 
 
 def _own_output() -> str:
@@ -50,50 +58,43 @@ class Production:
         self.peers, self.step, self.result = peers, step, JobResult()
 
     def index(self, request: IndexRequest) -> None:
-        report = self.step("index", IndexReport, lambda: last(self.peers.retrieval.Index(request)).report)
+        report = self.step("index", IndexReport, lambda: last(self.peers.retrieval.Index(request)).report, "index")
         self.result.index.CopyFrom(report)
 
     def render(self, request: RenderRequest) -> None:
-        request.output_uri = request.output_uri or _own_output()
-        with _turn_at(request.output_uri):
-            self._render(request)
+        output_uri = request.output_uri or _own_output()
+        with _turn_at(output_uri):
+            self._render(lambda: apply_edits(ApplyEditsRequest(timeline=request.timeline), self.peers), output_uri)
 
-    def _render(self, request: RenderRequest) -> None:
-        self.result.film.CopyFrom(self.step("render", Film, lambda: last(self.peers.render.Render(request)).film))
+    def _render(self, exact_timeline: Callable[[], Timeline], output_uri: str) -> None:
+        def work() -> Film:
+            request = RenderRequest(timeline=exact_timeline(), output_uri=output_uri, exact=True)
+            return last(self.peers.render.Render(request)).film
+
+        self.result.film.CopyFrom(self.step("render", Film, work, "render"))
 
     def make(self, request: MakeRequest) -> None:
         request = with_preset(request)
         if not request.WhichOneof("story"):
             raise BadInput("A film needs a genre or a script.")
-        request.output_uri = request.output_uri or ("" if request.plan_only else _own_output())
-        planner = Planner(self.peers, request)
-        title, sentences = ("", []) if request.HasField("brief") else read_script(request.script)
-        self.step("check", Empty, lambda: self._check(request), timed=False)
-        if request.footage_uri:
-            self.index(IndexRequest(folder_uri=request.footage_uri, library=request.library, preset=request.preset))
-        if request.HasField("brief"):
-            self.result.plot.CopyFrom(plot := self.step("plot", Plot, planner.write))
-            title, sentences = plot.title, list(plot.sentences)
-            if request.plot_only:
-                return
-        timeline = self.step("match", Timeline, lambda: Timeline(scenes=planner.match(sentences)))
-        timeline.format_version, timeline.title = FORMAT_VERSION, request.title or title
-        timeline.genre, timeline.library = planner.genre, request.library or "default"
-        timeline.fiction = planner.invents or any(scene.text != scene.script_text for scene in timeline.scenes)
-        timeline.settings.CopyFrom(request.settings)
-        self.result.timeline.CopyFrom(self.step("conform", Timeline, lambda: self._conform(timeline, request)))
-        if request.drawn:
-            self.result.timeline.CopyFrom(self.step("draw", Timeline, lambda: self._draw(request)))
-        if request.output_uri:
-            with _turn_at(request.output_uri):
-                self._deliver(request)
-
-    def _deliver(self, request: MakeRequest) -> None:
-        # Saved first, so that a render that fails does not take the plot with it.
-        self.step("save", Empty, lambda: self._save(request.output_uri), timed=False)
-        self.result.timeline_uri = access.writable(request.output_uri).with_suffix(".json").as_uri()
+        check_matching(request)
         if not request.plan_only:
-            self._render(RenderRequest(timeline=self.result.timeline, output_uri=request.output_uri))
+            request.output_uri = request.output_uri or _own_output()
+        elif request.output_uri.lower().endswith(".json"):
+            request.output_uri = request.output_uri[: -len(".json")] + ".mp4"
+        script = None if request.HasField("brief") else read_script(request.script)
+        self.step("check", Empty, lambda: self._check(request))
+        # From before the earlier timeline is read until the new one is written.
+        with _turn_at(request.output_uri) if request.output_uri else nullcontext():
+            if request.footage_uri:
+                self.index(IndexRequest(folder_uri=request.footage_uri, library=request.library, preset=request.preset))
+            earlier = self.step("recall", Timeline, lambda: recall(request, self.peers))
+            story = script or self._plot(request, earlier)
+            if request.plot_only and not script:
+                return
+            self._cut(request, earlier, story.title, list(story.sentences))
+            if request.output_uri:
+                self._deliver(request)
 
     def _check(self, request: MakeRequest) -> Empty:
         self.peers.render.CheckOutput(CheckOutputRequest(output_uri=request.output_uri, settings=request.settings))
@@ -102,35 +103,34 @@ class Production:
             self.peers.synth.Draw(DrawRequest(model=request.synth_model))
         return Empty()
 
-    def _conform(self, timeline: Timeline, request: MakeRequest) -> Timeline:
-        if tracks := tracks_in(request.settings.music):
-            timeline.settings.music = str(by_mood(tracks, timeline, self.peers, request.library))
-        try:
-            conformed = self.peers.render.Conform(
-                ConformRequest(timeline=timeline, trim=not request.matching.best_clips)
-            )
-        except Refused as error:
-            if error.reason != "SOURCE_CHANGED":
-                raise
-            cause = str(error).partition(" since ")[0]
-            raise Refused(f"{cause} since it was indexed. Run `plotreel index` on its folder.", error.reason) from error
-        for notice in conformed.notices:
-            tasks.notify(notice)
-        return conformed.timeline
+    def _plot(self, request: MakeRequest, earlier: Timeline) -> Plot:
+        def work() -> Plot:
+            kept = None if request.plot_only else earlier_plot(earlier, brief_of(request), request, self.peers)
+            return kept or write_plot(request, self.peers)
 
-    def _draw(self, request: MakeRequest) -> Timeline:
-        """Takes the place of each text card, whose length is known by now."""
-        (timeline := Timeline()).CopyFrom(self.result.timeline)
-        cards = [not (scene.HasField("clip") or scene.locked) for scene in timeline.scenes]
-        beats = [
-            Beat(text=s.text, seconds=s.card_seconds * card) for s, card in zip(timeline.scenes, cards, strict=True)
-        ]
-        drawn = self.peers.synth.Draw(DrawRequest(beats=beats, model=request.synth_model, seed=request.brief.seed))
-        for scene, clip in zip(compress(timeline.scenes, cards), drawn.clips, strict=True):
-            scene.clip.CopyFrom(clip)
-            scene.weak, scene.card_seconds = False, 0
-        return self.peers.render.Conform(ConformRequest(timeline=timeline)).timeline
+        self.result.plot.CopyFrom(self.step("plot", Plot, work, "plot"))
+        return self.result.plot
 
-    def _save(self, film: str) -> Empty:
-        save_timeline(self.result.timeline, access.checked(access.writable(film).with_suffix(".json"), write=True))
-        return Empty()
+    def _cut(self, request: MakeRequest, earlier: Timeline, title: str, lines: list[str]) -> None:
+        def work() -> Timeline:
+            # A copy, since the step may run twice.
+            return Assembly(request, self.peers, Timeline.FromString(earlier.SerializeToString())).cut(title, lines)
+
+        timeline = self.step("cut", Timeline, work, "match")
+        self.result.timeline.CopyFrom(timeline)
+        if request.drawn:
+            drawn = self.step("drawing", Timeline, lambda: draw_weak_scenes(timeline, request, self.peers), "draw")
+            self.result.timeline.CopyFrom(drawn)
+
+    def _deliver(self, request: MakeRequest) -> None:
+        file = access.checked(access.writable(request.output_uri).with_suffix(".json"), write=True)
+
+        def save() -> Empty:
+            save_timeline(self.result.timeline, file)
+            return Empty()
+
+        # Saved first, so that a render that fails does not take the plot with it.
+        self.step("saving", Empty, save)
+        self.result.timeline_uri = file.as_uri()
+        if not request.plan_only:
+            self._render(lambda: self.result.timeline, request.output_uri)

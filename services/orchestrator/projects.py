@@ -8,11 +8,11 @@ from functools import lru_cache
 
 from google.protobuf.json_format import ParseDict
 
-from plotreel import access
 from plotreel.errors import NotFound, Refused, require_format, within
-from plotreel.files import atomic
-from plotreel.storage import Place, files_under, remove_folder
-from plotreel.timeline import MAX_SCENES, as_dict
+from plotreel.rpc import access
+from plotreel.storage.files import atomic
+from plotreel.storage.places import Place, files_under, remove_folder
+from plotreel.timeline.files import MAX_SCENES, as_dict
 from plotreel.v1.projects_pb2 import Project
 
 FORMAT_VERSION = 1
@@ -38,7 +38,8 @@ def _read(file: Place) -> Project:
 
 
 def load(project_id: str) -> Project:
-    if not (revisions := _revisions(folder_of(project_id))):
+    revisions = _revisions(folder_of(project_id))
+    if not revisions:
         raise NotFound("That project has been deleted.", "NO_PROJECT")
     return _read(revisions[-1])
 
@@ -65,7 +66,8 @@ def save(project: Project) -> None:
     if not project.id:
         within("The number of projects", len(headings()) + 1, 1, MAX_PROJECTS)
         project.id, project.revision = uuid.uuid4().hex[:12], 0
-    revisions = _revisions(folder := folder_of(project.id))
+    folder = folder_of(project.id)
+    revisions = _revisions(folder)
     conflict = Refused("This project has been changed or deleted elsewhere since it was opened.", "CONFLICT")
     latest = int(revisions[-1].stem) if revisions else 0
     project.format_version, project.revision = FORMAT_VERSION, project.revision + 1

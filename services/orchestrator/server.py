@@ -4,34 +4,45 @@ from typing import TYPE_CHECKING
 
 import grpc
 
-from plotreel import access
 from plotreel.errors import BadInput, Denied, within
-from plotreel.loading import load_once
-from plotreel.stubs import Stubs
+from plotreel.rpc import access
+from plotreel.rpc.service import Service
+from plotreel.rpc.stubs import Stubs
+from plotreel.runtime import tasks
+from plotreel.runtime.loading import load_once
+from plotreel.timeline.relink import relink
+from plotreel.v1 import edits_pb2 as edits
+from plotreel.v1 import edits_pb2_grpc, files_pb2_grpc, projects_pb2_grpc
 from plotreel.v1 import files_pb2 as files
-from plotreel.v1 import files_pb2_grpc, projects_pb2_grpc
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1 import orchestrator_pb2_grpc as rpc
 from plotreel.v1 import projects_pb2 as kept
 from plotreel.v1.retrieval_pb2 import RemoveLibraryRequest
 
 from . import projects, transfer
+from .edits.operations import apply_edits
 
 if TYPE_CHECKING:
-    from .jobs import Jobs
+    from .jobs.queue import Jobs
 
 
 @load_once
 def _jobs(peers: Stubs) -> Jobs:
     # DBOS is slow to import, and a search has no need of it.
-    from .jobs import Jobs
+    from .jobs.queue import Jobs
 
     return Jobs(peers)
 
 
-class Orchestrator(rpc.OrchestratorServiceServicer):
-    def __init__(self, peers: Stubs) -> None:
-        self.peers = peers
+class Orchestrator(Service, rpc.OrchestratorServiceServicer):
+    def keep_running(self) -> None:
+        _jobs(self.peers).adopts = True
+
+    def register(self, server: grpc.Server) -> None:
+        rpc.add_OrchestratorServiceServicer_to_server(self, server)
+        edits_pb2_grpc.add_EditServiceServicer_to_server(Edits(self.peers), server)
+        files_pb2_grpc.add_FilesServiceServicer_to_server(Files(self.peers), server)
+        projects_pb2_grpc.add_ProjectsServiceServicer_to_server(Projects(), server)
 
     def SubmitJob(self, request: pb.SubmitJobRequest, context: object) -> pb.SubmitJobResponse:
         if not request.WhichOneof("work"):
@@ -56,6 +67,21 @@ class Orchestrator(rpc.OrchestratorServiceServicer):
             raise Denied("Only a token that may write to every library can do this.", "LIBRARY")
         _jobs(self.peers).forget(request)
         return pb.ForgetFootageResponse()
+
+
+class Edits(edits_pb2_grpc.EditServiceServicer):
+    def __init__(self, peers: Stubs) -> None:
+        self.peers = peers
+
+    def ApplyEdits(self, request: edits.ApplyEditsRequest, context: object) -> edits.ApplyEditsResponse:
+        notices = tasks.collect_notices()
+        timeline = apply_edits(request, self.peers)
+        return edits.ApplyEditsResponse(timeline=timeline, notices=notices)
+
+    def Relink(self, request: edits.RelinkRequest, context: object) -> edits.RelinkResponse:
+        notices = tasks.collect_notices()
+        relink(request.timeline, self.peers, request.accept)
+        return edits.RelinkResponse(timeline=request.timeline, notices=notices)
 
 
 class Files(files_pb2_grpc.FilesServiceServicer):
@@ -96,14 +122,3 @@ class Projects(projects_pb2_grpc.ProjectsServiceServicer):
     def DeleteProject(self, request: kept.DeleteProjectRequest, context: object) -> kept.DeleteProjectResponse:
         projects.delete(request.id)
         return kept.DeleteProjectResponse()
-
-
-def stay(peers: Stubs) -> None:
-    """For a server that does not come and go with its clients."""
-    _jobs(peers).adopts = True
-
-
-def register(server: grpc.Server, peers: Stubs) -> None:
-    rpc.add_OrchestratorServiceServicer_to_server(Orchestrator(peers), server)
-    files_pb2_grpc.add_FilesServiceServicer_to_server(Files(peers), server)
-    projects_pb2_grpc.add_ProjectsServiceServicer_to_server(Projects(), server)

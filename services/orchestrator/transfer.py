@@ -6,11 +6,12 @@ from contextlib import suppress
 from io import BufferedReader
 from typing import cast
 
-from plotreel import access, tasks
 from plotreel.errors import BadInput, Denied, NotFound, Refused, within
-from plotreel.files import atomic, require_space
-from plotreel.settings import settings
-from plotreel.storage import Place, below, place, stored
+from plotreel.rpc import access
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
+from plotreel.storage.files import atomic, require_space
+from plotreel.storage.places import Place, below, place, stored
 
 CHUNK_BYTES = 2**20
 
@@ -33,7 +34,8 @@ def receive(folder: Place, name: str, size: int, chunks: Iterable[bytes]) -> Pla
     if len(name) > 500 or not all(part and part[0] != "." and part.isprintable() for part in parts):
         raise BadInput(f"{name[:100]!r} cannot name a file. Give a relative name, with no part that starts with a dot.")
     within("An upload's size in bytes", size, 0, int(settings().max_upload_gb * 1e9))
-    with atomic(target := access.checked(folder.joinpath(*parts), write=True)) as draft:
+    target = access.checked(folder.joinpath(*parts), write=True)
+    with atomic(target) as draft:
         with draft.open("wb") as file:
             for chunk in chunks:
                 require_space(draft.parent)
@@ -54,9 +56,11 @@ def receive(folder: Place, name: str, size: int, chunks: Iterable[bytes]) -> Pla
 
 def send(uri: str, offset: int) -> Iterator[tuple[bytes, int]]:
     """At least one chunk, each with the file's size."""
-    if not (file := access.readable(uri)).is_file():
+    file = access.readable(uri)
+    if not file.is_file():
         raise NotFound(f"There is no file {file}. Films are deleted when their jobs expire.", "NO_FILE")
-    within("The offset", offset, 0, size := file.stat().st_size)
+    size = file.stat().st_size
+    within("The offset", offset, 0, size)
     with file.open("rb") as opened:
         opened.seek(offset)
         for _ in range(offset, max(size, offset + 1), CHUNK_BYTES):
@@ -66,7 +70,8 @@ def send(uri: str, offset: int) -> Iterator[tuple[bytes, int]]:
 def delete(uri: str, forget: Callable[[str], object]) -> None:
     """`forget` takes the file out of a library."""
     file = place(uri)
-    if not ((in_footage := below(file, stored("footage"))) or below(file, access.own_folder())):
+    in_footage = below(file, stored("footage"))
+    if not (in_footage or below(file, access.own_folder())):
         raise Denied(f"{file} is neither an upload nor in your own folder, so it is left alone.", "OUTSIDE_ROOTS")
     access.checked(file, write=True)
     if in_footage and file.is_file():

@@ -8,8 +8,8 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from plotreel.corpus import genre_name
 from plotreel.errors import BadInput
+from plotreel.text.corpus import genre_name
 
 STEP_SIZE, STEP_SIZES = 0.04, {"romance": 0.035}
 

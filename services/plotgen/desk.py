@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plotreel import tasks
 from plotreel.errors import BadInput
-from plotreel.metrics import BATCH_ROWS
 from plotreel.models.encoder import Floats
 from plotreel.models.language import LanguageModel, Memory, Text
+from plotreel.runtime import tasks
+from plotreel.runtime.metrics import BATCH_ROWS
 
 # Shared out among the callers, who get at least one each. On a CPU, more stories at once gain no speed.
 SEATS = 8
@@ -40,7 +40,7 @@ class Seat:
     story: Story
     top_k: int
     temperature: float
-    dice: np.random.Generator
+    rng: np.random.Generator
     text: Text = field(default_factory=lambda: Text([]))
     prompt: Prompt | None = None
     added: list[int] = field(default_factory=list)
@@ -54,7 +54,7 @@ class Seat:
         logits[self.added] = np.where(said > 0, said / REPETITION_PENALTY, said * REPETITION_PENALTY)
         logits[self.banned.get(tuple(self.text.tokens[-PHRASE_TOKENS:]), [])] = -np.inf
         best = np.argpartition(logits, -min(self.top_k, len(logits)))[-self.top_k :]
-        return int(best[np.argmax(logits[best] / self.temperature + self.dice.gumbel(size=len(best)))])
+        return int(best[np.argmax(logits[best] / self.temperature + self.rng.gumbel(size=len(best)))])
 
 
 class Desk:

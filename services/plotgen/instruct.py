@@ -6,8 +6,8 @@ import numpy as np
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from plotreel.errors import BadInput
-from plotreel.loading import load_once
 from plotreel.models.language import Memory, Text, language_model
+from plotreel.runtime.loading import load_once
 from plotreel.v1.plotgen_pb2 import Brief
 
 from .desk import Desk, Seat, Story

@@ -12,10 +12,10 @@ from difflib import SequenceMatcher
 
 from faker.providers.person.en_US import Provider
 
-from plotreel import tasks
-from plotreel.corpus import genre_name
 from plotreel.errors import Refused
-from plotreel.sentences import is_ended, split_sentences
+from plotreel.runtime import tasks
+from plotreel.text.corpus import genre_name
+from plotreel.text.sentences import is_ended, split_sentences
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 
 from .bags import built_in
@@ -55,17 +55,17 @@ def _ask(brief: Brief) -> str:
     )
 
 
-def _hero(brief: Brief, dice: random.Random) -> str:
+def _hero(brief: Brief, rng: random.Random) -> str:
     """The first character's name. Opening words bring their own hero, and otherwise one is made up."""
     if brief.characters:
         name = re.search(r"(?:^(?!(?:An?|The|My)\b)|named |called |, )([A-Z][\w.]*(?: [A-Z]\w*)*)", brief.characters[0])
         return name[1] if name else ""
-    return "" if brief.start else dice.choice(list(Provider.first_names))
+    return "" if brief.start else rng.choice(list(Provider.first_names))
 
 
-def openings_for(brief: Brief, dice: random.Random) -> list[str]:
+def openings_for(brief: Brief, rng: random.Random) -> list[str]:
     """The words that each sentence starts with. They keep one hero in view, and give the story its turns."""
-    hero = _hero(brief, dice)
+    hero = _hero(brief, rng)
     count = brief.sentences
     openings = [hero if at % 2 or at > count / 2 else "" for at in range(count)]
     openings[count // 2] = "Suddenly,"
@@ -76,12 +76,12 @@ def openings_for(brief: Brief, dice: random.Random) -> list[str]:
     return [opening.strip() for opening in openings]
 
 
-def cues_for(brief: Brief, dice: random.Random) -> list[str]:
+def cues_for(brief: Brief, rng: random.Random) -> list[str]:
     """One for each sentence: what the user asked for or else something that the footage shows, and a genre word."""
     count = brief.sentences
 
     def dealt(options: list[str]) -> list[str]:
-        return [option for _ in range(count) for option in dice.sample(options, len(options))][:count] or [""] * count
+        return [option for _ in range(count) for option in rng.sample(options, len(options))][:count] or [""] * count
 
     subjects = dealt([phrase.rstrip(".") for phrase in brief.material])
     words = dealt(built_in().get(genre_name(brief.genre), [brief.genre]))
@@ -153,14 +153,14 @@ class Draft:
             self.failures += 1
 
 
-def _draft(brief: Brief, dice: random.Random) -> Draft:
+def _draft(brief: Brief, rng: random.Random) -> Draft:
     """Opening words that are whole sentences already stand as they are."""
     given = split_sentences(brief.start)
-    openings = openings_for(brief, dice)
+    openings = openings_for(brief, rng)
     if given and not is_ended(given[-1]):
         unfinished = given.pop()
         openings[min(len(given), brief.sentences - 1)] = unfinished
-    return Draft(brief, cues_for(brief, dice), given[: brief.sentences], openings)
+    return Draft(brief, cues_for(brief, rng), given[: brief.sentences], openings)
 
 
 def outline_writer(name: str) -> InstructWriter:
@@ -168,8 +168,8 @@ def outline_writer(name: str) -> InstructWriter:
 
 
 def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) -> list[Plot]:
-    dice, ask = random.Random(seed), writer.asking(_ask(brief))
-    drafts, restarts = [_draft(brief, dice) for _ in range(count)], 0
+    rng, ask = random.Random(seed), writer.asking(_ask(brief))
+    drafts, restarts = [_draft(brief, rng) for _ in range(count)], 0
 
     def story(at: int) -> Story:
         nonlocal restarts
@@ -179,7 +179,7 @@ def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) 
             draft.take((yield Prompt(ask + draft.text(), MAX_TOKENS, draft.is_done, stale)).partition("\n")[0])
             if draft.failures:
                 # A cue that led nowhere tends to do so again.
-                others = (cues_for(brief, dice)[len(draft.sentences)] for _ in range(len(draft.cues)))
+                others = (cues_for(brief, rng)[len(draft.sentences)] for _ in range(len(draft.cues)))
                 written = " ".join(draft.cues[: len(draft.sentences)])
                 draft.cues[len(draft.sentences)] = min(others, key=lambda cue: cue.rpartition("; ")[2] in written)
             if draft.failures == ATTEMPTS:
@@ -188,7 +188,7 @@ def write_outlines(writer: InstructWriter, brief: Brief, count: int, seed: int) 
                 if len(draft.sentences) > max(LONG, len(split_sentences(brief.start))):
                     draft.sentences, draft.failures = draft.sentences[:-1], 0
                 else:
-                    drafts[at] = _draft(brief, dice)
+                    drafts[at] = _draft(brief, rng)
 
     told = None
     for _ in writer.write([story(at) for at in range(count)], brief, seed):

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from plotreel import tasks
 from plotreel.models.language import LanguageModel, Memory, Text
+from plotreel.runtime import tasks
 
 MAX_TOKENS, TOKENS_A_STEP = 1024, 128
 

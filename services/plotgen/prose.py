@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from plotreel import tasks
 from plotreel.errors import BadInput, within
-from plotreel.loading import load_once
 from plotreel.models.device import torch_device
 from plotreel.models.hub import fetch
-from plotreel.sentences import is_ended, split_sentences
+from plotreel.runtime import tasks
+from plotreel.runtime.loading import load_once
+from plotreel.text.sentences import is_ended, split_sentences
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 
 from .bags import bags_for, step_size
@@ -84,7 +84,7 @@ def write_prose(writer: Writer, brief: Brief, count: int, seed: int) -> list[Plo
     for first in range(0, count, BATCH):
         rows = range(first, min(first + BATCH, count))
         # A generator for each plot, so that its luck does not depend on the rest of its batch.
-        dice = [torch.Generator().manual_seed(seed * 1000 + row) for row in rows]
+        generators = [torch.Generator().manual_seed(seed * 1000 + row) for row in rows]
         with _alone:
             pplm = Pplm(model, prompt, len(rows), tokens, bags, strength)
             for written in range(tokens):
@@ -94,8 +94,8 @@ def write_prose(writer: Writer, brief: Brief, count: int, seed: int) -> list[Plo
                     scores[:, tokenizer.all_special_ids] = -torch.inf
                 best = scores.topk(min(brief.top_k or 10, scores.shape[1]))
                 picks = [
-                    torch.multinomial(odds.softmax(-1), 1, generator=die)
-                    for odds, die in zip(best.values, dice, strict=True)
+                    torch.multinomial(odds.softmax(-1), 1, generator=generator)
+                    for odds, generator in zip(best.values, generators, strict=True)
                 ]
                 pplm.append([int(options[pick]) for options, pick in zip(best.indices, picks, strict=True)])
                 texts[first : first + len(rows)] = [

@@ -3,14 +3,14 @@ from collections.abc import Iterator
 
 import grpc
 
-from plotreel import tasks
 from plotreel.errors import BadInput, within
 from plotreel.models.device import precision_named
 from plotreel.models.language import language_model
 from plotreel.presets import with_preset
-from plotreel.serving import streamed
-from plotreel.settings import settings
-from plotreel.stubs import Stubs
+from plotreel.rpc.service import Service
+from plotreel.rpc.serving import streamed
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
 from plotreel.v1 import plotgen_pb2 as pb
 from plotreel.v1 import plotgen_pb2_grpc as rpc
 
@@ -22,7 +22,14 @@ MAX_SENTENCES, MAX_PLOTS, MAX_CHARACTERS = 40, 64, 500
 MAX_ITEMS, MAX_ASKED, MAX_BAG, MAX_TEXTS = 100, 4000, 10_000, 1000
 
 
-class Plotgen(rpc.PlotgenServiceServicer):
+class Plotgen(Service, rpc.PlotgenServiceServicer):
+    def preload(self) -> None:
+        writer = find_writer(pb.Brief())
+        outline_writer(writer.model) if writer.chats else language_model(writer.model, "int8")
+
+    def register(self, server: grpc.Server) -> None:
+        rpc.add_PlotgenServiceServicer_to_server(self, server)
+
     def WritePlots(self, request: pb.WritePlotsRequest, context: object) -> Iterator[pb.WritePlotsResponse]:
         brief, count = with_preset(request.brief), request.count or 1
         brief.genre, brief.start = " ".join(brief.genre.split()), " ".join(brief.start.split())
@@ -65,12 +72,3 @@ class Plotgen(rpc.PlotgenServiceServicer):
         within("A text's length in characters", max(map(len, request.texts), default=0), 0, 100_000)
         model = language_model(model_named(request.model or settings().writer), precision_named(request.precision))
         return pb.PerplexityResponse(perplexities=[perplexity(text, model) for text in request.texts])
-
-
-def warm() -> None:
-    writer = find_writer(pb.Brief())
-    outline_writer(writer.model) if writer.chats else language_model(writer.model, "int8")
-
-
-def register(server: grpc.Server, peers: Stubs) -> None:
-    rpc.add_PlotgenServiceServicer_to_server(Plotgen(), server)

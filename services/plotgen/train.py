@@ -24,14 +24,14 @@ from transformers import (
 )
 from transformers.pytorch_utils import Conv1D
 
-from plotreel import tasks
-from plotreel.corpus import Film, read_corpus
 from plotreel.errors import BadInput
-from plotreel.files import atomic
 from plotreel.models import trained
 from plotreel.models.device import fast_dtype, torch_device
 from plotreel.models.hub import fetch
-from plotreel.storage import Place
+from plotreel.runtime import tasks
+from plotreel.storage.files import atomic
+from plotreel.storage.places import Place
+from plotreel.text.corpus import Film, read_corpus
 
 from .writers import THESIS_MODEL
 

@@ -3,10 +3,11 @@
 import json
 from typing import NamedTuple
 
-from plotreel import access, tasks
 from plotreel.models import trained
 from plotreel.models.hub import fetch
-from plotreel.settings import settings
+from plotreel.rpc import access
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
 from plotreel.v1.common_pb2 import PRESET_THESIS
 from plotreel.v1.plotgen_pb2 import Brief
 
@@ -29,13 +30,15 @@ def model_named(name: str) -> str:
 def find_writer(brief: Brief) -> Writer:
     name = brief.writer or settings().writer
     if not brief.writer and brief.preset == PRESET_THESIS:
-        name = (own := trained.latest("writers")) or THESIS_MODEL
+        own = trained.latest("writers")
+        name = own or THESIS_MODEL
         tasks.notify(
             f"Writing with the fine-tuned model {name}."
             if own
             else "GPT-2 medium is primed to write a plot, since `plotreel train plot` has made no model yet."
         )
-    folder = fetch(model := model_named(name))
+    model = model_named(name)
+    folder = fetch(model)
     tuned = trained.is_trained(folder)
     configs = folder.glob("tokenizer_config.json")
     chats = (folder / "chat_template.jinja").exists() or any(

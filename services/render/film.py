@@ -1,4 +1,4 @@
-"""Rendering: pieces encode side by side, join by copy, and are checked before the film appears."""
+"""Rendering: segments encode side by side, join by copy, and are checked before the film appears."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,26 +9,27 @@ import av
 import ffmpeg
 from pysubs2.formats.subrip import SubripFormat
 
-from plotreel import cache, decoding, tasks
 from plotreel.errors import PlotreelError
-from plotreel.film_mark import comment_for, seal
-from plotreel.output import check_output, replacing
-from plotreel.settings import settings
-from plotreel.storage import Place
-from plotreel.timeline import clips_of
+from plotreel.media import decoding
+from plotreel.media.film_mark import comment_for, seal
+from plotreel.media.output import check_output, replacing
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
+from plotreel.storage import cache
+from plotreel.storage.places import Place
+from plotreel.text.sentences import plain
+from plotreel.timeline.clips import clips_of
+from plotreel.timeline.sources import naming
 from plotreel.v1.render_pb2 import Film
 from plotreel.v1.timeline_pb2 import Timeline
 
-from .conform import conform
-from .layout import Canvas, Layout, Piece
-from .lettering import plain
+from .layout import Canvas, Layout, Segment
 from .picture import encode, name_of
 from .sound import soundtrack
-from .sources import naming
-from .workbench import Workbench, workbench
+from .workspace import Workspace, open_workspace
 
-# Has another replica encode a piece.
-Farm = Callable[[Piece, Canvas], None]
+# Has another replica encode a segment.
+Farm = Callable[[Segment, Canvas], None]
 
 
 def render(timeline: Timeline, output: Place, farm: Farm | None) -> Film:
@@ -36,12 +37,12 @@ def render(timeline: Timeline, output: Place, farm: Farm | None) -> Film:
         output,
         [timeline.settings.music, *(clip.path for scene in timeline.scenes for clip in clips_of(scene))],
     )
-    with workbench() as bench:
-        layout = Layout(conform(timeline, bench))
-        pieces, sound = _encode_all(layout, bench, farm)
+    with open_workspace() as workspace:
+        layout = Layout(timeline, workspace)
+        segments, sound = _encode_all(layout, workspace, farm)
         subtitles = _subtitles(layout)
         with replacing(output, subtitles) as draft:
-            _join(layout, pieces, sound, subtitles, bench, draft)
+            _join(layout, segments, sound, subtitles, workspace, draft)
             _verify(draft, layout)
             seal(draft)
             tasks.check()
@@ -52,31 +53,31 @@ def render(timeline: Timeline, output: Place, farm: Farm | None) -> Film:
     )
 
 
-def _encode_all(layout: Layout, bench: Workbench, farm: Farm | None) -> tuple[list[Path], Path]:
+def _encode_all(layout: Layout, workspace: Workspace, farm: Farm | None) -> tuple[list[Path], Path]:
     # One thread an encode is the most efficient, unless there are too few encodes to use the cores.
-    fresh = {p.at for p in layout.pieces if p.media and not (cache.folder() / name_of(p, layout)).exists()}
+    fresh = {p.at for p in layout.segments if p.media and not (cache.folder() / name_of(p, layout)).exists()}
     threads = max(1, settings().threads // max(1, len(fresh)))
     paths: dict[int, Path] = {}
     done: list[int] = []
 
-    def one(piece: Piece) -> None:
+    def one(segment: Segment) -> None:
         tasks.report("Rendering", sum(done), layout.frames)
-        with naming(piece.scene):
-            if farm and piece.at in fresh:
+        with naming(segment.scene):
+            if farm and segment.at in fresh:
                 # It comes back through the cache.
-                farm(piece, layout)
-            paths[piece.at] = encode(piece, layout, bench, threads)
-        done.append(piece.frames)
+                farm(segment, layout)
+            paths[segment.at] = encode(segment, layout, workspace, threads)
+        done.append(segment.frames)
 
     # The longest first, so that the cores finish together.
-    order = sorted(layout.pieces, key=lambda piece: (piece.media is None, -piece.frames))
+    order = sorted(layout.segments, key=lambda segment: (segment.media is None, -segment.frames))
     jobs: list[Callable[[], Path | None]] = [
-        partial(soundtrack, layout, bench),
-        *(partial(one, piece) for piece in order),
+        partial(soundtrack, layout, workspace),
+        *(partial(one, segment) for segment in order),
     ]
     sound = tasks.parallel(lambda job: job(), jobs, settings().render_spread)[0]
     assert sound
-    return [paths[piece.at] for piece in layout.pieces], sound
+    return [paths[segment.at] for segment in layout.segments], sound
 
 
 def _subtitles(layout: Layout) -> str:
@@ -90,21 +91,25 @@ def _subtitles(layout: Layout) -> str:
     )
 
 
-def _join(layout: Layout, pieces: list[Path], sound: Path, subtitles: str, bench: Workbench, target: Path) -> None:
+def _join(
+    layout: Layout, segments: list[Path], sound: Path, subtitles: str, workspace: Workspace, target: Path
+) -> None:
     # Lengths are differences of rounded starts, so that rounding never adds up.
-    starts = [round(1e6 * layout.seconds(frame)) for frame in [*(piece.at for piece in layout.pieces), layout.frames]]
+    starts = [
+        round(1e6 * layout.seconds(frame)) for frame in [*(segment.at for segment in layout.segments), layout.frames]
+    ]
     listing = "".join(
-        f"file {p.name}\nduration {end - start}us\n" for p, (start, end) in zip(pieces, pairwise(starts), strict=True)
+        f"file {p.name}\nduration {end - start}us\n" for p, (start, end) in zip(segments, pairwise(starts), strict=True)
     )
-    (bench.folder / "pieces.txt").write_text(listing)
+    (workspace.folder / "segments.txt").write_text(listing)
     streams = [
-        ffmpeg.input("pieces.txt", format="concat", auto_convert=0).video,
+        ffmpeg.input("segments.txt", format="concat", auto_convert=0).video,
         ffmpeg.input(sound.name).audio,
     ]
     if layout.look.captions == "track" and subtitles:
         # The SRT reader drops what looks like a tag, unless a word joiner breaks it up.
         joined = subtitles.translate({ord(mark): f"{mark}\u2060" for mark in "<{\\"})
-        (bench.folder / "captions.srt").write_text(joined, encoding="utf-8")
+        (workspace.folder / "captions.srt").write_text(joined, encoding="utf-8")
         streams.append(ffmpeg.input("captions.srt"))
     tags = {
         "metadata:g:0": f"comment={comment_for(subtitles)}",
@@ -121,7 +126,7 @@ def _join(layout: Layout, pieces: list[Path], sound: Path, subtitles: str, bench
         movflags="+faststart",
         **tags,
     )
-    decoding.run(output, decoding.deadline_for(layout.seconds(layout.frames)), cwd=bench.folder)
+    decoding.run(output, decoding.deadline_for(layout.seconds(layout.frames)), cwd=workspace.folder)
 
 
 def _verify(film: Path, layout: Layout) -> None:
@@ -131,7 +136,7 @@ def _verify(film: Path, layout: Layout) -> None:
             video.frames,
             *(float((s.duration or 0) * (s.time_base or 0) * layout.rate) for s in (video, audio)),
         ]
-        size = video.width, video.height
+        size = video.cctx.width, video.cctx.height
     if size != (layout.look.width, layout.look.height) or any(abs(length - layout.frames) > 1 for length in lengths):
         raise PlotreelError(
             f"The film came out with {lengths[0]} frames of picture and {lengths[2]:.0f} of sound "

@@ -10,11 +10,11 @@ from fontTools.ttLib import TTFont, TTLibError
 from fontTools.unicodedata import script, script_name
 from PIL import ImageFont
 
-from plotreel import cache
 from plotreel.errors import BadInput, Refused
-from plotreel.files import copy
-from plotreel.settings import settings
-from plotreel.storage import Place, place, stamp
+from plotreel.runtime.settings import settings
+from plotreel.storage import cache
+from plotreel.storage.files import copy
+from plotreel.storage.places import Place, place, stamp
 
 _PACKAGED = {
     "fontpkg_noto_sans": "files/NotoSans[wdth,wght].ttf",
@@ -50,7 +50,8 @@ _font = lru_cache(16)(Font)
 def _local(font: Place) -> Path:
     if isinstance(font, Path):
         return font
-    if not (kept := settings().home / "fonts" / cache.name_for(stamp(font), [], font.suffix)).exists():
+    kept = settings().home / "fonts" / cache.name_for(stamp(font), [], font.suffix)
+    if not kept.exists():
         copy(font, kept)
     return kept
 

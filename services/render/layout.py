@@ -1,25 +1,31 @@
-"""Laying a conformed timeline end to end: the pieces of picture, the narration and the captions."""
+"""Laying an exact timeline end to end: the segments of picture, the narration and the captions."""
 
 import math
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import accumulate, compress
 from typing import NamedTuple
 
-from plotreel.frames import parse_rate, to_frame
-from plotreel.media import Media
-from plotreel.timeline import clips_of
-from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene
+import numpy as np
 
-from .conform import Conformed
-from .editor import bounds, span
-from .lettering import Label, Lettering
-from .narration import LEAD_SECONDS, Line
-from .sources import media_of, naming
-from .titles import Card, credit_cards, title_card
+from plotreel.errors import BadInput
+from plotreel.media.frames import parse_rate, to_frame
+from plotreel.media.probing import Media
+from plotreel.text.sentences import plain
+from plotreel.timeline.checks import check
+from plotreel.timeline.clips import clips_of
+from plotreel.timeline.relink import require_unchanged_sources
+from plotreel.timeline.sources import media_of, naming
+from plotreel.timeline.timing import LEAD_SECONDS, bounds, clip_length, frames_of, scene_length
+from plotreel.timeline.titles import Card, credit_cards, title_card
+from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
+
+from .lettering import Lettering, TextLine
+from .narration import Recording, narrate
+from .workspace import Workspace
 
 
 @dataclass
-class Piece:
+class Segment:
     """A run of frames from one source, or a plain card. Each is encoded on its own."""
 
     # The scene's number, or 0 for titles and credits.
@@ -31,10 +37,13 @@ class Piece:
     first: int = 0
     clip: Clip | None = None
     media: Media | None = None
-    labels: list[Label] = field(default_factory=list)
-    # For this many frames it fades in over the piece before, which runs on.
+    text_lines: list[TextLine] = field(default_factory=list)
+    # For this many frames it fades in over the segment before, which runs on.
     fade: int = 0
-    before: Piece | None = None
+    before: Segment | None = None
+    # A photo that is held across scenes moves as one shot: how long that has been on screen, and is in all.
+    held_frames: int = 0
+    shot_frames: int = 0
 
 
 class Caption(NamedTuple):
@@ -51,8 +60,12 @@ def _heard(clip: Clip) -> str:
     return " ".join(compress(words, held))
 
 
+def _letters(text: str) -> int:
+    return len("".join(text.split()))
+
+
 class Canvas:
-    """What all the pieces of a film share."""
+    """What all the segments of a film share."""
 
     def __init__(self, look: RenderSettings) -> None:
         self.look, self.rate, self.lettering = look, parse_rate(look.fps), Lettering(look)
@@ -64,77 +77,105 @@ class Canvas:
 
 
 class Layout(Canvas):
-    def __init__(self, conformed: Conformed, lettered: bool = True) -> None:
-        super().__init__(conformed.timeline.settings)
-        self.lettered, self.timeline = lettered, conformed.timeline
-        self.pieces: list[Piece] = []
+    def __init__(self, timeline: Timeline, workspace: Workspace, lettered: bool = True) -> None:
+        require_unchanged_sources(timeline)
+        check(timeline, offline_allowed=False)
+        super().__init__(timeline.settings)
+        self.lettered, self.timeline = lettered, timeline
+        self.segments: list[Segment] = []
         self.captions: list[Caption] = []
         # Each line, and when it starts.
-        self.narration: list[tuple[float, Line]] = []
+        self.narration: list[tuple[float, Recording]] = []
         self.frames = 0
-        self._cards(title_card(self.timeline))
-        for number, (scene, line) in enumerate(zip(self.timeline.scenes, conformed.lines, strict=True), 1):
+        texts = ["" if self.look.audio == "original" else scene.text for scene in timeline.scenes]
+        recordings = narrate(texts, self.look.voice, workspace)
+        self._cards(title_card(timeline))
+        for number, (scene, recording) in enumerate(zip(timeline.scenes, recordings, strict=True), 1):
             with naming(number):
-                self._scene(number, scene, line)
-        self._cards(credit_cards(self.timeline))
+                self._scene(number, scene, recording)
+        self._cards(credit_cards(timeline))
 
-    def _add(self, scene: int, name: str, frames: int, clip: Clip | None = None) -> Piece:
-        piece = Piece(scene, name, self.frames, frames)
+    def _add(self, scene: int, name: str, frames: int, clip: Clip | None = None) -> Segment:
+        segment = Segment(scene, name, self.frames, frames, shot_frames=frames)
         if clip:
-            piece.clip, piece.media, piece.first = clip, media_of(clip), span(clip, self.rate)[0]
-        if self.pieces and (before := self.pieces[-1]).scene != scene:
-            handle = bounds(before.clip, self.rate)[1] - before.first - before.frames if before.clip else frames
-            runs_on = before.media == piece.media and (not clip or before.first + before.frames == piece.first)
-            fade = min(to_frame(self.look.crossfade_seconds, self.rate), handle, frames)
-            piece.fade, piece.before = (fade, before) if fade > 1 and not runs_on else (0, None)
-        self.pieces.append(piece)
+            segment.clip, segment.media, segment.first = clip, media_of(clip), frames_of(clip, self.rate)[0]
+        if self.segments and self.segments[-1].scene != scene:
+            self._join(self.segments[-1], segment)
+        self.segments.append(segment)
         self.frames += frames
-        return piece
+        return segment
+
+    def _join(self, before: Segment, segment: Segment) -> None:
+        """Across the start of a scene: one shot running on, a cross-fade or a cut."""
+        runs_on = before.media == segment.media and (not segment.clip or before.first + before.frames == segment.first)
+        if runs_on and segment.media and segment.media.is_photo:
+            segment.held_frames = before.held_frames + before.frames
+            segment.shot_frames += segment.held_frames
+            for earlier in reversed(self.segments):
+                earlier.shot_frames = segment.shot_frames
+                if not earlier.held_frames:
+                    break
+        fade = min(to_frame(self.look.crossfade_seconds, self.rate), segment.frames)
+        if before.clip:
+            fade = min(fade, bounds(before.clip, self.rate)[1] - before.first - before.frames)
+        if fade > 1 and not runs_on:
+            segment.fade, segment.before = fade, before
 
     def _cards(self, cards: list[Card]) -> None:
         for card in cards:
-            piece = self._add(0, card.name, to_frame(card.seconds, self.rate))
+            segment = self._add(0, card.name, to_frame(card.seconds, self.rate))
+            blocks = card.blocks if self.lettered else []
+            if card.name == "Credits":
+                # These are not the user's words, so an emoji in one is left out and stops nothing.
+                blocks = [(plain(self.lettering.typeface.drawable(text)), size, dim) for text, size, dim in blocks]
             with naming(0):
-                piece.labels = self.lettering.card(card.blocks if self.lettered else [], 0, card.seconds + 1)
+                segment.text_lines = self.lettering.card(blocks, 0, card.seconds + 1)
 
-    def _scene(self, number: int, scene: Scene, line: Line | None) -> None:
-        first, pieces = self.frames, []
-        for clip in clips_of(scene):
-            first_frame, end_frame = span(clip, self.rate)
-            pieces.append(self._add(number, f"Scene {number}", end_frame - first_frame, clip))
-        if frames := to_frame(scene.card_seconds, self.rate):
-            pieces.append(self._add(number, f"Scene {number}", frames))
-        if line:
-            self.narration.append((self.seconds(first) + LEAD_SECONDS, line))
+    def _scene(self, number: int, scene: Scene, recording: Recording | None) -> None:
+        needed = LEAD_SECONDS + recording.seconds if recording else 0
+        if scene_length(scene, self.rate) < max(1, to_frame(needed, self.rate)):
+            raise BadInput("it is shorter than its line. Render it as a job, which makes it long enough.", "NOT_EXACT")
+        first, name = self.frames, f"Scene {number}"
+        segments = [self._add(number, name, clip_length(clip, self.rate), clip) for clip in clips_of(scene)]
+        if scene.card_seconds:
+            segments.append(self._add(number, name, to_frame(scene.card_seconds, self.rate)))
+        if recording:
+            self.narration.append((self.seconds(first) + LEAD_SECONDS, recording))
         if self.lettered:
-            self._caption(scene, pieces, line)
+            self._caption(scene, segments, recording)
 
-    def _caption(self, scene: Scene, pieces: list[Piece], line: Line | None) -> None:
-        first, length = pieces[0].at, self.seconds(sum(piece.frames for piece in pieces))
+    def _caption(self, scene: Scene, segments: list[Segment], recording: Recording | None) -> None:
+        first, length = segments[0].at, self.seconds(sum(segment.frames for segment in segments))
         # Times stay relative to the scene, so that a scene that has only moved is not encoded again.
-        captions = [
-            caption
-            for piece in pieces
-            if piece.clip and self.look.caption_text == "speech"
-            for caption in self._paged(_heard(piece.clip), self.seconds(piece.at - first), self.seconds(piece.frames))
-        ] or self._paged(scene.text, 0, length, line)
+        captions = []
+        for segment in segments:
+            if segment.clip and self.look.caption_text == "speech":
+                offset = self.seconds(segment.at - first)
+                captions += self._paged(_heard(segment.clip), offset, self.seconds(segment.frames))
+        captions = captions or self._paged(scene.text, 0, length, recording)
         self.captions += [
             Caption(self.seconds(first) + start, self.seconds(first) + end, lines) for start, end, lines in captions
         ]
         if not clips_of(scene):
-            pieces[0].labels = self.lettering.card([(scene.text, 1.25, False)], 0, length + 1)
+            segments[0].text_lines = self.lettering.card([(scene.text, 1.25, False)], 0, length + 1)
         elif self.look.captions == "burn":
-            for piece in pieces:
-                offset = self.seconds(piece.at - first)
-                for start, end, lines in captions:
-                    if start < offset + self.seconds(piece.frames) and end > offset:
-                        piece.labels += self.lettering.caption(lines, round(start - offset, 4), round(end - offset, 4))
+            for segment in segments:
+                self._burn(captions, segment, self.seconds(segment.at - first))
 
-    def _paged(self, text: str, start: float, seconds: float, line: Line | None = None) -> list[Caption]:
-        """Pages turn in step with the narrator, or else evenly, by the letters on each."""
+    def _burn(self, captions: list[Caption], segment: Segment, offset: float) -> None:
+        for start, end, lines in captions:
+            if start < offset + self.seconds(segment.frames) and end > offset:
+                segment.text_lines += self.lettering.caption(lines, round(start - offset, 4), round(end - offset, 4))
+
+    def _paged(self, text: str, start: float, seconds: float, recording: Recording | None = None) -> list[Caption]:
+        """A page turns as the narrator reaches it, or else by the letters before it."""
         pages = self.lettering.pages(text, drawn=self.look.captions == "burn")
-        # A comma or a stop takes about as long as three letters.
-        sizes = [len(page := "".join(lines)) + 3 * sum(map(page.count, ",;:.!?")) for lines in pages]
-        begin, length = (start + LEAD_SECONDS, line.seconds) if line else (start, seconds)
-        turns = [begin + length * sum(sizes[:at]) / sum(sizes) for at in range(1, len(pages))]
+        letters_before = list(accumulate(_letters("".join(lines)) for lines in pages[:-1]))
+        if recording:
+            words = recording.spoken.words
+            places = [0, *accumulate(len(word.text) for word in words)]
+            times = [LEAD_SECONDS + time for time in (*(word.start_seconds for word in words), recording.seconds)]
+        else:
+            places, times = [0, _letters(text)], [0, seconds]
+        turns = [start + float(turn) for turn in np.interp(letters_before, places, times)]
         return [Caption(*times) for times in zip([start, *turns], [*turns, start + seconds], pages, strict=False)]

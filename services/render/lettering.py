@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import pysubs2
 
+from plotreel.text.sentences import plain
 from plotreel.v1.timeline_pb2 import RenderSettings
 
 from .fonts import Font, Typeface
@@ -18,7 +19,7 @@ _UNBROKEN = re.compile(r"(?:[⺀-鿿豈-﫿][、。，！？：；」』）ー]*
 
 
 @dataclass(frozen=True)
-class Label:
+class TextLine:
     """One centred line. Times are in seconds and lengths in pixels."""
 
     text: str
@@ -31,20 +32,14 @@ class Label:
     banded: bool = False
 
 
-def plain(text: str) -> str:
-    return " ".join(
-        "".join(" " if unicodedata.category(c) == "Cc" else c for c in unicodedata.normalize("NFC", text)).split()
-    )
-
-
-def _greedy(pieces: Sequence[str], room: float, widths: dict[str, float]) -> list[str]:
+def _greedy(segments: Sequence[str], room: float, widths: dict[str, float]) -> list[str]:
     lines, used = [""], 0.0
-    for piece in pieces:
-        if lines[-1] and used + widths[piece] > room:
+    for segment in segments:
+        if lines[-1] and used + widths[segment] > room:
             lines.append("")
             used = 0
-        lines[-1] += piece
-        used += widths[piece]
+        lines[-1] += segment
+        used += widths[segment]
     return lines
 
 
@@ -53,15 +48,15 @@ def wrap(text: str, room: float, width: Callable[[str], float], multiple: int = 
 
     Each keeps the space that follows it.
     """
-    pieces = [part for word in _UNBROKEN.findall(plain(text)) for part in (word if width(word) > room else [word])]
-    widths = {piece: width(piece) for piece in pieces}
-    count = len(_greedy(pieces, room, widths))
+    segments = [part for word in _UNBROKEN.findall(plain(text)) for part in (word if width(word) > room else [word])]
+    widths = {segment: width(segment) for segment in segments}
+    count = len(_greedy(segments, room, widths))
     count += -count % multiple if count > 1 else 0
     narrow, wide = 0.0, room
     for _ in range(10):
         middle = (narrow + wide) / 2
-        narrow, wide = (narrow, middle) if len(_greedy(pieces, middle, widths)) <= count else (middle, wide)
-    return _greedy(pieces, wide, widths) if pieces else []
+        narrow, wide = (narrow, middle) if len(_greedy(segments, middle, widths)) <= count else (middle, wide)
+    return _greedy(segments, wide, widths) if segments else []
 
 
 class Lettering:
@@ -80,36 +75,39 @@ class Lettering:
         lines = wrap(text, room, self.typeface.width if drawn else _rough_width, multiple=2)
         return [lines[first : first + 2] for first in range(0, len(lines), 2)]
 
-    def caption(self, lines: Sequence[str], start: float, end: float) -> list[Label]:
+    def caption(self, lines: Sequence[str], start: float, end: float) -> list[TextLine]:
         pitch = self.size * LINE_PITCH
         return [
-            Label(line.strip(), start, end, self.floor - pitch * up, self.size, banded=True)
+            TextLine(line.strip(), start, end, self.floor - pitch * up, self.size, banded=True)
             for up, line in enumerate(reversed(lines))
         ]
 
-    def card(self, blocks: Sequence[tuple[str, float, bool]], start: float, end: float) -> list[Label]:
+    def card(self, blocks: Sequence[tuple[str, float, bool]], start: float, end: float) -> list[TextLine]:
         """Blocks of text, each with its scale and whether it is dim, shrunk until they fit and centred."""
         scale = 1.0
         while True:
-            labels, depth = [], 0.0
+            text_lines, depth = [], 0.0
             for text, times, dim in blocks:
                 size = self.size * times * scale
                 for line in self.lines(text, size):
                     depth += size * LINE_PITCH
-                    labels.append(Label(line.strip(), start, end, depth - size * 0.3, size, dim))
+                    text_lines.append(TextLine(line.strip(), start, end, depth - size * 0.3, size, dim))
                 depth += size * 0.35
             if depth <= 0.8 * self.height:
-                return [replace(label, baseline=label.baseline + (self.height - depth) / 2) for label in labels]
+                return [
+                    replace(text_line, baseline=text_line.baseline + (self.height - depth) / 2)
+                    for text_line in text_lines
+                ]
             scale *= 0.9
 
-    def _band(self, label: Label) -> str:
+    def _band(self, text_line: TextLine) -> str:
         """In whole pixels, so that the bands of two lines meet."""
-        width = round(label.size * (self.typeface.width(label.text) + 0.8))
-        top, foot = (round(label.baseline + label.size * (0.33 - pitch)) for pitch in (LINE_PITCH, 0))
+        width = round(text_line.size * (self.typeface.width(text_line.text) + 0.8))
+        top, foot = (round(text_line.baseline + text_line.size * (0.33 - pitch)) for pitch in (LINE_PITCH, 0))
         style = rf"\an7\pos({(self.width - width) // 2},{top})\bord0\1c&H0&\1a&H48&\p1"
         return f"{{{style}}}m 0 0 l {width} 0 {width} {foot - top} 0 {foot - top}"
 
-    def script(self, labels: Sequence[Label]) -> tuple[str, list[Font]]:
+    def script(self, text_lines: Sequence[TextLine]) -> tuple[str, list[Font]]:
         """An ASS script, and the fonts that it names."""
         script = pysubs2.SSAFile()
         script.info.update(
@@ -123,18 +121,18 @@ class Lettering:
         # Encoding -1 has libass lay out each line as a whole, in the direction of its text.
         script.styles["Default"] = pysubs2.SSAStyle(encoding=-1, bold=True, outline=round(self.size / 20, 1), shadow=0)
         fonts: dict[Font, None] = {}
-        for label in labels:
+        for text_line in text_lines:
             runs, times = (
-                self.typeface.runs(label.text),
-                (max(0, int(label.start * 100) * 10), int(label.end * 100) * 10),
+                self.typeface.runs(text_line.text),
+                (max(0, int(text_line.start * 100) * 10), int(text_line.end * 100) * 10),
             )
-            if label.banded:
-                script.append(pysubs2.SSAEvent(*times, self._band(label)))
+            if text_line.banded:
+                script.append(pysubs2.SSAEvent(*times, self._band(text_line)))
             fonts |= dict.fromkeys(font for font, _ in runs)
-            foot = label.baseline + label.size * max(font.descent for font, _ in runs)
-            text = rf"{{\pos({self.width / 2},{foot:.1f})" + (r"\c&HB4B4B4&}" if label.dim else "}")
+            foot = text_line.baseline + text_line.size * max(font.descent for font, _ in runs)
+            text = rf"{{\pos({self.width / 2},{foot:.1f})" + (r"\c&HB4B4B4&}" if text_line.dim else "}")
             text += "".join(
-                rf"{{\fn{font.family}\fs{label.size * font.height:.1f}}}{_literal(run)}" for font, run in runs
+                rf"{{\fn{font.family}\fs{text_line.size * font.height:.1f}}}{_literal(run)}" for font, run in runs
             )
             script.append(pysubs2.SSAEvent(*times, text, layer=1))
         return script.to_string("ass"), list(fonts)

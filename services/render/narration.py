@@ -1,34 +1,58 @@
-"""The narrator's lines, as WAV files."""
+"""The narrator's lines, as WAV files, with the time of each word."""
 
 import unicodedata
-import wave
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from plotreel import cache, tasks
+from plotreel.runtime import tasks
+from plotreel.storage import cache
+from plotreel.v1.render_pb2 import SpokenLine
 
-from .workbench import Workbench
+from .workspace import Workspace
 
-# The pause after a cut before a line starts, and the pause that a line would like after it.
-LEAD_SECONDS, TAIL_SECONDS = 0.25, 0.45
 PEAK = 0.885
+_WAV_HEADER_BYTES = 44
 
 
-class Line(NamedTuple):
+class Recording(NamedTuple):
     path: Path
-    seconds: float
+    spoken: SpokenLine
+
+    @property
+    def seconds(self) -> float:
+        return self.spoken.seconds
 
 
 def _record(text: str, voice: str, path: Path) -> None:
+    """The word times go in a chunk after the sound, which players pass over. So the cache holds both or neither."""
     from plotreel.models.voice import speak, write_wav
 
-    samples, rate = speak(text, voice)
+    samples, rate, word_times = speak(text, voice)
     peak = np.abs(samples).max(initial=1e-3)
     loud = np.flatnonzero(np.abs(samples) > peak / 100)
-    samples = samples[max(0, loud[0] - rate // 50) : loud[-1] + rate // 20] if len(loud) else samples[:0]
+    first, last = (max(0, int(loud[0]) - rate // 50), int(loud[-1]) + rate // 20) if len(loud) else (0, 0)
+    samples = samples[first:last]
+    spoken = SpokenLine(seconds=len(samples) / rate)
+    for word, times in zip(text.split(), word_times, strict=True):
+        start, end = np.clip(np.array(times) - first / rate, 0, spoken.seconds)
+        spoken.words.add(text=word, start_seconds=round(start, 3), end_seconds=round(end, 3))
     write_wav(path, samples / peak * PEAK, rate)
+    times_chunk = spoken.SerializeToString()
+    with path.open("r+b") as file:
+        file.seek(0, 2)
+        file.write(b"word" + len(times_chunk).to_bytes(4, "little") + times_chunk + bytes(len(times_chunk) % 2))
+        riff_size = file.tell() - 8
+        file.seek(4)
+        file.write(riff_size.to_bytes(4, "little"))
+
+
+def _read(path: Path) -> Recording:
+    with path.open("rb") as file:
+        sound_bytes = int.from_bytes(file.read(_WAV_HEADER_BYTES)[-4:], "little")
+        file.seek(sound_bytes + len(b"word"), 1)
+        return Recording(path, SpokenLine.FromString(file.read(int.from_bytes(file.read(4), "little"))))
 
 
 def _is_latin(text: str) -> bool:
@@ -36,9 +60,9 @@ def _is_latin(text: str) -> bool:
     return 2 * sum("LATIN" in unicodedata.name(letter, "") for letter in letters) >= len(letters)
 
 
-def narrate(texts: list[str], voice: str, bench: Workbench) -> list[Line | None]:
+def narrate(texts: list[str], voice: str, workspace: Workspace) -> list[Recording | None]:
     """Nothing for a text with nothing to say."""
-    lines: dict[str, Line] = {}
+    recordings: dict[str, Recording] = {}
     worded = [text for text in dict.fromkeys(texts) if any(map(str.isalnum, text))]
     wanted = [text for text in worded if not Path(voice).name.startswith("en_") or _is_latin(text)]
     if len(wanted) < len(worded):
@@ -47,11 +71,11 @@ def narrate(texts: list[str], voice: str, bench: Workbench) -> list[Line | None]
         )
 
     def one(text: str) -> None:
-        tasks.report("Recording the narration", len(lines), len(wanted))
-        path = bench.cached(cache.name_for((text, voice), [], ".wav"), lambda path: _record(text, voice, path))
-        with wave.open(str(path)) as file:
-            if file.getnframes():
-                lines[text] = Line(path, file.getnframes() / file.getframerate())
+        tasks.report("Recording the narration", len(recordings), len(wanted))
+        name = cache.name_for((text, voice, "timed"), [], ".wav")
+        recording = _read(workspace.cached(name, lambda path: _record(text, voice, path)))
+        if recording.seconds:
+            recordings[text] = recording
 
     tasks.parallel(one, wanted)
-    return [lines.get(text) for text in texts]
+    return [recordings.get(text) for text in texts]

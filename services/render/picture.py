@@ -1,4 +1,4 @@
-"""Encoding one piece of the picture."""
+"""Encoding one segment of the picture."""
 
 import threading
 from dataclasses import astuple, replace
@@ -8,17 +8,17 @@ from typing import Any
 
 import ffmpeg
 
-from plotreel import decoding
-from plotreel.cache import name_for
-from plotreel.decoding import Stream, even
 from plotreel.errors import PlotreelError
-from plotreel.media import Media, open_photo
-from plotreel.settings import settings
-from plotreel.storage import place, stamp
+from plotreel.media import decoding
+from plotreel.media.decoding import Stream, even
+from plotreel.media.probing import Media, open_photo
+from plotreel.runtime.settings import settings
+from plotreel.storage.cache import name_for
+from plotreel.storage.places import place, stamp
 from plotreel.v1.timeline_pb2 import RenderSettings
 
-from .layout import Canvas, Piece
-from .workbench import Workbench
+from .layout import Canvas, Segment
+from .workspace import Workspace
 
 CARD_COLOUR = "0x101216"
 # "auto" crops a source if it keeps this much of it.
@@ -26,7 +26,7 @@ CROP_KEEPS = 0.82
 # How much of a photo's width each edge moves in by, a second, and at most.
 PUSH_A_SECOND, PUSH_AT_MOST = 0.007, 0.12
 
-# The share of a piece's frames that may fail to decode.
+# The share of a segment's frames that may fail to decode.
 MOST_DAMAGE = 0.1
 
 # Pieces are joined by copy, so they must all have the same headers.
@@ -86,9 +86,9 @@ def fitted(picture: Stream, media: Media, width: int, height: int, fit: str) -> 
     return behind.overlay(both[1], x="(W-w)/2", y="(H-h)/2")
 
 
-def moving(piece: Piece, canvas: Canvas, skip: int, frames: int, scratch: Path, threads: int) -> Stream:
-    """`frames` frames of a piece, from `skip` frames into it, at the film's size and rate."""
-    look, rate, media = canvas.look, str(canvas.rate), piece.media
+def moving(segment: Segment, canvas: Canvas, skip: int, frames: int, scratch: Path, threads: int) -> Stream:
+    """`frames` frames of a segment, from `skip` frames into it, at the film's size and rate."""
+    look, rate, media = canvas.look, str(canvas.rate), segment.media
     if media is None:
         card = ffmpeg.input(f"color={CARD_COLOUR}:size=16x16:rate={rate}", format="lavfi").filter("trim", end_frame=1)
         picture = decoding.standard(card, Media(scratch, 16, 16, tagged_colours=False), look.width, look.height)
@@ -96,22 +96,21 @@ def moving(piece: Piece, canvas: Canvas, skip: int, frames: int, scratch: Path, 
     elif media.is_photo:
         photo = open_photo(media.path, max(look.width, look.height))
         photo.thumbnail((2 * max(look.width, look.height),) * 2)
-        photo.save(upright := scratch / f"{skip}.png", compress_level=1)
+        upright = scratch / f"{skip}.png"
+        photo.save(upright, compress_level=1)
         still = decoding.source(upright, format="png_pipe")
         picture = fitted(
             still, replace(media, width=photo.width, height=photo.height), look.width, look.height, look.fit
         )
         # perspective moves by fractions of a pixel, where zoompan would judder.
-        push = f"(in+{skip})*{min(PUSH_A_SECOND / canvas.rate, PUSH_AT_MOST / piece.frames):.8f}"
-        corners = {
-            f"{axis}{n}": f"{side}*({1 if n & bit else 0}{'-' if n & bit else '+'}{push})"
-            for n in range(4)
-            for axis, side, bit in (("x", "W", 1), ("y", "H", 2))
-        }
+        pace = min(PUSH_A_SECOND / canvas.rate, PUSH_AT_MOST / segment.shot_frames)
+        push = f"(in+{segment.held_frames + skip})*{pace:.8f}"
+        left, right, top, foot = f"W*{push}", f"W*(1-{push})", f"H*{push}", f"H*(1-{push})"
+        corners = {"x0": left, "y0": top, "x1": right, "y1": top, "x2": left, "y2": foot, "x3": right, "y3": foot}
         picture = picture.filter("loop", loop=-1, size=1).filter("perspective", eval="frame", **corners)
     else:
         picture = decoding.progressive(
-            decoding.picture(media, canvas.seconds(piece.first + skip), threads=threads), media
+            decoding.picture(media, canvas.seconds(segment.first + skip), threads=threads), media
         )
         picture = picture.filter("fps", rate, start_time=0)
         # A source's last frame is held if rounding leaves it short.
@@ -119,30 +118,33 @@ def moving(piece: Piece, canvas: Canvas, skip: int, frames: int, scratch: Path, 
     return picture.filter("trim", end_frame=frames).filter("settb", str(1 / canvas.rate)).filter("setpts", "N")
 
 
-def _identity(piece: Piece | None) -> object:
-    return piece and (piece.media and stamp(piece.media.path), piece.first, piece.frames)
+def _identity(segment: Segment | None) -> object:
+    if segment is None:
+        return None
+    source = segment.media and stamp(segment.media.path)
+    return source, segment.first, segment.frames, segment.held_frames, segment.shot_frames
 
 
-def name_of(piece: Piece, canvas: Canvas) -> str:
-    """In the cache. It comes from all that an encoded piece depends on."""
+def name_of(segment: Segment, canvas: Canvas) -> str:
+    """In the cache. It comes from all that an encoded segment depends on."""
     look = canvas.look
     shape = look.width, look.height, look.fps, look.fit, look.font and stamp(place(look.font)), codec_for(look)
     # As floats, which is how another replica is told them.
-    labels = [(label.text, *map(float, astuple(label)[1:])) for label in piece.labels]
-    recipe = _identity(piece), _identity(piece.before), piece.fade, labels, shape
-    return name_for(recipe, [part.media.path for part in (piece, piece.before) if part and part.media], ".mp4")
+    text_lines = [(text_line.text, *map(float, astuple(text_line)[1:])) for text_line in segment.text_lines]
+    recipe = _identity(segment), _identity(segment.before), segment.fade, text_lines, shape
+    return name_for(recipe, [part.media.path for part in (segment, segment.before) if part and part.media], ".mp4")
 
 
-def encode(piece: Piece, canvas: Canvas, bench: Workbench, threads: int) -> Path:
+def encode(segment: Segment, canvas: Canvas, workspace: Workspace, threads: int) -> Path:
     def make(target: Path) -> None:
         scratch = target.parent
-        picture = moving(piece, canvas, 0, piece.frames, scratch, threads)
-        if piece.before:
-            outgoing = moving(piece.before, canvas, piece.before.frames, piece.fade, scratch, threads)
+        picture = moving(segment, canvas, 0, segment.frames, scratch, threads)
+        if segment.before:
+            outgoing = moving(segment.before, canvas, segment.before.frames, segment.fade, scratch, threads)
             pair = [stream.filter("fps", str(canvas.rate)) for stream in (outgoing, picture)]
-            picture = ffmpeg.filter(pair, "xfade", duration=f"{canvas.seconds(piece.fade):.6f}", offset=0)
-        if piece.labels:
-            script, fonts = canvas.lettering.script(piece.labels)
+            picture = ffmpeg.filter(pair, "xfade", duration=f"{canvas.seconds(segment.fade):.6f}", offset=0)
+        if segment.text_lines:
+            script, fonts = canvas.lettering.script(segment.text_lines)
             # Fixed names in the working folder keep every path and all text out of the filter graph.
             (scratch / "text.ass").write_text(script, encoding="utf-8")
             (scratch / "fonts").mkdir()
@@ -153,18 +155,18 @@ def encode(piece: Piece, canvas: Canvas, bench: Workbench, threads: int) -> Path
             f"file:{target}",
             pix_fmt="yuv420p",
             r=str(canvas.rate),
-            vframes=piece.frames,
+            vframes=segment.frames,
             video_track_timescale=canvas.timescale,
             map_metadata=-1,
             map_chapters=-1,
             threads=threads,
             **codec_for(canvas.look),
         )
-        if piece.media and piece.media.format not in decoding.BLIND_SEEKERS:
+        if segment.media and segment.media.format not in decoding.BLIND_SEEKERS:
             # ffmpeg would hold the last good frame over a hole in the file.
             output = output.global_args("-max_error_rate", str(MOST_DAMAGE))
-        deadline = decoding.deadline_for(canvas.seconds(piece.frames))
+        deadline = decoding.deadline_for(canvas.seconds(segment.frames))
         with _encoders:
-            decoding.run(output, deadline, piece.media.path if piece.media else None, scratch)
+            decoding.run(output, deadline, segment.media.path if segment.media else None, scratch)
 
-    return bench.cached(name_of(piece, canvas), make)
+    return workspace.cached(name_of(segment, canvas), make)

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import ffmpeg
 
-from plotreel import cache, decoding
 from plotreel.errors import within
-from plotreel.media import Media
-from plotreel.storage import stamp
+from plotreel.media import decoding
+from plotreel.media.probing import Media
+from plotreel.storage import cache
+from plotreel.storage.places import stamp
+from plotreel.timeline.sources import media_of
 from plotreel.v1.timeline_pb2 import Clip
 
-from .sources import media_of
-from .workbench import Workbench
+from .workspace import Workspace
 
 THUMBNAIL_SIDE, PROXY_SIDE = 480, 854
 LONGEST_PROXY_SECONDS = 60
@@ -28,18 +29,21 @@ def _media(clip: Clip) -> Media:
     return media_of(clip)
 
 
-def thumbnail(clip: Clip, bench: Workbench) -> Path:
+def thumbnail(clip: Clip, workspace: Workspace) -> Path:
     """A JPEG of the middle frame."""
     media = _media(clip)
     moment = round(max(0, min((clip.start_seconds + clip.end_seconds) / 2, media.duration - 0.1)), 1)
     name = cache.name_for((stamp(media.path), moment), [media.path], ".jpg")
-    return bench.cached(name, lambda target: decoding.still(media, moment, *_size(media, THUMBNAIL_SIDE)).save(target))
+    return workspace.cached(
+        name, lambda target: decoding.still(media, moment, *_size(media, THUMBNAIL_SIDE)).save(target)
+    )
 
 
-def proxy(clip: Clip, bench: Workbench) -> Path:
+def proxy(clip: Clip, workspace: Workspace) -> Path:
     """An H.264 MP4 with the clip's own sound. A photo has only its thumbnail."""
-    if (media := _media(clip)).is_photo:
-        return thumbnail(clip, bench)
+    media = _media(clip)
+    if media.is_photo:
+        return thumbnail(clip, workspace)
     start, seconds = clip.start_seconds, min(max(clip.end_seconds - clip.start_seconds, 0.1), LONGEST_PROXY_SECONDS)
 
     def make(target: Path) -> None:
@@ -52,4 +56,4 @@ def proxy(clip: Clip, bench: Workbench) -> Path:
         decoding.run(output, decoding.deadline_for(seconds), media.path)
 
     recipe = stamp(media.path), start, seconds, clip.audio_track
-    return bench.cached(cache.name_for(recipe, [media.path], ".mp4"), make)
+    return workspace.cached(cache.name_for(recipe, [media.path], ".mp4"), make)

@@ -3,78 +3,96 @@ from dataclasses import asdict
 
 import grpc
 
-from plotreel import access, tasks
 from plotreel.errors import within
-from plotreel.output import check_output
-from plotreel.retries import patiently
-from plotreel.serving import streamed
-from plotreel.settings import settings
-from plotreel.stubs import Stubs
+from plotreel.media.output import check_output
+from plotreel.rpc import access
+from plotreel.rpc.retries import patiently
+from plotreel.rpc.service import Service, unless_alone
+from plotreel.rpc.serving import streamed
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
+from plotreel.timeline.checks import MAX_CHARACTERS
+from plotreel.timeline.files import MAX_SCENES
+from plotreel.timeline.settings import MAX_FILM_SECONDS, completed
+from plotreel.timeline.sources import media_of
 from plotreel.v1 import render_pb2 as pb
 from plotreel.v1 import render_pb2_grpc as rpc
-from plotreel.v1.common_pb2 import Progress
+from plotreel.v1.edits_pb2 import ApplyEditsRequest, Edit, Swap
+from plotreel.v1.timeline_pb2 import Timeline
 
-from .conform import conform, swapped
 from .export import export
 from .film import render
-from .layout import Canvas, Piece
-from .lettering import Label
-from .look import MAX_FILM_SECONDS, completed
+from .layout import Canvas, Segment
+from .lettering import TextLine
+from .narration import narrate
 from .picture import encode
 from .previews import proxy, thumbnail
-from .relink import relink
-from .sources import media_of
-from .workbench import workbench
+from .workspace import open_workspace
 
 
-def _message(piece: Piece, with_before: bool = True) -> pb.Piece:
-    return pb.Piece(
-        clip=piece.clip,
-        first=piece.first,
-        frames=piece.frames,
-        labels=[pb.Label(**asdict(label)) for label in piece.labels],
-        fade=piece.fade,
-        before=_message(piece.before, with_before=False) if piece.before and with_before else None,
+def _message(segment: Segment, with_before: bool = True) -> pb.Segment:
+    return pb.Segment(
+        clip=segment.clip,
+        first=segment.first,
+        frames=segment.frames,
+        text_lines=[pb.TextLine(**asdict(text_line)) for text_line in segment.text_lines],
+        fade=segment.fade,
+        held_frames=segment.held_frames,
+        shot_frames=segment.shot_frames,
+        before=_message(segment.before, with_before=False) if segment.before and with_before else None,
     )
 
 
-def _piece(message: pb.Piece, canvas: Canvas) -> Piece:
-    within("A piece's length in seconds", canvas.seconds(message.frames), 0.001, MAX_FILM_SECONDS)
-    piece = Piece(0, "", 0, message.frames, message.first, fade=message.fade)
+def _segment(message: pb.Segment, canvas: Canvas) -> Segment:
+    within("A segment's length in seconds", canvas.seconds(message.frames), 0.001, MAX_FILM_SECONDS)
+    segment = Segment(0, "", 0, message.frames, message.first, fade=message.fade)
+    segment.held_frames, segment.shot_frames = message.held_frames, message.shot_frames or message.frames
     if message.HasField("clip"):
-        piece.clip, piece.media = message.clip, media_of(message.clip)
-    piece.labels = [Label(x.text, x.start, x.end, x.baseline, x.size, x.dim, x.banded) for x in message.labels]
-    piece.before = _piece(message.before, canvas) if message.HasField("before") else None
-    return piece
+        segment.clip, segment.media = message.clip, media_of(message.clip)
+    segment.text_lines = [
+        TextLine(x.text, x.start, x.end, x.baseline, x.size, x.dim, x.banded) for x in message.text_lines
+    ]
+    segment.before = _segment(message.before, canvas) if message.HasField("before") else None
+    return segment
 
 
-def _collect_notices() -> list[str]:
-    """A list that the call's notices are added to."""
-    notices: list[str] = []
+class Render(Service, rpc.RenderServiceServicer):
+    def keep_running(self) -> None:
+        if settings().render_spread:
+            # Otherwise all of a film's scenes go to whichever replica connects first.
+            self.peers.channels["render"].channel.subscribe(lambda _: None, try_to_connect=True)
 
-    def hear(progress: Progress) -> None:
-        if progress.notice and progress.notice not in notices:
-            notices.append(progress.notice)
+    def preload(self) -> None:
+        from plotreel.models.voice import load_voice
 
-    tasks.current().listener = hear
-    return notices
+        load_voice(settings().voice)
 
+    def register(self, server: grpc.Server) -> None:
+        rpc.add_RenderServiceServicer_to_server(self, server)
 
-class Render(rpc.RenderServiceServicer):
-    def __init__(self, peers: Stubs) -> None:
-        self.peers = peers
+    def _edited(self, request: ApplyEditsRequest) -> Timeline:
+        """Shots are chosen by the orchestrator alone."""
+        edited = self.peers.edit.ApplyEdits(request)
+        for notice in edited.notices:
+            tasks.notify(notice)
+        return edited.timeline
+
+    def _exact(self, timeline: Timeline) -> Timeline:
+        return unless_alone(lambda: self._edited(ApplyEditsRequest(timeline=timeline))) or timeline
 
     def Conform(self, request: pb.ConformRequest, context: object) -> pb.ConformResponse:
-        notices = _collect_notices()
-        relink(request.timeline, self.peers)
-        with workbench() as bench:
-            timeline = conform(request.timeline, bench, request.trim, planning=True).timeline
+        notices = tasks.collect_notices()
+        timeline = self._edited(ApplyEditsRequest(timeline=request.timeline, refit=request.trim))
         return pb.ConformResponse(timeline=timeline, notices=notices)
 
-    def Relink(self, request: pb.RelinkRequest, context: object) -> pb.RelinkResponse:
-        notices = _collect_notices()
-        relink(request.timeline, self.peers, request.accept)
-        return pb.RelinkResponse(timeline=request.timeline, notices=notices)
+    def Narrate(self, request: pb.NarrateRequest, context: object) -> pb.NarrateResponse:
+        within("The number of lines", len(request.texts), 0, MAX_SCENES)
+        within("A line's length in characters", max(map(len, request.texts), default=0), 0, MAX_CHARACTERS)
+        notices = tasks.collect_notices()
+        with open_workspace() as workspace:
+            recordings = narrate(list(request.texts), access.model(request.voice or settings().voice), workspace)
+        lines = [recording.spoken if recording else pb.SpokenLine() for recording in recordings]
+        return pb.NarrateResponse(lines=lines, notices=notices)
 
     def CheckOutput(self, request: pb.CheckOutputRequest, context: object) -> pb.CheckOutputResponse:
         completed(request.settings)
@@ -86,49 +104,32 @@ class Render(rpc.RenderServiceServicer):
         output, farm = access.writable(request.output_uri), self._farm if settings().render_spread else None
 
         def work() -> pb.RenderResponse:
-            relink(request.timeline, self.peers)
-            return pb.RenderResponse(film=render(request.timeline, output, farm))
+            timeline = request.timeline if request.exact else self._exact(request.timeline)
+            return pb.RenderResponse(film=render(timeline, output, farm))
 
         return streamed(pb.RenderResponse, work)
 
-    def _farm(self, piece: Piece, canvas: Canvas) -> None:
-        patiently(lambda: self.peers.render.Encode(pb.EncodeRequest(settings=canvas.look, piece=_message(piece))))
+    def _farm(self, segment: Segment, canvas: Canvas) -> None:
+        patiently(lambda: self.peers.render.Encode(pb.EncodeRequest(settings=canvas.look, segment=_message(segment))))
 
     def Encode(self, request: pb.EncodeRequest, context: object) -> pb.EncodeResponse:
         canvas = Canvas(completed(request.settings))
-        with workbench(evict=False) as bench:
-            encode(_piece(request.piece, canvas), canvas, bench, threads=1)
+        with open_workspace(evict=False) as workspace:
+            encode(_segment(request.segment, canvas), canvas, workspace, threads=1)
         return pb.EncodeResponse()
 
     def Swap(self, request: pb.SwapRequest, context: object) -> pb.SwapResponse:
-        relink(request.timeline, self.peers)
-        choice = request.clip if request.HasField("clip") else request.alternative
-        with workbench() as bench:
-            return pb.SwapResponse(timeline=swapped(request.timeline, request.scene, choice, bench))
+        swap = Swap(alternative=request.alternative, clip=request.clip if request.HasField("clip") else None)
+        edits = [Edit(scene=request.scene, swap=swap)]
+        return pb.SwapResponse(timeline=self._edited(ApplyEditsRequest(timeline=request.timeline, edits=edits)))
 
     def Export(self, request: pb.ExportRequest, context: object) -> pb.ExportResponse:
-        relink(request.timeline, self.peers)
-        export(request.timeline, output := access.writable(request.output_uri))
+        output = access.writable(request.output_uri)
+        export(self._exact(request.timeline), output)
         return pb.ExportResponse(uri=output.as_uri())
 
     def Preview(self, request: pb.PreviewRequest, context: object) -> pb.PreviewResponse:
-        with workbench(evict=request.moving) as bench:
-            file = (proxy if request.moving else thumbnail)(request.clip, bench)
+        with open_workspace(evict=request.moving) as workspace:
+            file = (proxy if request.moving else thumbnail)(request.clip, workspace)
             kind = "video/mp4" if file.suffix == ".mp4" else "image/jpeg"
             return pb.PreviewResponse(data=file.read_bytes(), media_type=kind)
-
-
-def stay(peers: Stubs) -> None:
-    if settings().render_spread:
-        # Otherwise all of a film's scenes go to whichever replica connects first.
-        peers.channels["render"].channel.subscribe(lambda _: None, try_to_connect=True)
-
-
-def warm() -> None:
-    from plotreel.models.voice import load_voice
-
-    load_voice(settings().voice)
-
-
-def register(server: grpc.Server, peers: Stubs) -> None:
-    rpc.add_RenderServiceServicer_to_server(Render(peers), server)

@@ -10,13 +10,15 @@ import ffmpeg
 import numpy as np
 from numpy.typing import NDArray
 
-from plotreel import cache, decoding, tasks
-from plotreel.decoding import Stream
-from plotreel.storage import Place, place, stamp
+from plotreel.media import decoding
+from plotreel.media.decoding import Stream
+from plotreel.runtime import tasks
+from plotreel.storage import cache
+from plotreel.storage.places import Place, place, stamp
+from plotreel.timeline.sources import naming
 
 from .layout import Layout
-from .sources import naming
-from .workbench import Workbench
+from .workspace import Workspace
 
 Samples = NDArray[np.floating[Any]]
 
@@ -40,19 +42,19 @@ class Stem:
     path: Path
 
     @classmethod
-    def decode(cls, sound: Stream, seconds: float, about: Place, bench: Workbench) -> Stem:
-        path = bench.scratch() / "stem.raw"
+    def decode(cls, sound: Stream, seconds: float, about: Place, workspace: Workspace) -> Stem:
+        path = workspace.scratch() / "stem.raw"
         output = sound.filter("atrim", end_sample=round(seconds * RATE)).output(f"file:{path}", **RAW)
         decoding.run(output, decoding.deadline_for(seconds), about)
         return cls(path)
 
     @classmethod
-    def of_file(cls, path: Place, seconds: float, bench: Workbench) -> Stem:
+    def of_file(cls, path: Place, seconds: float, workspace: Workspace) -> Stem:
         return cls.decode(
             decoding.source(path)["a:0"].filter("aresample", RATE).filter("asetpts", "N/SR/TB"),
             seconds,
             path,
-            bench,
+            workspace,
         )
 
     @property
@@ -92,8 +94,8 @@ def _ducking(spans: Sequence[tuple[float, float]], decibels: float) -> Callable[
 
 
 class Mix:
-    def __init__(self, seconds: float, bench: Workbench) -> None:
-        self.path, self.samples = bench.scratch() / "mix.raw", round(seconds * RATE)
+    def __init__(self, seconds: float, workspace: Workspace) -> None:
+        self.path, self.samples = workspace.scratch() / "mix.raw", round(seconds * RATE)
         with self.path.open("wb") as file:
             file.truncate(8 * self.samples)
 
@@ -139,29 +141,29 @@ class Mix:
         )
 
 
-def soundtrack(layout: Layout, bench: Workbench) -> Path:
+def soundtrack(layout: Layout, workspace: Workspace) -> Path:
     look, seconds = layout.look, layout.seconds(layout.frames)
-    heard = [p for p in layout.pieces if p.media and p.media.audio_tracks and look.audio != "narration"]
+    heard = [p for p in layout.segments if p.media and p.media.audio_tracks and look.audio != "narration"]
     narrated = [(start, start + line.seconds) for start, line in layout.narration]
     talking = [(layout.seconds(p.at), layout.seconds(p.at + p.frames)) for p in heard if p.clip and p.clip.text]
 
     def make(target: Path) -> None:
-        mix = Mix(seconds, bench)
+        mix = Mix(seconds, workspace)
         for start, line in layout.narration:
-            stem = Stem.of_file(line.path, line.seconds, bench)
+            stem = Stem.of_file(line.path, line.seconds, workspace)
             mix.add(stem, start, stem.evening_gain() + look.narration_level)
             stem.path.unlink()
         ducking = _ducking(narrated, ORIGINAL_DUCKS)
-        for piece in heard:
-            assert piece.media and piece.clip
-            with naming(piece.scene):
-                sound = decoding.sound(piece.media, piece.clip.audio_track, RATE, layout.seconds(piece.first))
-                stem = Stem.decode(sound, layout.seconds(piece.frames), piece.media.path, bench)
-            level = stem.evening_gain() + look.original_level + ORIGINAL_UNDER * bool(narrated)
-            mix.add(stem, layout.seconds(piece.at), level, shape=ducking)
+        for segment in heard:
+            assert segment.media and segment.clip
+            with naming(segment.scene):
+                sound = decoding.sound(segment.media, segment.clip.audio_track, RATE, layout.seconds(segment.first))
+                stem = Stem.decode(sound, layout.seconds(segment.frames), segment.media.path, workspace)
+            level = stem.evening_gain() + look.original_level + (ORIGINAL_UNDER if narrated else 0)
+            mix.add(stem, layout.seconds(segment.at), level, shape=ducking)
             stem.path.unlink()
         if look.music:
-            _add_music(mix, place(look.music), look.music_level, _ducking(narrated + talking, MUSIC_DUCKS), bench)
+            _add_music(mix, place(look.music), look.music_level, _ducking(narrated + talking, MUSIC_DUCKS), workspace)
         mix.master(target)
 
     recipe = (
@@ -177,12 +179,16 @@ def soundtrack(layout: Layout, bench: Workbench) -> Path:
             look.music_level,
         ),
     )
-    return bench.cached(cache.name_for(recipe, [piece.media.path for piece in heard if piece.media], ".m4a"), make)
+    return workspace.cached(
+        cache.name_for(recipe, [segment.media.path for segment in heard if segment.media], ".m4a"), make
+    )
 
 
-def _add_music(mix: Mix, path: Place, level: float, ducking: Callable[[Samples], Samples], bench: Workbench) -> None:
+def _add_music(
+    mix: Mix, path: Place, level: float, ducking: Callable[[Samples], Samples], workspace: Workspace
+) -> None:
     seconds = mix.samples / RATE
-    stem = Stem.of_file(path, seconds + 2 * MUSIC_SEAM_SECONDS, bench)
+    stem = Stem.of_file(path, seconds + 2 * MUSIC_SEAM_SECONDS, workspace)
     level += stem.evening_gain() + MUSIC_UNDER
     seam = min(MUSIC_SEAM_SECONDS, stem.seconds / 4)
     for start in np.arange(0, seconds, stem.seconds - seam):

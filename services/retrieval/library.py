@@ -3,20 +3,24 @@
 import hashlib
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from qdrant_edge import Bm25, Bm25Config
 
-from plotreel import access, cache
 from plotreel.errors import NotFound, Refused, require_format
 from plotreel.models.encoder import Encoder, encoder
 from plotreel.models.hub import pinned, split_revision
-from plotreel.storage import Place, place
-from plotreel.telemetry import is_telemetry
+from plotreel.rpc import access
+from plotreel.storage import cache
+from plotreel.storage.places import Place, place
+from plotreel.text.telemetry import is_telemetry
+from plotreel.v1.timeline_pb2 import SourceFile
 
 from .store.base import EVERYWHERE, Point, Store, Where, Words
 
@@ -26,6 +30,8 @@ PLACE_BITS = 20
 SOURCE_BITS = 40
 # The point among the sources that describes the library itself.
 MANIFEST_ID = 0
+# The end of a ban that runs to the end of its source.
+WHOLE = 10**7
 
 _BM25 = Bm25(Bm25Config(b=0.5, avg_len=10))
 
@@ -89,6 +95,15 @@ class Source:
         )
 
 
+class Ban(NamedTuple):
+    """It holds for the file at that path, and for that content wherever it is."""
+
+    path: str
+    digest: str
+    start: float
+    end: float
+
+
 @dataclass
 class Manifest:
     embedder: str
@@ -99,6 +114,8 @@ class Manifest:
     # The library is held to these. Each is empty until its model is first used.
     embedder_revision: str = ""
     picture_model_revision: str = ""
+    # Each is a Ban.
+    bans: list[list[Any]] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 
 
@@ -186,9 +203,31 @@ class Library:
                 self.drop()
             self.store.create(self.clips, size)
             self.store.create(self.videos, size)
-        if manifest != self._manifest:
             self.store.upsert(self.videos, [Point(MANIFEST_ID, asdict(manifest))])
-        self._manifest = manifest
+            self._manifest = manifest
+        changed = {name: value for name, value in asdict(manifest).items() if value != getattr(self.manifest, name)}
+        if changed:
+            self._note(**changed)
+
+    @property
+    def bans(self) -> list[Ban]:
+        return [Ban(*ban) for ban in self.manifest.bans]
+
+    def set_bans(self, bans: Sequence[Ban]) -> None:
+        self._note(bans=[list(ban) for ban in bans])
+        self.store.flush()
+
+    @cached_property
+    def _bans_by_name(self) -> dict[str, list[Ban]]:
+        by_name = defaultdict(list)
+        for ban in self.bans:
+            by_name[ban.path].append(ban)
+            by_name[ban.digest].append(ban)
+        return by_name
+
+    def banned_spans(self, path: str, digest: str) -> list[tuple[float, float]]:
+        bans = self._bans_by_name.get(path, []) + self._bans_by_name.get(digest, [])
+        return sorted({(ban.start, ban.end) for ban in bans})
 
     def drop(self) -> None:
         if self.exists:
@@ -208,9 +247,23 @@ class Library:
                 break
         return Where(found)
 
+    def sources_under(self, path: Place) -> list[Source]:
+        """At or under a path that a user typed, which may be a link."""
+        return self.sources(under=path.resolve()) or self.sources(under=path.parent.resolve() / path.name)
+
+    def holding(self, files: Sequence[SourceFile]) -> set[str]:
+        """The paths of those that it holds, there or elsewhere."""
+        held: set[str] = set()
+        for where in (Where([usual_id(Path(file.path).name) for file in files]), EVERYWHERE):
+            if all(file.path in held for file in files):
+                break
+            names = {name for source in self.sources(where=where) for name in (source.path, source.digest)}
+            held |= {file.path for file in files if file.path in names or file.digest in names}
+        return held
+
     def scope(self, folder_uri: str, online_only: bool) -> Where:
         """The sources that a request may use."""
-        if not (folder_uri or online_only):
+        if not (folder_uri or online_only or self.manifest.bans):
             return EVERYWHERE
         folder = access.readable(folder_uri).resolve() if folder_uri else None
         sources = self.sources(folder)
@@ -222,7 +275,7 @@ class Library:
                 "Plug in or index the footage. Captions without video can only be planned, with --plan-only.",
                 "NO_FOOTAGE",
             )
-        return Where([source.source for source in sources])
+        return Where([s.source for s in sources if (0, WHOLE) not in self.banned_spans(s.path, s.digest)])
 
     def update(self, source: Source) -> None:
         self.store.set_payload(self.videos, source.source, vars(source))

@@ -7,14 +7,15 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from plotreel import decoding, tasks
 from plotreel.errors import BadInput
-from plotreel.media import probe
+from plotreel.media import decoding
+from plotreel.media.probing import probe
 from plotreel.models.describer import describe
 from plotreel.models.encoder import Floats
 from plotreel.models.hub import announce
-from plotreel.settings import settings
-from plotreel.storage import place
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
+from plotreel.storage.places import place
 
 from .library import Library, source_of
 from .search.names import new_names
@@ -87,7 +88,8 @@ def _phrase(description: str) -> str:
     clause = re.split(r'[.,!?\n"]|(?<=\s)[A-Z]| with .* in the background', bare)[0].lower()
     # "A white object" is what the describer says when it cannot tell.
     vague = re.search(r"\b(?:objects?|blurr\w+|image|background)\b", clause)
-    return " ".join(words[:MOST_WORDS]) if len(words := clause.split()) > 1 and not vague else ""
+    words = clause.split()
+    return " ".join(words[:MOST_WORDS]) if len(words) > 1 and not vague else ""
 
 
 def _describe(library: Library, shots: list[Point]) -> None:

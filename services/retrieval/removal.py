@@ -1,10 +1,11 @@
 """Taking footage out of a library, with all that was kept of it elsewhere."""
 
-from plotreel import cache, tasks
-from plotreel.errors import NotFound, Refused, Unavailable
-from plotreel.settings import settings
-from plotreel.storage import Place, place
-from plotreel.stubs import Stubs
+from plotreel.errors import NotFound, Refused
+from plotreel.rpc.service import unless_alone
+from plotreel.rpc.stubs import Stubs
+from plotreel.runtime import tasks
+from plotreel.storage import cache
+from plotreel.storage.places import Place, place
 from plotreel.v1.orchestrator_pb2 import ForgetFootageRequest
 
 from .library import Library, collections_of, library_names
@@ -33,7 +34,7 @@ def remove_library(store: Store, name: str, peers: Stubs) -> int:
 def remove_sources(library: Library, path: Place, peers: Stubs) -> int:
     """Those at or under a path."""
     library.require()
-    sources = library.sources(under=path.resolve()) or library.sources(under=path.parent.resolve() / path.name)
+    sources = library.sources_under(path)
     if sources:
         _forget_in_jobs(ForgetFootageRequest(library=library.name, paths=[source.path for source in sources]), peers)
         library.forget(sources)
@@ -43,10 +44,5 @@ def remove_sources(library: Library, path: Place, peers: Stubs) -> int:
 
 
 def _forget_in_jobs(request: ForgetFootageRequest, peers: Stubs) -> None:
-    try:
-        # As this service, since the jobs may be any caller's.
-        tasks.Task().run(peers.orchestrator.ForgetFootage, request)
-    except Unavailable:
-        # Retrieval may be run with no orchestrator, and then there are no jobs.
-        if settings().orchestrator_server:
-            raise
+    # As this service, since the jobs may be any caller's.
+    unless_alone(lambda: tasks.Task().run(peers.orchestrator.ForgetFootage, request))

@@ -3,19 +3,21 @@ from contextlib import suppress
 
 import grpc
 
-from plotreel import access
 from plotreel.errors import BadInput, NotFound, Refused, within
 from plotreel.models.catalogue import ENCODERS
 from plotreel.models.encoder import encoder
 from plotreel.presets import with_preset
-from plotreel.serving import streamed
-from plotreel.settings import settings
-from plotreel.storage import place, stored
-from plotreel.stubs import Stubs
+from plotreel.rpc import access
+from plotreel.rpc.service import Service
+from plotreel.rpc.serving import streamed
+from plotreel.runtime.locks import named_lock
+from plotreel.runtime.settings import settings
+from plotreel.storage.places import place, stored
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1 import retrieval_pb2_grpc as rpc
 from plotreel.v1.timeline_pb2 import SourceFile
 
+from .bans import check_footage, listed_bans, set_ban
 from .index.indexer import Indexer
 from .index.locks import sole_writer
 from .index.metadata import Metadata
@@ -42,9 +44,14 @@ def _describe(library: Library) -> pb.Library:
     )
 
 
-class Retrieval(rpc.RetrievalServiceServicer):
-    def __init__(self, peers: Stubs) -> None:
-        self.peers = peers
+class Retrieval(Service, rpc.RetrievalServiceServicer):
+    def preload(self) -> None:
+        for name, graph in ENCODERS:
+            encoder(getattr(settings(), name), graph)
+        new_names("", "Warm")
+
+    def register(self, server: grpc.Server) -> None:
+        rpc.add_RetrievalServiceServicer_to_server(self, server)
 
     def Index(self, request: pb.IndexRequest, context: object) -> Iterator[pb.IndexResponse]:
         def work() -> pb.IndexResponse:
@@ -105,10 +112,21 @@ class Retrieval(rpc.RetrievalServiceServicer):
                         response.found.add(library=name, file=SourceFile(path=source.path, digest=source.digest))
         return response
 
+    def CheckFootage(self, request: pb.CheckFootageRequest, context: object) -> pb.CheckFootageResponse:
+        return check_footage(open_store(), request.files)
+
+    def SetBan(self, request: pb.SetBanRequest, context: object) -> pb.SetBanResponse:
+        name = request.library or "default"
+        access.require_library(name, write=True)
+        with named_lock(f"plotreel.{name}.bans", "Waiting for another change to the bans"):
+            return pb.SetBanResponse(sources=set_ban(Library(open_store(), name), request.span, request.banned))
+
     def GetLibrary(self, request: pb.GetLibraryRequest, context: object) -> pb.GetLibraryResponse:
         library = Library(open_store(), request.name)
         described, uploads = _describe(library), f"{stored('footage').resolve()}/"
-        for s in sorted(library.sources(), key=lambda source: source.path)[request.offset :][: request.limit or None]:
+        sources = sorted(library.sources(), key=lambda source: source.path)
+        described.bans.extend(listed_bans(library, sources))
+        for s in sources[request.offset :][: request.limit or None]:
             described.sources.add(
                 path=s.path,
                 kind=s.kind,
@@ -141,13 +159,3 @@ class Retrieval(rpc.RetrievalServiceServicer):
             else:
                 removed = remove_library(open_store(), request.name, self.peers)
         return pb.RemoveLibraryResponse(removed=removed)
-
-
-def warm() -> None:
-    for name, graph in ENCODERS:
-        encoder(getattr(settings(), name), graph)
-    new_names("", "Warm")
-
-
-def register(server: grpc.Server, peers: Stubs) -> None:
-    rpc.add_RetrievalServiceServicer_to_server(Retrieval(peers), server)

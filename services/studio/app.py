@@ -13,15 +13,15 @@ from werkzeug.exceptions import HTTPException
 
 from plotreel.client import UPLOAD_BYTES, Client
 from plotreel.errors import BadInput, NotFound, PlotreelError, explain
-from plotreel.retries import patiently
-from plotreel.stubs import full_name
-from plotreel.tasks import Task
-from plotreel.timeline import as_dict
+from plotreel.rpc.retries import patiently
+from plotreel.rpc.stubs import full_name
+from plotreel.runtime.tasks import Task
+from plotreel.timeline.files import as_dict
 from plotreel.v1.files_pb2 import DownloadRequest
 from plotreel.v1.render_pb2 import PreviewRequest
 from plotreel.v1.timeline_pb2 import Clip
 
-from .door import Door
+from .sign_in import SignIn
 
 MAX_JSON_BYTES = 64 * 2**20
 CALLS = {
@@ -30,6 +30,7 @@ CALLS = {
     "files": "DeleteFile",
     "projects": "SaveProject GetProject ListProjects DeleteProject",
     "retrieval": "Search ListLibraries GetLibrary RemoveLibrary",
+    "edit": "ApplyEdits",
     "render": "Conform Swap Export",
 }
 STATUSES = {
@@ -64,14 +65,14 @@ def _lines(first: Any, rest: Iterator[Any]) -> Iterator[str]:
         yield json.dumps(_described(error)) + "\n"
 
 
-def create_app(client: Client, door: Door) -> Flask:
+def create_app(client: Client, sign_in_rules: SignIn) -> Flask:
     app = Flask(__name__)
 
     @app.before_request
     def admit() -> None:
-        door.check_origin()
+        sign_in_rules.check_origin()
         if request.endpoint not in ("page", "static", "sign_in"):
-            g.caller = door.caller(request.cookies.get(door.cookie, ""))
+            g.caller = sign_in_rules.caller(request.cookies.get(sign_in_rules.cookie, ""))
 
     @app.after_request
     def protect(response: Response) -> Response:
@@ -82,7 +83,8 @@ def create_app(client: Client, door: Door) -> Flask:
     def fail(error: Exception) -> tuple[dict[str, Any], int]:
         if isinstance(error, HTTPException):
             return _described(BadInput(error.description or error.name)), error.code or 400
-        return _described(known := explain(error)), STATUSES.get(known.code, 500)
+        known = explain(error)
+        return _described(known), STATUSES.get(known.code, 500)
 
     @app.get("/")
     def page() -> Response:
@@ -91,9 +93,10 @@ def create_app(client: Client, door: Door) -> Flask:
     @app.post("/sign-in")
     def sign_in() -> Response:
         request.max_content_length = 1000
-        door.caller(secret := request.get_data(as_text=True).strip())
+        secret = request.get_data(as_text=True).strip()
+        sign_in_rules.caller(secret)
         response = Response(status=204)
-        response.set_cookie(door.cookie, secret, httponly=True, samesite="Strict", secure=request.is_secure)
+        response.set_cookie(sign_in_rules.cookie, secret, httponly=True, samesite="Strict", secure=request.is_secure)
         return response
 
     @app.post("/api/<service>/<name>")

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from cheroot.ssl.builtin import BuiltinSSLAdapter
 from cheroot.wsgi import Server
 
-from plotreel.addresses import check_listening, host_and_port
 from plotreel.client import Client
 from plotreel.errors import Refused
-from plotreel.settings import settings
+from plotreel.rpc.addresses import check_listening, host_and_port
+from plotreel.runtime.settings import settings
 
 from .app import create_app
-from .door import Door
+from .sign_in import SignIn
 
 # A page that follows a job or plays a film holds one.
 THREADS = 64
@@ -23,8 +23,10 @@ THREADS = 64
 def studio(client: Client, address: str) -> Iterator[str]:
     """Serves for the length of the block, and gives the address to open."""
     check_listening(address)
-    door, given = Door(address), settings()
-    server = Server(host_and_port(address), create_app(client, door), THREADS, request_queue_size=128, timeout=60)
+    sign_in_rules, given = SignIn(address), settings()
+    server = Server(
+        host_and_port(address), create_app(client, sign_in_rules), THREADS, request_queue_size=128, timeout=60
+    )
     if secure := given.tls_cert and given.tls_key:
         server.ssl_adapter = BuiltinSSLAdapter(str(given.tls_cert), str(given.tls_key))
     try:
@@ -34,6 +36,7 @@ def studio(client: Client, address: str) -> Iterator[str]:
     threading.Thread(target=server.serve, daemon=True).start()
     try:
         # After the #, the key reaches the page and no log.
-        yield f"http{'s' * bool(secure)}://{address}/" + f"#key={door.key}" * (not door.needs_token)
+        page = f"{'https' if secure else 'http'}://{address}/"
+        yield page if sign_in_rules.needs_token else f"{page}#key={sign_in_rules.key}"
     finally:
         server.stop()

@@ -5,11 +5,11 @@ from typing import Any
 import ctranslate2
 from tokenizers import Tokenizer
 
-from plotreel.batching import Batcher, Row
-from plotreel.loading import load_once
 from plotreel.models.device import ctranslate2_device
 from plotreel.models.hub import converted
-from plotreel.settings import settings
+from plotreel.runtime.batching import Batcher, Row
+from plotreel.runtime.loading import load_once
+from plotreel.runtime.settings import settings
 
 BEAMS = 4
 MIN_TOKENS, MAX_TOKENS = 5, 40

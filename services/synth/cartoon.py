@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from plotreel.files import atomic, write_text
+from plotreel.storage.files import atomic, write_text
 
 CHARACTERS = ("ball", "box", "cone")
 COLOURS = {"red": (235, 50, 45), "yellow": (250, 215, 50), "blue": (70, 140, 255), "white": (245, 245, 245)}
@@ -34,14 +34,15 @@ class Beat(NamedTuple):
     sentence: str
 
 
-def episode(dice: random.Random, scenes: int = SCENES) -> Iterator[Beat]:
+def episode(rng: random.Random, scenes: int = SCENES) -> Iterator[Beat]:
     """A place is named only when the story comes to it, and must be remembered after that."""
     place = ""
     for _ in range(scenes):
-        character, colour, motion = (dice.choice(list(options)) for options in (CHARACTERS, COLOURS, MOTIONS))
-        sentence = f"The {colour} {character} {dice.choice(MOTIONS[motion][1])}"
-        if not place or dice.random() < 0.5:
-            sentence += " " + (place := dice.choice([other for other in PLACES if other != place]))
+        character, colour, motion = (rng.choice(list(options)) for options in (CHARACTERS, COLOURS, MOTIONS))
+        sentence = f"The {colour} {character} {rng.choice(MOTIONS[motion][1])}"
+        if not place or rng.random() < 0.5:
+            place = rng.choice([other for other in PLACES if other != place])
+            sentence += " " + place
         yield Beat(character, colour, motion, place, f"{sentence}.")
 
 
@@ -58,20 +59,22 @@ def picture(beat: Beat, x: float, y: float, side: int = SIDE) -> Image.Image:
     return image.reduce(4)
 
 
-def animate(beat: Beat, dice: random.Random) -> list[Image.Image]:
-    (right, down), (x, y) = MOTIONS[beat.motion][0], (0.5 + dice.uniform(-WANDER, WANDER) for _ in "xy")
+def animate(beat: Beat, rng: random.Random) -> list[Image.Image]:
+    (right, down), (x, y) = MOTIONS[beat.motion][0], (0.5 + rng.uniform(-WANDER, WANDER) for _ in "xy")
     ways = (TRAVEL * (2 * frame / (FRAMES - 1) - 1) for frame in range(FRAMES))
     return [picture(beat, x + right * way, y + down * way) for way in ways]
 
 
 def build_cartoon(folder: Path, episodes: int = 60) -> None:
     """Laid out as Pororo is. Files that are already there are left alone."""
-    dice, rows = random.Random(0), csv.writer(table := io.StringIO(), lineterminator="\n")
+    table = io.StringIO()
+    rng, rows = random.Random(0), csv.writer(table, lineterminator="\n")
     for name in (f"episode{number}" for number in range(1, episodes + 1)):
-        for scene, beat in enumerate(episode(dice), 1):
+        for scene, beat in enumerate(episode(rng), 1):
             rows.writerow([name, scene, beat.sentence])
-            first, *rest = animate(beat, dice)
-            if not (file := folder / name / f"{scene}.gif").exists():
+            first, *rest = animate(beat, rng)
+            file = folder / name / f"{scene}.gif"
+            if not file.exists():
                 with atomic(file) as draft:
                     first.save(draft, save_all=True, append_images=rest, duration=100)
     if not (folder / "descriptions.csv").exists():

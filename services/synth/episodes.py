@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plotreel import decoding, tasks
 from plotreel.client import Client
 from plotreel.errors import BadInput, within
-from plotreel.media import PHOTO_SUFFIXES, VIDEO_SUFFIXES, open_photo, probe
-from plotreel.storage import Place, files_under, place
-from plotreel.tables import read_table
-from plotreel.text import read_text
+from plotreel.media import decoding
+from plotreel.media.probing import PHOTO_SUFFIXES, VIDEO_SUFFIXES, open_photo, probe
+from plotreel.runtime import tasks
+from plotreel.storage.places import Place, files_under, place
+from plotreel.text.reading import read_text
+from plotreel.text.tables import read_table
 from plotreel.v1.retrieval_pb2 import ListClipsRequest
 
 MAX_BYTES = 16 * 2**30
@@ -70,7 +71,8 @@ def _storyboards(listing: Place) -> Episodes:
     for number, line in enumerate(read_text(listing).split("\n"), 1):
         try:
             if line.strip():
-                pairs = zip((story := json.loads(line))["frames"], story["sentences"], strict=True)
+                story = json.loads(line)
+                pairs = zip(story["frames"], story["sentences"], strict=True)
                 episodes[f"{number:09}"] = [Scene(listing.parent / file, [text.strip()]) for file, text in pairs]
         except ValueError, KeyError, TypeError, AttributeError:
             raise BadInput(f'Line {number} of {listing} needs as many "frames" as "sentences".', "BAD_TABLE") from None
@@ -110,7 +112,8 @@ def _frames(scene: Scene, count: int, side: int) -> tuple[NDArray[np.uint8], flo
         )
         output = decoding.standard(picture, media, 2 * side, 2 * side).filter("scale", side, side, flags="area")
         raw = decoding.run(output.output("pipe:", format="rawvideo", pix_fmt="rgb24", vframes=count), 600, media.path)
-        if not len(pixels := np.frombuffer(raw, np.uint8).reshape(-1, side, side, 3)):
+        pixels = np.frombuffer(raw, np.uint8).reshape(-1, side, side, 3)
+        if not len(pixels):
             raise BadInput(f"{media.path} has no frames at {scene.start:g} s.")
     return pixels[np.minimum(np.arange(count), len(pixels) - 1)], media.width / media.height
 

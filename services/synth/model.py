@@ -43,9 +43,9 @@ class Model(nn.Module):
     @torch.no_grad()
     def draw(self, sentences: Sequence[str], seed: int) -> Tensor:
         """Bytes, as (sentences, frames, side, side, 3). A long story is drawn T sentences at a time."""
-        length, dice = self.shape.sentences, torch.Generator().manual_seed(seed)
+        length, rng = self.shape.sentences, torch.Generator().manual_seed(seed)
         stories = self.read(self.embed([*sentences, *[sentences[-1]] * (-len(sentences) % length)]))
-        videos = torch.cat([self.generator.eval()(story[None], dice)[0][0] for story in stories.split(length)])
+        videos = torch.cat([self.generator.eval()(story[None], rng)[0][0] for story in stories.split(length)])
         return ((videos[: len(sentences)] + 1) * 127.5).round().byte().movedim(2, -1).cpu()
 
     def save(self, folder: Path) -> None:
@@ -55,5 +55,6 @@ class Model(nn.Module):
     @classmethod
     def load(cls, folder: Path) -> Model:
         saved = torch.load(folder / WEIGHTS, "cpu", weights_only=True)
-        (model := cls(Shape(**saved["shape"]), saved["embedder"], saved["aspect"])).load_state_dict(saved["weights"])
+        model = cls(Shape(**saved["shape"]), saved["embedder"], saved["aspect"])
+        model.load_state_dict(saved["weights"])
         return model.to(torch_device())

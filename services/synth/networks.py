@@ -82,12 +82,12 @@ class Generator(nn.Module):
             layers += [nn.BatchNorm2d(before), nn.ReLU(), nn.ConvTranspose2d(before, after, 4, 2, 1)]
         self.image_generator = nn.Sequential(*layers, nn.Tanh())
 
-    def forward(self, stories: Tensor, dice: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, stories: Tensor, rng: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
         """The videos, the mean of h0, and the KL term."""
         count, sentences, frames = len(stories), self.shape.sentences, self.shape.frames
 
         def noise(*size: int) -> Tensor:
-            return torch.randn(count, *size, generator=dice).to(stories.device)
+            return torch.randn(count, *size, generator=rng).to(stories.device)
 
         h0, mean, kl = self.story_encoder(stories, noise(STATE))
         # Told how far into its sentence it is, the GRU need not first learn to count.

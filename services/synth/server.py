@@ -2,7 +2,7 @@ import grpc
 
 from plotreel.errors import within
 from plotreel.models import trained
-from plotreel.stubs import Stubs
+from plotreel.rpc.service import Service
 from plotreel.v1 import synth_pb2 as pb
 from plotreel.v1 import synth_pb2_grpc as rpc
 
@@ -11,7 +11,14 @@ from .drawing import draw, find_model, load
 MAX_BEATS, MAX_CHARACTERS, MAX_SECONDS = 1000, 2000, 300
 
 
-class Synth(rpc.SynthServiceServicer):
+class Synth(Service, rpc.SynthServiceServicer):
+    def preload(self) -> None:
+        if trained.latest("synth"):
+            load(find_model(""))
+
+    def register(self, server: grpc.Server) -> None:
+        rpc.add_SynthServiceServicer_to_server(self, server)
+
     def Draw(self, request: pb.DrawRequest, context: object) -> pb.DrawResponse:
         within("The number of sentences", len(request.beats), 0, MAX_BEATS)
         for beat in request.beats:
@@ -20,12 +27,3 @@ class Synth(rpc.SynthServiceServicer):
         model, lengths = find_model(request.model), [beat.seconds for beat in request.beats]
         clips = draw(model, [beat.text for beat in request.beats], lengths, request.seed) if any(lengths) else []
         return pb.DrawResponse(clips=clips)
-
-
-def warm() -> None:
-    if trained.latest("synth"):
-        load(find_model(""))
-
-
-def register(server: grpc.Server, peers: Stubs) -> None:
-    rpc.add_SynthServiceServicer_to_server(Synth(), server)

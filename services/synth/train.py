@@ -12,10 +12,10 @@ import torch
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
-from plotreel import tasks
-from plotreel.files import atomic
 from plotreel.models import trained
-from plotreel.settings import settings
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
+from plotreel.storage.files import atomic
 
 from .episodes import Episodes, Footage, read_footage
 from .model import Model
@@ -47,10 +47,12 @@ def _sample_sheet(trainer: Trainer, footage: Footage) -> Image.Image:
 
 
 def _loss_curves(history: list[dict[str, float]]) -> Figure:
-    axes = (figure := Figure((8, 4.5), layout="constrained")).subplots()
+    figure = Figure((8, 4.5), layout="constrained")
+    axes = figure.subplots()
     for name in dict.fromkeys(name for losses in history for name in losses):
         steps, values = np.array([(step, losses[name]) for step, losses in enumerate(history) if name in losses]).T
-        window = np.ones(size := 1 + len(steps) // 50) / size
+        size = 1 + len(steps) // 50
+        window = np.ones(size) / size
         axes.plot(np.convolve(steps, window, "valid"), np.convolve(values, window, "valid"), label=name)
     axes.set(xlabel="Step", ylabel="Loss", yscale="log")
     axes.legend()
@@ -81,7 +83,8 @@ def train(episodes: Episodes, name: str, training: Training) -> dict[str, Any]:
     digest.update(footage.pixels.data)
     record = {"format_version": trained.FORMAT_VERSION, "footage": digest.hexdigest(), **asdict(training)}
     folder = trained.checkpoints(name, record)
-    if (state := folder / "state.pt").exists():
+    state = folder / "state.pt"
+    if state.exists():
         trainer.restore(torch.load(state, "cpu", weights_only=True))
         tasks.notify(f"Resuming from step {len(trainer.history)}.")
     tasks.notify(f"Sample sheets and loss curves go to {folder} as it trains.")

@@ -13,7 +13,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from plotreel.errors import BadInput
 from plotreel.models.device import torch_device
 from plotreel.models.hub import pinned
-from plotreel.settings import settings
+from plotreel.runtime.settings import settings
 
 from .captioner import Captioner, vocabulary_of, word_ids
 from .episodes import Footage
@@ -45,7 +45,8 @@ class Training:
 
 def split(episodes: list[list[int]], length: int) -> tuple[list[list[int]], list[list[int]]]:
     """Runs of consecutive scenes to learn from, and to hold out. No episode is in both, whatever the seed."""
-    if len(long := [episode for episode in episodes if len(episode) >= length]) < 2:
+    long = [episode for episode in episodes if len(episode) >= length]
+    if len(long) < 2:
         raise BadInput(f"Training needs two episodes of {length} described scenes, and there are {len(long)}.")
     random.Random(0).shuffle(long)
     cut = max(1, round(HELD_OUT * len(long)))
@@ -78,9 +79,10 @@ class Trainer:
         self.vocabulary = vocabulary_of([texts[row] for row in known])
 
         torch.manual_seed(training.seed)
-        self.dice = torch.Generator().manual_seed(training.seed)
+        self.rng = torch.Generator().manual_seed(training.seed)
         self.model = Model(shape, pinned(settings().embedder), footage.aspect).to(self.device)
-        self.model.fit_reading((embeddings := self.model.embed(texts))[known])
+        embeddings = self.model.embed(texts)
+        self.model.fit_reading(embeddings[known])
         self.vectors, self.words = self.model.read(embeddings), word_ids(texts, self.vocabulary).to(self.device)
         self.generator = self.model.generator
         self.discriminators = Discriminators(shape).to(self.device)
@@ -106,8 +108,8 @@ class Trainer:
 
     def _batch(self, count: int) -> tuple[Tensor, Tensor]:
         """Real videos, and the rows of their sentences."""
-        scenes = self.runs[torch.randint(len(self.runs), [count], generator=self.dice)]
-        rows = self.first[scenes] + torch.randint(2**30, scenes.shape, generator=self.dice) % self.counts[scenes]
+        scenes = self.runs[torch.randint(len(self.runs), [count], generator=self.rng)]
+        rows = self.first[scenes] + torch.randint(2**30, scenes.shape, generator=self.rng) % self.counts[scenes]
         return self.videos(scenes), rows.to(self.device)
 
     def _descend(self, name: str, loss: Tensor) -> None:
@@ -118,7 +120,7 @@ class Trainer:
     def _captioner_step(self) -> dict[str, Tensor]:
         real, rows = (part.flatten(0, 1) for part in self._batch(1 + CAPTIONER_BATCH // self.model.shape.sentences))
         # It must make sense of rough drawings too.
-        noise = torch.randn(real.shape, generator=self.dice) * torch.rand(len(real), 1, 1, 1, 1, generator=self.dice)
+        noise = torch.randn(real.shape, generator=self.rng) * torch.rand(len(real), 1, 1, 1, 1, generator=self.rng)
         with self._mixed():
             loss = self.captioner.own_loss(real + 0.3 * noise.to(self.device), self.words[rows], self.vectors[rows])
         self._descend("captioner", loss)
@@ -147,7 +149,7 @@ class Trainer:
     def _gan_step(self) -> dict[str, Tensor]:
         real, rows = self._batch(self.training.batch)
         with self._mixed():
-            fake, h0, kl = self.generator.train()(self.vectors[rows], self.dice)
+            fake, h0, kl = self.generator.train()(self.vectors[rows], self.rng)
             judging = self._discriminator_loss(real, fake.detach(), self.vectors[rows], h0.detach())
         self._descend("discriminators", judging)
         with self._mixed():
@@ -167,10 +169,11 @@ class Trainer:
 
     def state(self) -> dict[str, Any]:
         parts = {name: part.state_dict() for name, part in self._parts().items()}
-        return parts | {"dice": self.dice.get_state(), "history": self.history}
+        # The keys are part of the stored format.
+        return parts | {"dice": self.rng.get_state(), "history": self.history}
 
     def restore(self, state: dict[str, Any]) -> None:
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
-        self.dice.set_state(state["dice"])
+        self.rng.set_state(state["dice"])
         self.history = state["history"]

@@ -11,7 +11,7 @@ from helpers import ROOT, eventually, settings_from
 from pods import HOSTS, Pod, get, secret
 
 from plotreel import Client
-from plotreel.sample import build_sample
+from plotreel.media.sample import build_sample
 
 
 @pytest.fixture(scope="session")

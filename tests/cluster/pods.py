@@ -15,7 +15,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from helpers import metric
 from huggingface_hub.constants import HF_HOME
 
-from plotreel.settings import settings
+from plotreel.runtime.settings import settings
 
 HOSTS = {
     "orchestrator": [f"{NETWORK}.10", f"{NETWORK}.11"],

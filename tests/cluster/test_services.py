@@ -14,7 +14,7 @@ from helpers import ROOT, cli, colour, eventually, frames, near, scene, settings
 from pods import Pod, get, secret
 
 from plotreel import load_timeline
-from plotreel.storage import files_under, place, stored
+from plotreel.storage.places import files_under, place, stored
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.plotgen_pb2 import Brief
 from plotreel.v1.timeline_pb2 import RenderSettings

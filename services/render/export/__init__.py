@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from plotreel.errors import BadInput, Refused
-from plotreel.extras import needing
-from plotreel.files import write_keeping
-from plotreel.storage import Place
+from plotreel.runtime.extras import needing
+from plotreel.storage.files import write_keeping
+from plotreel.storage.places import Place
+from plotreel.timeline.checks import check
 from plotreel.v1.timeline_pb2 import Timeline
 
-from ..conform import conform
 from ..layout import Layout
-from ..workbench import workbench
+from ..workspace import open_workspace
 from .fcpxml import to_fcpxml
 from .storyboard import to_storyboard
 from .tracks import Tracks
@@ -34,12 +34,13 @@ def export(timeline: Timeline, output: Place) -> None:
         )
     if suffix == ".xml" and output.exists() and b"<xmeml" not in output.read_bytes():
         raise Refused(f"{output} is not an editor's timeline, and is left alone. Choose another name.", "OUTPUT_TAKEN")
-    with workbench() as bench:
+    with open_workspace() as workspace:
         if suffix == ".html":
-            text = to_storyboard(conform(timeline, bench, planning=True).timeline, bench)
+            check(timeline, offline_allowed=True)
+            text = to_storyboard(timeline, workspace)
         else:
             narration = None if suffix == ".edl" else output.with_name(f"{output.stem}_narration")
             text = _writer(suffix)(
-                Tracks(Layout(conform(timeline, bench), lettered=False), narration, timeline.title or output.stem)
+                Tracks(Layout(timeline, workspace, lettered=False), narration, timeline.title or output.stem)
             )
     write_keeping(output, text)

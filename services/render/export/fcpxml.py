@@ -3,9 +3,9 @@
 from fractions import Fraction
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from plotreel.storage import Place
+from plotreel.storage.places import Place
+from plotreel.text.sentences import plain
 
-from ..lettering import plain
 from .tracks import Item, Timecode, Tracks
 
 ROLES = {"Narration": "dialogue", "Music": "music"}

@@ -7,9 +7,9 @@ import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from plotreel.errors import BadInput
-from plotreel.frames import STANDARD_RATES
+from plotreel.media.frames import STANDARD_RATES
+from plotreel.text.sentences import plain
 
-from ..lettering import plain
 from .tracks import Item, Timecode, Tracks, can_drop
 
 

@@ -4,15 +4,15 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from plotreel import access
-from plotreel.files import copy
-from plotreel.frames import frame_at_or_before, to_frame
-from plotreel.media import Media, music_seconds
-from plotreel.storage import Place, place
+from plotreel.media.frames import frame_at_or_before, to_frame
+from plotreel.media.probing import Media, music_seconds
+from plotreel.rpc import access
+from plotreel.storage.files import copy
+from plotreel.storage.places import Place, place
+from plotreel.text.sentences import plain
 
 from ..layout import Layout
-from ..lettering import plain
-from ..narration import Line
+from ..narration import Recording
 
 # Editors treat a still as a clip this long.
 STILL_SECONDS = 3600
@@ -65,11 +65,11 @@ class Tracks:
         self.name, self.rate, self.frames = plain(name), layout.rate, layout.frames
         self.width, self.height = layout.look.width, layout.look.height
         self.picture = []
-        for piece in layout.pieces:
-            if media := piece.media:
+        for segment in layout.segments:
+            if media := segment.media:
                 available = frame_at_or_before(media.duration or STILL_SECONDS, self.rate)
-                note = plain(layout.timeline.scenes[piece.scene - 1].text)
-                self.picture.append(Item(media.path, piece.at, piece.frames, piece.first, available, media, note))
+                note = plain(layout.timeline.scenes[segment.scene - 1].text)
+                self.picture.append(Item(media.path, segment.at, segment.frames, segment.first, available, media, note))
         heard = [item._replace(note="") for item in self.picture if item.media and item.media.audio_tracks]
         sound = {
             "Original sound": heard if layout.look.audio != "narration" else [],
@@ -78,9 +78,10 @@ class Tracks:
         }
         self.sound = {name: items for name, items in sound.items() if items}
 
-    def _spoken(self, start: float, line: Line, folder: Place) -> Item:
+    def _spoken(self, start: float, line: Recording, folder: Place) -> Item:
         # Named by its words and voice, so an older export keeps its own lines.
-        if not (kept := folder / line.path.name).exists():
+        kept = folder / line.path.name
+        if not kept.exists():
             copy(line.path, access.checked(kept, write=True))
         frames = max(1, frame_at_or_before(line.seconds, self.rate))
         return Item(kept, to_frame(start, self.rate), frames, 0, frames)

@@ -3,7 +3,7 @@
 import math
 
 from plotreel.errors import BadInput
-from plotreel.telemetry import has_position, is_telemetry
+from plotreel.text.telemetry import has_position, is_telemetry
 
 from .clips import SubtitleClip, sentence_clips
 from .formats import parse

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from plotreel.sentences import split_sentences
+from plotreel.text.sentences import split_sentences
 
 from .words import Word
 

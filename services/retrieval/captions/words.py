@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from plotreel.sentences import is_ended
+from plotreel.text.sentences import is_ended
 
 from .formats import STAMP, Cue
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from plotreel.digests import digest_of
-from plotreel.storage import Place, place
+from plotreel.storage.digests import digest_of
+from plotreel.storage.places import Place, place
 
 from ..library import SOURCE_BITS, Source, usual_id
 from .metadata import Metadata
@@ -70,7 +70,8 @@ def compare(scan: Scan, known: list[Source], metadata: Metadata | None, language
         else:
             source = replace(old)
         before = source.sidecar_digest, source.given
-        if source.sidecar_stamp != (sidecar_stamp := _stamp(found.sidecars)):
+        sidecar_stamp = _stamp(found.sidecars)
+        if source.sidecar_stamp != sidecar_stamp:
             source.sidecar_stamp, source.sidecar_digest = sidecar_stamp, digest_of(found.sidecars, whole=True)
         source.given = (metadata and metadata.describe(found.path)) or source.given
         stale = verdict == "updated"

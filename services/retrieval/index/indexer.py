@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from plotreel import access, tasks
 from plotreel.errors import BadInput, NotFound, Refused, within
-from plotreel.film_mark import MARK, is_film
-from plotreel.media import Media, probe
+from plotreel.media.film_mark import MARK, is_film
+from plotreel.media.probing import Media, probe
 from plotreel.models.hub import split_revision
 from plotreel.presets import with_preset
-from plotreel.settings import settings
-from plotreel.storage import Place, place
+from plotreel.rpc import access
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
+from plotreel.storage.places import Place, place
 from plotreel.v1.retrieval_pb2 import IndexReport, IndexRequest
 
 from ..library import Library, Manifest, Source
@@ -63,7 +64,11 @@ class Indexer:
         within("The number of shards", self.shard[1], 1, MAX_SHARDS)
         within("The shard's number", request.shard, 0, self.shard[1] - 1)
         # Stages that are switched off stay on each source's list, for a later run that switches them on.
-        self.waived = {*["speech"] * (not manifest.transcribe), *["keyframes", "pictures"] * (not manifest.pictures)}
+        self.waived: set[str] = set()
+        if not manifest.transcribe:
+            self.waived.add("speech")
+        if not manifest.pictures:
+            self.waived |= {"keyframes", "pictures"}
         self.changes: list[Change] = []
         self._media: dict[int, Media] = {}
         self._lock, self._may_be_empty = threading.Lock(), False
@@ -188,7 +193,8 @@ class Indexer:
         return seconds / settings().threads
 
     def _run_stages(self) -> None:
-        if (estimate := self._estimate()) > 30:
+        estimate = self._estimate()
+        if estimate > 30:
             hours = sum(media.duration for media in self._media.values()) / 3600
             tasks.notify(f"Indexing {hours:.1f} hours of footage will take roughly {estimate / 60:.0f} min.")
         unread = self._due("words")

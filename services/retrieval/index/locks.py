@@ -2,8 +2,8 @@
 
 from contextlib import AbstractContextManager
 
-from plotreel import access
-from plotreel.locks import named_lock
+from plotreel.rpc import access
+from plotreel.runtime.locks import named_lock
 
 
 def sole_writer(library: str, shard: bool = False) -> AbstractContextManager[None]:

@@ -5,10 +5,10 @@ import re
 import unicodedata
 
 from plotreel.errors import BadInput
-from plotreel.media import PHOTO_SUFFIXES, VIDEO_SUFFIXES
-from plotreel.storage import Place
-from plotreel.tables import read_table, unclosed_quote
-from plotreel.text import read_text
+from plotreel.media.probing import PHOTO_SUFFIXES, VIDEO_SUFFIXES
+from plotreel.storage.places import Place
+from plotreel.text.reading import read_text
+from plotreel.text.tables import read_table, unclosed_quote
 
 from .scan import without_tags
 

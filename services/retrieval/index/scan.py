@@ -12,11 +12,12 @@ from pathlib import Path
 
 import pycountry
 
-from plotreel import access, tasks
 from plotreel.errors import Denied
-from plotreel.film_mark import is_film_subtitles
-from plotreel.media import CAPTION_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES
-from plotreel.storage import Place, files_under
+from plotreel.media.film_mark import is_film_subtitles
+from plotreel.media.probing import CAPTION_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES
+from plotreel.rpc import access
+from plotreel.runtime import tasks
+from plotreel.storage.places import Place, files_under
 
 RAW_SUFFIXES = frozenset(".ari .arw .braw .cr2 .cr3 .crm .dng .nef .nev .orf .r3d .raf .rw2".split())
 SYSTEM_FOLDERS = frozenset(
@@ -118,7 +119,8 @@ def _walk(folder: Place, result: Scan) -> Iterator[list[Place]]:
 
     seen = set()
     for here, below, names in os.walk(folder, onerror=unlisted, followlinks=True):
-        if (real := os.path.realpath(here)) in seen or not _permitted([Path(here)], result):
+        real = os.path.realpath(here)
+        if real in seen or not _permitted([Path(here)], result):
             below.clear()
             continue
         seen.add(real)
@@ -154,7 +156,8 @@ def _in_folder(files: list[Place], language: str) -> list[Found]:
             tags.append(tag)
         if name in names or not (_NOT_SPEECH.search(name) or is_film_subtitles(file)):
             spoken = set(map(language_of, tags)) - {""}
-            distance = 0 if language in spoken else 2 if spoken else 1
+            # The wanted language comes first, then a file that names none.
+            distance = [language in spoken, not spoken, True].index(True)
             ranked[name].append(((distance, "forced" in tags, CAPTION_SUFFIXES.index(file.suffix.lower())), file))
 
     def captions(*keys: str) -> list[Place]:

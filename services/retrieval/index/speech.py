@@ -6,13 +6,14 @@ import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 
-from plotreel import decoding, tasks
-from plotreel.loading import load_once
-from plotreel.media import Media
+from plotreel.media import decoding
+from plotreel.media.probing import Media
 from plotreel.models.device import ctranslate2_device
 from plotreel.models.encoder import Floats
 from plotreel.models.hub import converted
-from plotreel.settings import settings
+from plotreel.runtime import tasks
+from plotreel.runtime.loading import load_once
+from plotreel.runtime.settings import settings
 
 from ..captions.formats import Cue
 

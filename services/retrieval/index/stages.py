@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from plotreel import decoding
 from plotreel.errors import BadInput
-from plotreel.film_mark import MARK
-from plotreel.media import Media, open_photo
+from plotreel.media import decoding
+from plotreel.media.film_mark import MARK
+from plotreel.media.probing import Media, open_photo
 from plotreel.models.encoder import encoder, unit
-from plotreel.storage import Place
-from plotreel.text import read_text
+from plotreel.storage.places import Place
+from plotreel.text.reading import read_text
 
 from ..captions import NotSpeech, SubtitleClip, read_clips, sentence_clips, spoken_words
 from ..library import PLACE_BITS, Library, Source, words_of
@@ -110,9 +110,11 @@ def store_words(library: Library, spoken: Sequence[tuple[Source, list[SubtitleCl
     for (source, clips), description in zip(spoken, descriptions, strict=True):
         source.clip_count, source.word_count = len(clips), sum(len(clip.text.split()) for clip in clips)
         source.speech_seconds = sum(clip.end - clip.start for clip in clips)
-        vocabularies.append(vocabulary := set(words_of(description)))
+        vocabulary = set(words_of(description))
+        vocabularies.append(vocabulary)
         for place, clip in enumerate(clips[: 2**PLACE_BITS]):
-            vocabulary.update(words := words_of(clip.text))
+            words = words_of(clip.text)
+            vocabulary.update(words)
             payload = {"source": source.source, **clip._asdict()}
             clip_points.append(Point(source.source << PLACE_BITS | place, payload, next(vectors), words))
     library.store.delete(library.clips, Where([source.source for source, _ in spoken]))

@@ -75,7 +75,7 @@ def _read(sentence: str, cast: list[Character], is_real: Callable[[str, str], bo
             who.gender = gender
             who.label = f"a {gender}" if who.label == "a person" else who.label
             owns = pronoun.start() == 0 and pronoun[0].lower() in ("his", "her")
-            mentions.append((*pronoun.span(), who.label + "'s" * owns, who))
+            mentions.append((*pronoun.span(), f"{who.label}'s" if owns else who.label, who))
     mentions.sort(key=lambda mention: mention[0])
     text, at = "", 0
     for start, end, replacement, _ in mentions:

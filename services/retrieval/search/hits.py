@@ -13,6 +13,7 @@ from ..library import Library, Source
 from ..store.base import Point, Where
 
 FINGERPRINT_BITS = 256
+SHORTEST_SECONDS = 1.0
 
 
 @cache
@@ -56,12 +57,28 @@ class Hit:
         spans = [(shot.payload["shot_start"], shot.payload["shot_end"]) for shot in shots]
         self.shot = max(spans, key=lambda span: min(span[1], self.end) - max(span[0], self.start), default=(0, 0))
 
+    def avoid(self, bans: list[tuple[float, float]]) -> bool:
+        """Keeps it and its shot out of banned spans, and says whether enough is left. Speech is never cut short."""
+        for start, end in bans:
+            if start < self.end and self.start < end:
+                if self.matched_by == "speech":
+                    return False
+                keeps_head = start - self.start > self.end - end
+                self.start, self.end = (self.start, start) if keeps_head else (end, self.end)
+                if self.end - self.start < SHORTEST_SECONDS:
+                    return False
+            if self.shot[1] and end <= self.start:
+                self.shot = max(self.shot[0], end), self.shot[1]
+            elif self.shot[1]:
+                self.shot = self.shot[0], min(self.shot[1], start)
+        return True
+
     def fingerprint(self) -> bytes:
         """A sign for each of some random planes: vectors at a small angle share most of them."""
         assert self.point.vector is not None
         return np.packbits(_planes(len(self.point.vector)) @ self.point.vector > 0).tobytes()
 
-    def clip(self) -> Clip:
+    def clip(self, library: str) -> Clip:
         return Clip(
             path=self.source.path,
             start_seconds=self.start,
@@ -75,5 +92,5 @@ class Hit:
             speech_start_seconds=self.speech[0],
             speech_end_seconds=self.speech[1],
             audio_track=self.source.audio_track,
-            source=SourceFile(path=self.source.path, digest=self.source.digest),
+            source=SourceFile(path=self.source.path, digest=self.source.digest, library=library),
         )

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import pycountry
 
-from plotreel.loading import load_once
 from plotreel.models.encoder import encoder
-from plotreel.settings import settings
+from plotreel.runtime.loading import load_once
+from plotreel.runtime.settings import settings
 
 
 class NameLists(NamedTuple):
@@ -30,7 +30,8 @@ def name_lists() -> NameLists:
         )
         # The longer lists hold such rare names as Friend and Love.
         for name in (men | women) - (frozenset() if names is lists[0] else _ordinary_words()):
-            given.setdefault(name, "person" if name in men and name in women else "man" if name in men else "woman")
+            gender = "man" if name in men else "woman"
+            given.setdefault(name, "person" if name in men and name in women else gender)
     return NameLists(given, frozenset(name.casefold() for name in lists[0].last_names))
 
 

@@ -2,13 +2,16 @@
 
 import re
 from functools import cache
+from itertools import islice
 
-from plotreel import tasks
 from plotreel.errors import BadInput, within
-from plotreel.fit import SIGNALS, WEAK_BELOW
+from plotreel.models.encoder import Floats
+from plotreel.runtime import tasks
+from plotreel.timeline.scores import SIGNALS, WEAK_BELOW
 from plotreel.v1 import retrieval_pb2 as pb
+from plotreel.v1.timeline_pb2 import Span
 
-from ..library import Library
+from ..library import WHOLE, Library
 from .cast import Recast, recast
 from .hits import Hit
 from .names import name_lists, to_genders
@@ -62,6 +65,24 @@ class Searcher:
         # A first name that the library uses as a surname, such as Clinton, points to one person.
         return words[0] not in lists.surnames and 5 * sum(word in lists.given for word in before) > len(before)
 
+    def _hits(self, speech: SpeechSearch, text: str, meaning: Floats, names: list[str]) -> list[Hit]:
+        hits = speech.hits(text, meaning, names, self.limit) if speech.size else []
+        if self.pictures:
+            hits += picture_hits(self.library, speech.where, self.request.without, text, meaning, self.limit)
+        return hits
+
+    def _hits_within(self, span: Span, text: str, meaning: Floats, names: list[str]) -> list[Hit]:
+        sources = self.library.sources_at(span.path)
+        is_photo = any(source.kind == "photo" for source in self.library.sources(where=sources))
+        start, end = (0, WHOLE) if is_photo else (span.start_seconds, span.end_seconds)
+        speech = SpeechSearch(self.library, sources._replace(span=(start, end)), self.request.without)
+        return [hit for hit in self._hits(speech, text, meaning, names) if hit.start < end and start < hit.end]
+
+    def _complete(self, hit: Hit) -> bool:
+        """Says whether it may be used."""
+        hit.complete(self.library)
+        return hit.avoid(self.library.banned_spans(hit.source.path, hit.source.digest))
+
     def _rank(self, query: pb.Query) -> pb.Ranking:
         if self.request.names == pb.NAMES_GENDERS:
             text, names = Recast(to_genders(query.text), [])
@@ -69,16 +90,14 @@ class Searcher:
             text, names = recast(query.text, query.context[-MAX_CONTEXT:], self._is_real)
         meaning = self.embedder.embed([text])[0]
         departures: list[str] = []
-        if self.two_stage:
+        if query.HasField("within"):
+            hits = self._hits_within(query.within, text, meaning, names)
+        elif self.two_stage:
             hits, departures = self.two_stage.hits(meaning)
         else:
-            hits = self.speech.hits(text, meaning, names, self.limit) if self.speech.size else []
-            if self.pictures:
-                hits += picture_hits(self.library, self.where, self.request.without, text, meaning, self.limit)
-        best = _distinct(hits)[: self.limit]
-        for hit in best:
-            hit.complete(self.library)
-        clips = [hit.clip() for hit in best]
+            hits = self._hits(self.speech, text, meaning, names)
+        best = list(islice(filter(self._complete, _distinct(hits)), self.limit))
+        clips = [hit.clip(self.library.name) for hit in best]
         return pb.Ranking(
             query=query.text,
             matched_as=text,

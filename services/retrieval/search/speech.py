@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plotreel.models.encoder import Floats, encoder, unit
-from plotreel.settings import settings
+from plotreel.runtime.settings import settings
 
 from ..library import Library, Source, source_of, words_of
 from ..store.base import Point, Where
@@ -169,7 +169,8 @@ class SpeechSearch:
         hits: list[Hit] = []
         picked: list[int] = []
         for at in np.argsort(-support, kind="stable"):
-            if (row := rows[at]) not in free:
+            row = rows[at]
+            if row not in free:
                 continue
             span, own = [pool.points[row]], free.pop(row)
             while (after := pool.beside(row, len(span))) and free.get(row + len(span), -np.inf) > own - 0.3:

@@ -75,4 +75,6 @@ class TwoStageSearch:
                         said["text"],
                     )
                 )
-        return hits, departures + [NO_DESCRIPTION] * any(not video.description for video, _ in chosen)
+        if any(not video.description for video, _ in chosen):
+            departures.append(NO_DESCRIPTION)
+        return hits, departures

@@ -1,7 +1,8 @@
 """Where libraries are kept."""
 
-from plotreel.loading import load_once
-from plotreel.settings import settings
+from plotreel.runtime.extras import needing
+from plotreel.runtime.loading import load_once
+from plotreel.runtime.settings import settings
 
 from .base import Store
 
@@ -12,7 +13,8 @@ def open_store() -> Store:
         from .embedded import EmbeddedStore
 
         return EmbeddedStore(settings().home / "libraries")
-    from qdrant_client import QdrantClient
+    with needing("qdrant", "PLOTREEL_QDRANT_URL"):
+        from qdrant_client import QdrantClient
 
     from .remote import RemoteStore
 

@@ -18,9 +18,9 @@ import qdrant_edge as edge
 from filelock import FileLock, Timeout
 
 from plotreel.errors import NotFound, Refused
-from plotreel.files import SPARE_BYTES, atomic, require_space, write_text
-from plotreel.logs import log
 from plotreel.models.encoder import Floats
+from plotreel.runtime.logs import log
+from plotreel.storage.files import SPARE_BYTES, atomic, require_space, write_text
 
 from .base import DENSE, EVERYWHERE, SPARSE, Point, Where, Words, filter_of, from_record, vectors_of
 
@@ -156,7 +156,8 @@ class EmbeddedStore:
             return
         size = json.loads((folder / "edge_config.json").read_bytes())["vectors"][DENSE]["size"]
         with tempfile.TemporaryDirectory(prefix=".", dir=self._folder) as private:
-            with _new_shard(compacted := Path(private, collection), size) as shard:
+            compacted = Path(private, collection)
+            with _new_shard(compacted, size) as shard:
                 for page in batched(self._scroll(collection, EVERYWHERE, with_vectors=True), PAGE, strict=False):
                     shard.update(_edge_points(page))
             with self._lock:

@@ -59,7 +59,7 @@ export async function writeScreen(screen, signal) {
       rewrite: rewrite.checked,
       drawn: drawWeak.checked ? "DRAWN_WEAK" : undefined,
       settings: project.timeline?.settings,
-      keep: scenes().filter((scene) => scene.locked),
+      earlier: project.timeline,
     });
 
   fill(
@@ -68,7 +68,7 @@ export async function writeScreen(screen, signal) {
       ".stack",
       field("Script", script, "One scene for each sentence. A line that starts with # is the title."),
       h(".row", button("Find shots", findShots, ".primary"), h("label.check", rewrite, "Let sentences be reworded to fit the footage"), h("label.check", drawWeak, "Draw weak scenes with my trained model")),
-      scenes().length && h("p.dim", "This replaces the storyboard, apart from its locked scenes. You can undo it."),
+      scenes().length && h("p.dim", "Your edits to the storyboard are kept, unless this is another script. You can undo it."),
     ),
     form(
       ".panel.stack",

@@ -1,0 +1,1 @@
+"""Probing and decoding footage, and writing a film in its place."""

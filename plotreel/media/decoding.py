@@ -1,0 +1,139 @@
+"""Running ffmpeg, and the one treatment that a source's picture gets, in the index and in a film."""
+
+import os
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from io import BufferedReader
+from pathlib import Path
+from typing import Any
+
+import ffmpeg
+import imageio_ffmpeg
+from PIL import Image
+
+from plotreel.errors import PlotreelError, Unavailable, disk_full
+from plotreel.runtime import tasks
+from plotreel.storage import relay
+from plotreel.storage.places import Place
+
+from .probing import FORMATS, Media, open_photo, unreadable
+
+# ffmpeg-python's streams have no types.
+Stream = Any
+
+# These have no index of keyframes, so a seek can land after the one that a frame needs.
+BLIND_SEEKERS = ("mpeg", "mpegts", "ogg")
+_RUN_UP_SECONDS = 12.0
+
+# Without -copyts, where ffmpeg puts time 0 in an MPEG stream depends on which of its tracks are read.
+_OPTIONS = ("-nostdin", "-y", "-loglevel", "error", "-copyts", "-filter_complex_threads", "1")
+# Captions use the fonts that plotreel names, so that a film is the same on every machine.
+_ENVIRONMENT = os.environ | {"FONTCONFIG_FILE": os.devnull, "no_proxy": "127.0.0.1"}
+_binary = cache(imageio_ffmpeg.get_ffmpeg_exe)
+
+
+def deadline_for(seconds: float) -> float:
+    """How long ffmpeg may take over this much media before it counts as stuck."""
+    return 300 + 60 * seconds
+
+
+def source(path: Place, **options: Any) -> Stream:
+    address = f"file:{path}" if isinstance(path, Path) else relay.address(path)
+    return ffmpeg.input(address, format_whitelist=FORMATS, **options)
+
+
+def _from(media: Media, start: float, run_up: float, **options: Any) -> Stream:
+    at = start - (_RUN_UP_SECONDS if media.format in BLIND_SEEKERS else run_up)
+    return source(media.path, **options, **({"ss": f"{at:.6f}", "noaccurate_seek": None} if at > 0 else {}))
+
+
+def picture(media: Media, start: float = 0.0, **options: Any) -> Stream:
+    """The picture with its clock at 0 at `start`. Earlier frames come too: one of them is on screen then."""
+    if media.x264_build:
+        options["x264_build"] = media.x264_build
+    stream = _from(media, start, 0, **options)[str(media.video_stream)]
+    return stream.filter("setpts", f"PTS-round(({media.origin + start:.6f})/TB)")
+
+
+def sound(media: Media, track: int, rate: int, start: float = 0.0) -> Stream:
+    """One audio track from `start`, on the picture's clock, with silence in its gaps."""
+    stream = _from(media, start, 0.5)[f"a:{track}"].filter("asetpts", f"PTS-({media.origin + start:.6f})/TB")
+    return stream.filter("atrim", start=0).filter("aresample", rate, first_pts=0, min_hard_comp=0.01, **{"async": 1})
+
+
+@contextmanager
+def piped(
+    output: Stream, deadline: float, about: Place | None = None, cwd: Path | None = None
+) -> Iterator[BufferedReader]:
+    """Runs ffmpeg and gives its standard output. A failure is blamed on the source that it is `about`."""
+    command = [_binary(), *_OPTIONS, *output.get_args()]
+    with tempfile.TemporaryFile() as log:
+        with tasks.process(command, stdout=subprocess.PIPE, stderr=log, cwd=cwd, env=_ENVIRONMENT) as child:
+            assert isinstance(child.stdout, BufferedReader)
+            timer = threading.Timer(deadline, child.kill)
+            timer.daemon = True
+            timer.start()
+            try:
+                yield child.stdout
+                child.stdout.read()
+                child.wait()
+            finally:
+                timer.cancel()
+        log.seek(0)
+        complaint = log.read(100_000).decode(errors="replace")
+        # ffmpeg takes a broken stream for the end of the file, and goes on.
+        if "[http @" in complaint or ("http://127" in complaint and "Invalid data" not in complaint):
+            raise Unavailable(f"S3 stopped sending {about or 'a source'}. Try again.", "S3_DOWN")
+        if child.returncode:
+            if "No space left" in complaint:
+                raise disk_full()
+            cause = f"ffmpeg failed ({(complaint.splitlines() or ['it was stopped'])[0][:200]})"
+            raise unreadable(about, cause) if about else PlotreelError(f"{cause}.", "FFMPEG")
+
+
+def run(output: Stream, deadline: float, about: Place | None = None, cwd: Path | None = None) -> bytes:
+    with piped(output, deadline, about, cwd) as stdout:
+        return stdout.read()
+
+
+def even(pixels: float) -> int:
+    """A side that 4:2:0 video can have."""
+    return max(2, 2 * round(pixels / 2))
+
+
+def progressive(picture: Stream, media: Media) -> Stream:
+    return picture.filter("bwdif", mode="send_frame") if media.interlaced else picture
+
+
+def standard(picture: Stream, media: Media, width: int, height: int, flags: str = "bicubic") -> Stream:
+    """Scales a picture, which ffmpeg has turned upright, and makes it 8-bit BT.709."""
+    if media.hdr_transfer:
+        picture = (
+            picture.filter("scale", width, height, flags=flags)
+            .filter("zscale", tin=media.hdr_transfer, min="2020_ncl", pin="2020", t="linear", npl=203)
+            .filter("format", "gbrpf32le")
+            .filter("zscale", p="709")
+            .filter("tonemap", "mobius", param=0.5, peak=5, desat=0)
+            .filter("zscale", t="709", m="709", r="tv")
+        )
+    else:
+        # Players take untagged video for BT.709 if it is HD, and for BT.601 if not.
+        guessed = "bt709" if max(media.width, media.height) > 1024 else "bt601"
+        matrix = "auto" if media.tagged_colours else guessed
+        colours = {"in_color_matrix": matrix, "out_color_matrix": "bt709", "out_range": "tv"}
+        picture = picture.filter("scale", width, height, flags=flags, **colours)
+    tags = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt709", "range": "tv"}
+    return picture.filter("format", "yuv420p").filter("setsar", 1).filter("setparams", field_mode="prog", **tags)
+
+
+def still(media: Media, seconds: float, width: int, height: int) -> Image.Image:
+    """The frame on screen at a moment, stretched to a size."""
+    if media.is_photo:
+        return open_photo(media.path, max(width, height)).resize((width, height))
+    frame = standard(progressive(picture(media, seconds), media).filter("fps", 25, start_time=0), media, width, height)
+    pixels = run(frame.output("pipe:", format="rawvideo", pix_fmt="rgb24", vframes=1), deadline_for(0), media.path)
+    return Image.frombytes("RGB", (width, height), pixels.ljust(3 * width * height, b"\0"))

@@ -1,0 +1,1 @@
+"""gRPC: serving, calling, and who may do what."""

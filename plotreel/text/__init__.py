@@ -1,0 +1,1 @@
+"""Reading people's text files, tables and sentences."""

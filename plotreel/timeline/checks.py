@@ -1,0 +1,80 @@
+"""Checking a timeline, and filling in the settings that it leaves out."""
+
+from plotreel.errors import BadInput, within
+from plotreel.media.probing import Media
+from plotreel.runtime import tasks
+from plotreel.storage.places import place
+from plotreel.text.telemetry import has_position
+from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
+
+from .clips import clips_of, every_clip
+from .files import FORMAT_VERSION, MAX_SCENES
+from .settings import MAX_FILM_SECONDS, completed, footage_rate
+from .sources import is_offline, media_of, naming
+
+MAX_CHARACTERS = 5000
+# Players and editors disagree by this much about where a file ends.
+OVERRUN_SECONDS = 0.25
+
+
+def check_outline(timeline: Timeline) -> None:
+    """All that can be done without opening the footage."""
+    if timeline.format_version not in (0, FORMAT_VERSION):
+        raise BadInput(
+            f"The timeline has format {timeline.format_version}. Upgrade plotreel to open it.", "FORMAT_VERSION"
+        )
+    within("The number of scenes", len(timeline.scenes), 1, MAX_SCENES)
+    timeline.format_version = FORMAT_VERSION
+    timeline.settings.CopyFrom(completed(timeline.settings))
+    for number, scene in enumerate(timeline.scenes, 1):
+        with naming(number):
+            _check_scene(scene)
+    for clip in every_clip(timeline):
+        # A timeline may have been made from a library that took telemetry for speech.
+        if has_position(clip.text):
+            clip.text = ""
+
+
+def check(timeline: Timeline, offline_allowed: bool) -> None:
+    check_outline(timeline)
+    played: list[tuple[Media, float]] = []
+    for number, scene in enumerate(timeline.scenes, 1):
+        tasks.check()
+        with naming(number):
+            for clip in clips_of(scene):
+                if not (offline_allowed and is_offline(clip)):
+                    played.append((check_source(clip), clip.end_seconds - clip.start_seconds))
+    within("The film's length in seconds", round(sum(seconds for _, seconds in played)), 0, MAX_FILM_SECONDS)
+    look = timeline.settings
+    look.fps = look.fps or str(footage_rate(played))
+    if not look.HasField("titles"):
+        look.titles = timeline.fiction or bool(timeline.title)
+    if look.music and not place(look.music).is_file():
+        raise BadInput(f"The music {look.music} is a folder. Name one file in it.", "SETTING")
+
+
+def _check_scene(scene: Scene) -> None:
+    within("its text's length in characters", max(len(scene.text), len(scene.clip.text)), 0, MAX_CHARACTERS)
+    within("card_seconds", scene.card_seconds, 0, 3600)
+    if not (clips_of(scene) or scene.text.strip() or scene.card_seconds or scene.hold):
+        raise BadInput("it has neither text nor a clip.")
+    for clip in clips_of(scene):
+        check_times(clip)
+
+
+def check_times(clip: Clip) -> None:
+    start, end = clip.start_seconds, clip.end_seconds
+    if not 0 <= start < end < 10**7:
+        raise BadInput(f"its clip must start at 0 or later and end after that, not run from {start:g} to {end:g}.")
+
+
+def check_source(clip: Clip) -> Media:
+    media = media_of(clip)
+    overruns = clip.end_seconds > media.duration + OVERRUN_SECONDS or clip.start_seconds >= media.duration
+    if overruns and not media.is_photo:
+        raise BadInput(
+            f"its clip ends at {clip.end_seconds:g} s, but {media.path} lasts {media.duration:.2f} s. "
+            "Check the times, and that the file was copied whole."
+        )
+    within("audio_track", clip.audio_track, 0, max(0, media.audio_tracks - 1))
+    return media

@@ -1,0 +1,184 @@
+"""From a script's lines, and what the user made of them before, to an exact timeline."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from plotreel.errors import Refused
+from plotreel.rpc.stubs import Stubs
+from plotreel.runtime import tasks
+from plotreel.timeline.clips import clips_of, set_clips
+from plotreel.timeline.files import FORMAT_VERSION
+from plotreel.timeline.relink import has_changed, require_unchanged_sources
+from plotreel.timeline.scores import WEAK_BELOW
+from plotreel.timeline.settings import completed
+from plotreel.timeline.sources import is_offline, located
+from plotreel.v1.orchestrator_pb2 import DRAWN_ALL, MakeRequest
+from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Timeline
+
+from .cut.choice import Usage, choose, give_shots
+from .cut.conform import conform
+from .cut.fitting import Target
+from .cut.footage import Footage
+from .cut.screening import Screening
+from .edits.carry import Carried, Merged, afresh, edited_settings, keep_scenes, merge
+from .edits.earlier import folder_of, is_of_same_footage
+from .edits.origin import method_of, record_pictures
+from .edits.summary import report_edits
+from .soundtrack.music import by_mood, tracks_in
+from .story.matching import match
+from .story.writing import brief_of
+
+# The settings that decide how long a scene lasts.
+TIMING = ("audio", "voice", "fps", "crossfade_seconds", "length_seconds")
+
+
+class Assembly:
+    def __init__(self, request: MakeRequest, peers: Stubs, earlier: Timeline) -> None:
+        self.request, self.peers, self.earlier = request, peers, earlier
+        self.footage = Footage.for_request(peers, request)
+        self.genre = request.brief.genre or request.plot_genre
+        self.timeline = Timeline(format_version=FORMAT_VERSION, genre=self.genre, library=self.footage.scope.library)
+
+    def cut(self, title: str, lines: Sequence[str]) -> Timeline:
+        timeline, merged = self.timeline, self._merged(lines)
+        keep_scenes(merged, self.request.keep)
+        timeline.scenes.extend(carried.scene for carried in merged.scenes)
+        for carried, scene in zip(merged.scenes, timeline.scenes, strict=True):
+            carried.scene = scene
+        edited = self._set_title_and_settings(title)
+        self._take_out_forbidden(merged.scenes)
+        self.footage.score_again([carried.scene for carried in merged.scenes if carried.line_changed])
+        recut = self._choose_shots(merged.scenes)
+        is_rewritten = any(chosen.text != chosen.script_text for chosen in merged.chosen)
+        timeline.fiction = bool(self.genre) or self.request.HasField("brief") or is_rewritten
+        self._require_indexed_sources()
+        conform(timeline, self.peers, self._targets(merged.scenes, recut))
+        self._record(merged)
+        if self.earlier.scenes:
+            report_edits(merged, edited)
+        return timeline
+
+    def _merged(self, lines: Sequence[str]) -> Merged:
+        """From here on, there is an earlier timeline only if it is of this film."""
+        if not self.earlier.scenes:
+            return afresh(lines)
+        same_footage = is_of_same_footage(self.earlier, self.request, self.peers)
+        merged = merge(self.earlier, lines) if same_footage else None
+        if merged and merged.scenes:
+            return merged
+        cause = "has another story" if same_footage else "is cut from other footage"
+        tasks.notify(f"The earlier timeline {cause}, so this film starts afresh.")
+        self.earlier = Timeline()
+        return afresh(lines)
+
+    def _set_title_and_settings(self, title: str) -> list[str]:
+        """Gives the names of those that are the user's edits."""
+        timeline, earlier, origin = self.timeline, self.earlier, self.timeline.origin
+        timeline.title = origin.title = self.request.title or title
+        origin.settings.CopyFrom(completed(self.request.settings))
+        origin.settings.fps = origin.settings.fps or earlier.origin.settings.fps or earlier.settings.fps
+        if not origin.settings.HasField("titles"):
+            origin.settings.titles = True
+        tracks = tracks_in(self.request.settings.music)
+        if tracks:
+            kept = earlier.origin.settings.music
+            origin.settings.music = kept if kept in map(str, tracks) else str(by_mood(tracks, timeline, self.peers))
+        timeline.settings.CopyFrom(origin.settings)
+        edited = edited_settings(earlier, self.request.settings)
+        for name in edited:
+            setattr(timeline.settings, name, getattr(earlier.settings, name))
+        if earlier.origin.scenes and earlier.title != earlier.origin.title and origin.title == earlier.origin.title:
+            timeline.title = earlier.title
+            edited.append("title")
+        return edited
+
+    def _take_out_forbidden(self, scenes: list[Carried]) -> None:
+        """A ban or a removal beats a lock. The scene then gets a shot as a new one does."""
+        screening = Screening(self.timeline, self.peers)
+        for carried in scenes:
+            for clip in clips_of(carried.scene):
+                objection = screening.objection(clip) or self._lapse_of(clip, carried)
+                if objection:
+                    carried.clashes.append(f"its shot from {Path(clip.path).name} {objection}, and was taken out")
+                    set_clips(carried.scene, [])
+                    carried.scene.hold, carried.has_users_pictures, carried.is_new = False, False, True
+                    break
+
+    def _lapse_of(self, clip: Clip, carried: Carried) -> str:
+        """What plotreel chose is chosen again if it cannot be had. What the user chose stops the render."""
+        if carried.has_users_pictures:
+            return ""
+        if has_changed(clip):
+            return "has changed"
+        is_missing = is_offline(clip) or not located(clip).is_file()
+        return "is not at hand" if is_missing and not (is_offline(clip) and self.request.plan_only) else ""
+
+    def _choose_shots(self, scenes: list[Carried]) -> list[int]:
+        """For new scenes, and for weak ones if there is now something better. Gives the places of those cut anew."""
+        new_method = self.earlier.origin.method not in ("", method_of(self.request))
+        free = [at for at, carried in enumerate(scenes) if not carried.has_users_pictures]
+        recut = [at for at in free if scenes[at].is_new or new_method]
+        for at in recut:
+            set_clips(scenes[at].scene, [])
+            scenes[at].scene.hold, scenes[at].scene.weak = False, True
+        if self.request.drawn == DRAWN_ALL:
+            return recut
+        retried = [at for at in free if scenes[at].scene.weak and not scenes[at].line_changed and at not in recut]
+        places = [at for at in recut + retried if scenes[at].scene.text.strip()]
+        fixed = {at for at in places if scenes[at].has_users_words or not scenes[at].is_new}
+        rankings = match(self.timeline.scenes, places, fixed, self.request, self.footage)
+        for carried in (scenes[at] for at in places if at not in fixed):
+            if carried.chosen:
+                carried.chosen.text = carried.scene.text
+
+        usage = Usage(self.timeline)
+        if self.request.matching.best_clips:
+            if not all(ranking.results for ranking in rankings):
+                raise Refused("The thesis's search needs footage with captions, and this has none.", "NO_FOOTAGE")
+            chosen: list[Clip | None] = [ranking.results[0] for ranking in rankings]
+        else:
+            # A plot takes the nearest picture. A user's own words get a text card sooner than an unrelated shot.
+            takes_nearest = bool(self.genre) and not self.request.drawn
+            chosen = choose(rankings, usage, floor=0 if takes_nearest else WEAK_BELOW)
+        taken = [n for n, at in enumerate(places) if at in recut or _fits(chosen[n])]
+        given = [scenes[places[n]].scene for n in taken]
+        give_shots(given, [rankings[n] for n in taken], [chosen[n] for n in taken], usage)
+        return sorted({*recut, *(places[n] for n in taken)})
+
+    def _require_indexed_sources(self) -> None:
+        try:
+            require_unchanged_sources(self.timeline)
+        except Refused as error:
+            cause = str(error).partition(" since ")[0]
+            remedy = "Run `plotreel index` on its folder, or `plotreel relink TIMELINE --accept` if you chose the shot."
+            raise Refused(f"{cause} since it was indexed. {remedy}", error.reason) from error
+
+    def _targets(self, scenes: list[Carried], recut: list[int]) -> dict[int, Target]:
+        if self.request.matching.best_clips:
+            return {}
+        look = self.timeline.settings
+        is_retimed = _timing(look) != _timing(self.earlier.settings)
+        has_changes = bool(recut) or len(scenes) != len(self.earlier.scenes) or any(c.line_changed for c in scenes)
+        refits_all = is_retimed or (bool(look.length_seconds) and has_changes)
+        return {
+            at: Target()
+            for at, carried in enumerate(scenes)
+            if at in recut or (not carried.has_users_pictures and (refits_all or carried.line_changed))
+        }
+
+    def _record(self, merged: Merged) -> None:
+        origin = self.timeline.origin
+        origin.footage_uri, origin.method = folder_of(self.request), method_of(self.request)
+        origin.settings.fps = origin.settings.fps or self.timeline.settings.fps
+        if self.request.HasField("brief"):
+            origin.brief.CopyFrom(brief_of(self.request))
+        origin.scenes.extend(merged.chosen)
+        record_pictures(origin, [carried.scene for carried in merged.scenes if not carried.has_users_pictures])
+
+
+def _fits(clip: Clip | None) -> bool:
+    return clip is not None and clip.score >= WEAK_BELOW
+
+
+def _timing(look: RenderSettings) -> list[object]:
+    return [getattr(look, name) for name in TIMING]

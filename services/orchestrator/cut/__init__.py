@@ -1,0 +1,1 @@
+"""The Cut: the one place where shots are chosen. It knows nothing of codecs."""

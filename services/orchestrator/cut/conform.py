@@ -1,0 +1,50 @@
+"""The last step of every Cut, and the only one that a timeline passes on its way to be rendered."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from plotreel.rpc.stubs import Stubs
+from plotreel.runtime import tasks
+from plotreel.timeline.checks import check
+from plotreel.timeline.clips import clips_of, seconds_of, set_clips
+from plotreel.timeline.scores import WEAK_BELOW
+from plotreel.v1.timeline_pb2 import Timeline
+
+from ..soundtrack.timing import lay_soundtrack
+from .choice import Usage, spare_shots
+from .fitting import Fitter, Target
+from .screening import Screening
+
+
+def conform(
+    timeline: Timeline, peers: Stubs, targets: Mapping[int, Target], screening: Screening | None = None
+) -> None:
+    """Makes it exact, with offline media let through. `targets` are by the scenes' places, from 0."""
+    screening = screening or Screening(timeline, peers)
+    screening.drop_alternatives(timeline)
+    targets = _replace_banned(timeline, screening) | dict(targets)
+    check(timeline, offline_allowed=True)
+    usage = Usage(timeline, [span for spans in screening.bans.values() for span in spans])
+    Fitter(timeline, usage, targets).fit(lay_soundtrack(timeline, peers))
+
+
+def _replace_banned(timeline: Timeline, screening: Screening) -> dict[int, Target]:
+    """Each scene keeps its length."""
+    targets, usage = {}, Usage(timeline)
+    for at, scene in enumerate(timeline.scenes):
+        banned = [clip for clip in clips_of(scene) if screening.is_banned(clip)]
+        if not banned:
+            continue
+        tasks.notify(f"Scene {at + 1}: its shot from {Path(banned[0].path).name} is banned, and was taken out.")
+        targets[at] = Target(seconds_of(scene))
+        allowed = [clip for clip in clips_of(scene) if clip not in banned]
+        if not allowed:
+            allowed = spare_shots(scene, usage, floor=0)[:1]
+            for clip in allowed:
+                usage.add(clip)
+                scene.alternatives.remove(clip)
+        set_clips(scene, allowed)
+        scene.weak = not allowed or scene.clip.score < WEAK_BELOW
+        if not (allowed or scene.text.strip()):
+            scene.card_seconds = targets[at].seconds
+    return targets

@@ -1,0 +1,1 @@
+"""The Script: what a text means. It knows nothing of footage."""

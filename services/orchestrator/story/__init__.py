@@ -1,0 +1,1 @@
+"""Having a plot written, and the convergence loop that brings its lines and the footage together."""

@@ -1,0 +1,51 @@
+"""Finding candidates for each line, through the convergence loop where a line may be rewritten."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from plotreel.errors import within
+from plotreel.runtime import tasks
+from plotreel.v1.orchestrator_pb2 import MakeRequest
+from plotreel.v1.retrieval_pb2 import Ranking
+from plotreel.v1.summarizer_pb2 import MergeRequest, Pair
+from plotreel.v1.timeline_pb2 import Scene
+
+from ..cut.footage import CANDIDATES, Footage
+from .guard import Guard, accept_all
+from .loop import Line, Loop
+
+ITERATIONS, MAX_ITERATIONS = 8, 50
+MAX_CANDIDATES = 100
+
+
+def check_matching(request: MakeRequest) -> None:
+    within("The number of iterations", request.matching.iterations, 0, MAX_ITERATIONS)
+
+
+def match(
+    scenes: Sequence[Scene], places: Sequence[int], fixed: Collection[int], request: MakeRequest, footage: Footage
+) -> list[Ranking]:
+    """A ranking for each scene at `places`. It may rewrite their lines, but for those at `fixed`."""
+    peers, matching = footage.peers, request.matching
+
+    def merge(pairs: list[Pair]) -> Sequence[str]:
+        tasks.report("Merging sentences with their clips")
+        for pair in pairs:
+            # The thesis's captions were in lower case. In capitals, BART copies them in shouting.
+            pair.subtitle = pair.subtitle.lower() if pair.subtitle.isupper() else pair.subtitle
+        return peers.summarizer.Merge(MergeRequest(pairs=pairs, precision=matching.precision)).merged
+
+    # In a long film, many of a sentence's best clips go to other sentences.
+    limit = min(CANDIDATES + len(scenes) // 2, MAX_CANDIDATES)
+    review = accept_all if matching.unguarded else Guard(peers, request.library).review
+    rewrites = request.HasField("brief") or request.rewrite
+    texts = [scene.text for scene in scenes]
+    lines = [Line(texts[at], texts[at], texts[:at], may_change=rewrites and at not in fixed) for at in places]
+    Loop(lambda queries: footage.search(queries, limit), merge, review, matching.iterations or ITERATIONS).run(lines)
+    for at, line in zip(places, lines, strict=True):
+        scenes[at].text, scenes[at].stop_reason = line.text, line.stop_reason
+        scenes[at].ClearField("iterations")
+        scenes[at].iterations.extend(line.iterations)
+    for departure, count in Counter(note for line in lines for note in line.ranking.departures).items():
+        tasks.notify(f"{departure} ({count} of {len(lines)} scenes)")
+    return [line.ranking for line in lines]

@@ -1,0 +1,68 @@
+"""Having a plot written for the footage."""
+
+from plotreel.rpc.stubs import Stubs, last
+from plotreel.runtime import tasks
+from plotreel.timeline.scores import WEAK_BELOW
+from plotreel.v1.orchestrator_pb2 import DRAWN_ALL, MakeRequest
+from plotreel.v1.plotgen_pb2 import Brief, Plot, WritePlotsRequest
+from plotreel.v1.retrieval_pb2 import CompareRequest, DescribeRequest
+from plotreel.v1.timeline_pb2 import Timeline
+
+from ..cut.choice import Usage, choose
+from ..cut.footage import Footage
+from .loop import in_context
+
+DRAFTS = 4
+# Drafts are compared on a quicker search than the one that picks the film's clips.
+DRAFT_CANDIDATES, DRAFT_RERANK = 4, 1
+GENRE_WEIGHT = 3.0
+# For a film of a given length.
+SECONDS_A_SENTENCE, SECONDS_OF_TITLES, MOST_SENTENCES = 4.5, 6, 40
+
+
+def brief_of(request: MakeRequest) -> Brief:
+    """With what the rest of the request implies."""
+    brief = Brief(preset=request.preset)
+    brief.MergeFrom(request.brief)
+    if request.settings.length_seconds and not brief.sentences:
+        fitting = int((request.settings.length_seconds - SECONDS_OF_TITLES) / SECONDS_A_SENTENCE)
+        brief.sentences = min(max(fitting, 1), MOST_SENTENCES)
+    return brief
+
+
+def write_plot(request: MakeRequest, peers: Stubs) -> Plot:
+    """Tells the writer what the library holds, and keeps the draft that the library covers best."""
+    footage, brief = Footage.for_request(peers, request), brief_of(request)
+    drafts = request.matching.drafts if request.matching.HasField("drafts") else DRAFTS
+    if request.drawn == DRAWN_ALL:
+        drafts = 0
+    else:
+        # This fails now, before a plot is written, if there is nothing to cut from.
+        footage.search([])
+    if drafts and not brief.material:
+        scope = footage.scope
+        asked = DescribeRequest(
+            library=scope.library, folder_uri=scope.folder_uri, online_only=scope.online_only, genre=brief.genre
+        )
+        brief.material.extend(peers.retrieval.Describe(asked).material)
+    plots = last(peers.plotgen.WritePlots(WritePlotsRequest(brief=brief, count=max(drafts, 1)))).plots
+    tasks.report("Choosing the plot that the footage covers best")
+    return plots[0] if len(plots) == 1 else max(plots, key=lambda plot: _merit(plot, footage))
+
+
+def _merit(plot: Plot, footage: Footage) -> float:
+    """Mostly coverage. A draft gets no credit for following the footage out of its genre."""
+    compared = CompareRequest(
+        firsts=[f"A {plot.genre} story"], seconds=[" ".join(plot.sentences)], library=footage.scope.library
+    )
+    in_genre = footage.peers.retrieval.Compare(compared).comparisons[0].similarity
+    return _coverage(plot, footage) + GENRE_WEIGHT * in_genre
+
+
+def _coverage(plot: Plot, footage: Footage) -> float:
+    queries = [in_context(text, plot.sentences[:at]) for at, text in enumerate(plot.sentences)]
+    clips = choose(footage.search(queries, DRAFT_CANDIDATES, DRAFT_RERANK), Usage(Timeline()), floor=0)
+    # A shot counts once, or a plot that says one thing over and over would win.
+    scores = {(clip.path, clip.shot_end_seconds or clip.end_seconds): clip.score for clip in clips if clip}
+    fitting = [score for score in scores.values() if score >= WEAK_BELOW]
+    return (sum(scores.values()) + len(fitting)) / len(clips)
