@@ -12,8 +12,10 @@ for name in [name for name in os.environ if name.startswith("PLOTREEL_")]:
     if name not in ("PLOTREEL_CACHE", "PLOTREEL_DEVICE") and not name.startswith("PLOTREEL_TEST_"):
         del os.environ[name]
 os.environ["PLOTREEL_HOME"] = HOME = tempfile.mkdtemp(prefix="plotreel-tests-")
-# Tests run side by side, and threads that spin would take each other's cores.
+# Tests run side by side, and a model whose threads wait for a busy core is slower than one with a single thread.
+os.environ["PLOTREEL_THREADS"] = "1"
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+os.environ["PLOTREEL_WRITER"] = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 from plotreel import Client  # noqa: E402
 from plotreel.media.sample import build_sample  # noqa: E402

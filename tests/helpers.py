@@ -114,7 +114,8 @@ def free_address():
 
 @contextmanager
 def serving(*arguments, command="serve", **environment):
-    environment = os.environ | {name: str(value) for name, value in environment.items()}
+    # These servers keep the work that runs in parallel under test.
+    environment = os.environ | {"PLOTREEL_THREADS": "2"} | {name: str(value) for name, value in environment.items()}
     started = [*PLOTREEL, command, *arguments]
     with tempfile.NamedTemporaryFile() as log, subprocess.Popen(started, env=environment, stderr=log) as server:
         try:

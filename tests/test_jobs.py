@@ -97,7 +97,7 @@ def test_overload_is_refused_at_once_and_a_deadline_reaches_ffmpeg(tmp_path):
             first = pool.submit(list, client.stubs.render.Render(request, timeout=6))
             eventually(lambda: metric(metrics, "plotreel_calls_in_flight"), pause=0.01)
             with pytest.raises(PlotreelError) as refusal:
-                list(client.stubs.render.Render(request))
+                list(client.stubs.render.Render(request, timeout=6))
             health = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
             assert (refusal.value.code, health.status) == ("RESOURCE_EXHAUSTED", health.SERVING)
             assert first.exception().reason == "DEADLINE_EXCEEDED"

@@ -16,7 +16,7 @@ from plotreel.v1.timeline_pb2 import Clip, Iteration
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 MARKUP = "<img src=x onerror=alert(1)>"
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def browser():
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as chromium:
         context, faults = chromium.new_context(), []
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(60_000)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("dialog", lambda dialog: dialog.accept() if dialog.type != "alert" else faults.append(dialog))
         context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
@@ -105,7 +105,8 @@ def test_from_an_empty_library_to_a_film_with_the_swapped_clip(browser, address,
 
 def test_scenes_are_trimmed_moved_locked_deleted_restored_and_undone(browser, address, client, sample):
     scenes = [scene(sample / f"{name}.mp4", 1, 5, f"A {name}.") for name in ("cat", "rocket", "coffee")]
-    scenes[2].script_text = "Some coffee."
+    for written, line in zip(scenes, ("A cat.", "A rocket.", "Some coffee."), strict=True):
+        written.script_text = line
     scenes[2].iterations.extend([Iteration(text="Some coffee.", merged="A coffee.", clip=Clip()), Iteration(text="A coffee.")])  # fmt: skip
     page, project = tab(browser, address, client, "storyboard", library="sample", timeline=timeline(*scenes))
 

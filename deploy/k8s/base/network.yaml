@@ -49,7 +49,7 @@ spec:
             matchExpressions:
               - {key: app.kubernetes.io/component, operator: In, values: [render]}
 ---
-# Retrieval has removed footage wiped from the jobs.
+# Retrieval has removed footage wiped from the jobs, and render has timelines made exact.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: plotreel-orchestrator}
@@ -60,20 +60,8 @@ spec:
     - ports: [{port: 50050}]
       from:
         - podSelector:
-            matchLabels: {app.kubernetes.io/component: retrieval}
----
-# Render asks where footage has moved to.
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata: {name: plotreel-retrieval}
-spec:
-  podSelector:
-    matchLabels: {app.kubernetes.io/component: retrieval}
-  ingress:
-    - ports: [{port: 50050}]
-      from:
-        - podSelector:
-            matchLabels: {app.kubernetes.io/component: render}
+            matchExpressions:
+              - {key: app.kubernetes.io/component, operator: In, values: [retrieval, render]}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
