@@ -65,7 +65,7 @@ def test_titles_say_fiction_and_credit_by_title(client, tmp_path):
         scene(colour(tmp_path / "a.mp4"), title="Harbour 🔥"), scene(colour(tmp_path / "secret.mp4")), titles=True
     )
     plan.title, plan.fiction = "Tide", True
-    assert [block[0] for card in title_card(plan) + credit_cards(plan) for block in card.blocks] == ["Tide", FICTION, "Footage", "Harbour", "and 1 untitled clip"]  # fmt: skip
+    assert [block[0] for card in title_card(plan) + credit_cards(plan) for block in card.blocks] == ["Tide", FICTION, "Footage", "Harbour 🔥", "and 1 untitled clip"]  # fmt: skip
     client.render(plan, tmp_path / "film.mp4")
     pictures = frames(tmp_path / "film.mp4")
     assert len(pictures) == 200 and near(pictures[75:125], RED)
