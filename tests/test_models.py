@@ -1,5 +1,6 @@
 """Loading models, and holding a library to the ones that made it."""
 
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -44,6 +45,7 @@ def test_a_library_keeps_its_revision_when_the_hub_moves_on(tmp_path):
         converted = hub.converted(model, recipe)
         (tmp_path / "cache/models").mkdir(parents=True, exist_ok=True)
         (tmp_path / "cache/models" / converted.name).symlink_to(converted)
+        shutil.copy(hub._record(model, repr(())), tmp_path / "cache/models")
     srt(tmp_path / "footage/a.srt", "The fishing boats leave the harbour.")
     cli("index", tmp_path / "footage", **own)
     assert fetched.name in cli("library", "show", "--json", **own).stdout
