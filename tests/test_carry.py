@@ -125,3 +125,22 @@ def test_a_timeline_with_no_record_keeps_every_scene_that_has_its_line():
     link_to_origin(film)
     merged = merge(film, LINES[1:])
     assert [(c.scene.clip.path, c.has_users_pictures) for c in merged.scenes] == [(f"/{n}", True) for n in range(1, 7)]
+
+
+def test_a_deleted_scene_does_not_swallow_a_new_line_like_it():
+    film = made(afresh(LINES))
+    del film.scenes[1]
+    merged = merge(film, lines := [LINES[0], "Terns follow them out.", *LINES[2:]])
+    assert texts(made(merged)) == lines and "you deleted" in merged.scenes[1].clashes[0]
+
+
+def test_a_new_line_does_not_take_over_an_added_scene_like_it():
+    film = made(afresh(LINES))
+    film.scenes.insert(1, Scene(text="Anna waves from the pier.", clip=Clip(path="/anna", end_seconds=1)))
+    film = again(film, [*LINES, "Tom waves from the pier."])
+    assert texts(film)[1] == "Anna waves from the pier." and film.scenes[-1].clip.path != "/anna"
+
+
+def test_one_shared_line_does_not_make_the_same_film():
+    assert merge(made(afresh(["A cat sleeps.", "The end."])), [*LINES[:4], "The end."]) is None
+    assert merge(made(afresh(LINES[:2])), LINES)

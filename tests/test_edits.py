@@ -126,6 +126,59 @@ def test_edits_by_hand_last_until_a_fresh_start(make):
     assert make(fresh=True) == first and not make.notices
 
 
+def test_a_trim_or_swap_by_hand_lasts_as_one_that_was_asked_for(client, make):
+    film = make()
+    discarded, film.scenes[0].clip.end_seconds = film.scenes[1].clip.path, 9
+    film.scenes[1].clip.CopyFrom(film.scenes[4].alternatives[0])
+    save_timeline(client.reword(film, 1, "The boats leave."), make.file)
+    film = make([*SCRIPT, "They knead the dough and bake the bread.", "Knead the dough, then bake the bread."])
+    assert film.scenes[0].clip.end_seconds == 9 and discarded not in [clip.path for clip in played_clips(film)]
+
+
+def test_an_option_that_is_newly_given_beats_an_edited_setting(make):
+    film = make()
+    film.settings.captions = "off"
+    save_timeline(film, make.file)
+    assert make(settings=RenderSettings(captions="burn")).settings.captions == "burn"
+
+
+def test_edits_follow_the_footage_into_another_library(client, library, footage, make):
+    save_timeline(edited := client.swap(make(), 1), make.file)
+    client.index(footage, other := f"{library}-new", pictures=False)
+    client.remove_library(library)
+    client.ban(banned := edited.scenes[1].clip.path, other)
+    film = make(library=other)
+    client.remove_library(other)
+    assert shots(film.scenes[0]) == shots(edited.scenes[0]) and film.scenes[1].clip.path != banned
+
+
+def test_a_ban_takes_only_its_own_shot_from_an_edited_scene(client, library, make):
+    film = client.trim(make(), 1, 1, 2)
+    film = client.add_scene(film, 2, "", film.scenes[2].alternatives[0])
+    save_timeline(film, make.file)
+    for banned in (film.scenes[0].extra_clips[0], film.scenes[1].clip):
+        client.ban(banned.path, library)
+    again = make()
+    assert shots(again.scenes[0])[0] == shots(film.scenes[0])[0]
+    assert again.scenes[1].weak and again.scenes[1].card_seconds and not clips_of(again.scenes[1])
+
+
+def test_a_banned_folder_holds_for_later_files_and_an_edit_stays_in_its_films_folder(client, library, tmp_path):
+    srt(tmp_path / "all/private/a.srt", SNOW)
+    for path, line in (("mine/b", BOATS), ("mine/c", BREAD), ("theirs/d", CHOIR)):
+        srt(tmp_path / f"all/{path}.srt", line)
+        colour(tmp_path / f"all/{path}.mp4", seconds=5)
+    client.index(tmp_path / "all", library, pictures=False)
+    client.ban(tmp_path / "all/private", library)
+    srt(tmp_path / "all/private/later.srt", SNOW)
+    client.index(tmp_path / "all", library)
+    assert not [clip for clip in client.search(SNOW, library).results if "private" in clip.path]
+    client.unban(tmp_path / "all/private", library)
+    assert client.search(SNOW, library).results[0].text == SNOW
+    film = client.make(None, script=BOATS, footage=tmp_path / "all/mine", library=library, plan_only=True).timeline
+    assert Path(client.add_scene(film, 2, CHOIR).scenes[1].clip.path).stem == "c"
+
+
 def test_the_script_wins_a_clash_and_a_corrected_line_is_scored_again(client, make):
     first = make()
     save_timeline(client.reword(first, 3, "Snow falls on the mountains."), make.file)

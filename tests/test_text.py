@@ -16,9 +16,11 @@ def test_a_short_file_reads_as_it_was_written(tmp_path, encoding, text):
     assert read_text(file) == f"{text}\n"
 
 
-def test_bytes_that_read_as_well_two_ways_are_refused(tmp_path):
-    (file := tmp_path / "a.txt").write_bytes(
-        "1\n00:00:01,000 --> 00:00:02,000\nSeñor García arrives.\n".encode("mac_roman")
-    )
+@pytest.mark.parametrize(
+    "data",
+    ["1\n00:00:01,000 --> 00:00:02,000\nSeñor García arrives.\n".encode("mac_roman"), "A naïve plan.".encode("cp1252")],
+)
+def test_bytes_that_read_as_well_two_ways_are_refused(tmp_path, data):
+    (file := tmp_path / "a.txt").write_bytes(data)
     with pytest.raises(BadInput, match="Save it as UTF-8"):
         read_text(file)

@@ -17,6 +17,8 @@ ENCODINGS = (
     "big5hkscs cp949"
 ).split()
 USUAL = "Windows-1252"
+# An accent or two is too little to tell one of these from the usual one.
+_OTHER_LATIN = ("Windows-1250", "Windows-1254", "Windows-1257", "cp1258", "ISO-8859-2")
 # chardet cannot tell a reading from one that puts a capital, a symbol or another alphabet inside a word.
 _GARBLED = re.compile(r"[a-z][À-ÖØ-ÞŽŒŸ]|[A-Za-z][Ž‡•¿‹›†][a-z]|[A-Za-z][\u0370-\u06ff]|[\u0370-\u06ff][A-Za-z]")
 # With more bytes than this outside ASCII, a tie is not a matter of chance.
@@ -31,6 +33,9 @@ def read_text(path: Place, limit: int = MAX_TEXT_BYTES) -> str:
         raise BadInput(f"{path} is over the limit of {limit >> 20} MB.", "LIMIT")
     guesses = chardet.detect_all(data, ignore_threshold=True, include_encodings=ENCODINGS, max_bytes=limit)
     likely = [guess["encoding"] for guess in guesses if guess["confidence"] >= 0.8 * guesses[0]["confidence"]]
+    has_few_accents = len(data.translate(None, bytes(range(128)))) <= FEW_ACCENTS
+    if has_few_accents and likely[0] in _OTHER_LATIN:
+        likely.append(USUAL)
     readings = {name: io.TextIOWrapper(io.BytesIO(data), name, "replace").read() for name in likely if name}
     if not readings:
         raise BadInput(f"{path} is not a text file. Save it as plain text in UTF-8.", "NOT_TEXT")
@@ -39,7 +44,7 @@ def read_text(path: Place, limit: int = MAX_TEXT_BYTES) -> str:
     flaws = {name: len(_GARBLED.findall(text)) for name, text in readings.items()}
     best = min(flaws, key=flaws.__getitem__)
     tied = flaws.get(USUAL) == flaws[best]
-    if tied and readings[USUAL] != readings[best] and sum(byte > 127 for byte in data) <= FEW_ACCENTS:
+    if tied and readings[USUAL] != readings[best] and has_few_accents:
         raise BadInput(
             f"{path} could be in {best} or in {USUAL}, and its accents differ between them. Save it as UTF-8.",
             "AMBIGUOUS_TEXT",

@@ -87,6 +87,7 @@ class Origin(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     SCENES_FIELD_NUMBER: _builtins.int
+    ASKED_FIELD_NUMBER: _builtins.int
     footage_uri: _builtins.str
     """The folder that it was cut from, if it was not the whole library."""
     method: _builtins.str
@@ -105,6 +106,10 @@ class Origin(_message.Message):
     def scenes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChosenScene]:
         """One for each line of the script, in the script's order."""
 
+    @_builtins.property
+    def asked(self) -> Global___RenderSettings:
+        """The settings that were asked for."""
+
     def __init__(
         self,
         *,
@@ -114,10 +119,11 @@ class Origin(_message.Message):
         title: _builtins.str = ...,
         settings: Global___RenderSettings | None = ...,
         scenes: _abc.Iterable[Global___ChosenScene] | None = ...,
+        asked: Global___RenderSettings | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["asked", b"asked", "brief", b"brief", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "footage_uri", b"footage_uri", "method", b"method", "scenes", b"scenes", "settings", b"settings", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked", b"asked", "brief", b"brief", "footage_uri", b"footage_uri", "method", b"method", "scenes", b"scenes", "settings", b"settings", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

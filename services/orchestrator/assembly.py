@@ -6,7 +6,7 @@ from pathlib import Path
 from plotreel.errors import Refused
 from plotreel.rpc.stubs import Stubs
 from plotreel.runtime import tasks
-from plotreel.timeline.clips import clips_of, set_clips
+from plotreel.timeline.clips import clips_of, seconds_of, set_clips
 from plotreel.timeline.files import FORMAT_VERSION
 from plotreel.timeline.relink import has_changed, require_unchanged_sources
 from plotreel.timeline.scores import WEAK_BELOW
@@ -75,6 +75,7 @@ class Assembly:
         """Gives the names of those that are the user's edits."""
         timeline, earlier, origin = self.timeline, self.earlier, self.timeline.origin
         timeline.title = origin.title = self.request.title or title
+        origin.asked.CopyFrom(self.request.settings)
         origin.settings.CopyFrom(completed(self.request.settings))
         origin.settings.fps = origin.settings.fps or earlier.origin.settings.fps or earlier.settings.fps
         if not origin.settings.HasField("titles"):
@@ -93,16 +94,25 @@ class Assembly:
         return edited
 
     def _take_out_forbidden(self, scenes: list[Carried]) -> None:
-        """A ban or a removal beats a lock. The scene then gets a shot as a new one does."""
+        """A ban or a removal beats a lock. A scene with nothing of the user's left gets a shot as a new one does."""
         screening = Screening(self.timeline, self.peers)
         for carried in scenes:
-            for clip in clips_of(carried.scene):
+            scene, allowed = carried.scene, []
+            for clip in clips_of(scene):
                 objection = screening.objection(clip) or self._lapse_of(clip, carried)
                 if objection:
                     carried.clashes.append(f"its shot from {Path(clip.path).name} {objection}, and was taken out")
-                    set_clips(carried.scene, [])
-                    carried.scene.hold, carried.has_users_pictures, carried.is_new = False, False, True
-                    break
+                else:
+                    allowed.append(clip)
+            if len(allowed) == len(clips_of(scene)):
+                continue
+            if allowed and carried.has_users_pictures:
+                set_clips(scene, allowed)
+                continue
+            # With no line, this is all that says how long it is.
+            scene.card_seconds = seconds_of(scene)
+            set_clips(scene, [])
+            scene.hold, carried.has_users_pictures, carried.is_new = False, False, True
 
     def _lapse_of(self, clip: Clip, carried: Carried) -> str:
         """What plotreel chose is chosen again if it cannot be had. What the user chose stops the render."""

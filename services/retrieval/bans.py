@@ -24,9 +24,16 @@ def set_ban(library: Library, span: Span, banned: bool) -> int:
     if not sources:
         raise NotFound(f"The library {library.name} holds nothing at {span.path}. Check the path.", "NO_SOURCE")
     names = {name for source in sources for name in (source.path, source.digest)}
+    folder = f"{str(place(span.path).resolve()).rstrip('/')}/"
     bans = []
     for ban in library.bans:
-        bans += _without(ban, start, end) if ban.path in names or ban.digest in names else [ban]
+        if not banned and ban.path.endswith("/") and folder.startswith(ban.path) and folder != ban.path:
+            raise BadInput(f"All of {ban.path} is banned. Lift that ban, or move this out of the folder.", "BANNED")
+        is_concerned = ban.path in names or ban.digest in names or ban.path.startswith(folder)
+        bans += _without(ban, start, end) if is_concerned else [ban]
+    if banned and sources[0].path.startswith(folder):
+        # For what is put there later.
+        bans.append(Ban(folder, "", start, end))
     if banned:
         # A photo has no spans.
         bans += [Ban(s.path, s.digest, *((0, WHOLE) if s.kind == "photo" else (start, end))) for s in sources]

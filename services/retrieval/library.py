@@ -96,7 +96,7 @@ class Source:
 
 
 class Ban(NamedTuple):
-    """It holds for the file at that path, and for that content wherever it is."""
+    """It holds for what is at or under that path, and for that content wherever it is."""
 
     path: str
     digest: str
@@ -226,7 +226,10 @@ class Library:
         return by_name
 
     def banned_spans(self, path: str, digest: str) -> list[tuple[float, float]]:
-        bans = self._bans_by_name.get(path, []) + self._bans_by_name.get(digest, [])
+        if not self.manifest.bans:
+            return []
+        folders = [path[: found.end()] for found in re.finditer("/", path)]
+        bans = [ban for name in (path, digest, *folders) if name for ban in self._bans_by_name.get(name, [])]
         return sorted({(ban.start, ban.end) for ban in bans})
 
     def drop(self) -> None:

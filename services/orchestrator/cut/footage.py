@@ -33,7 +33,11 @@ class Footage:
 
     @classmethod
     def of_film(cls, peers: Stubs, timeline: Timeline, library: str = "") -> Footage:
-        """If a timeline does not name its library, that is the one that holds most of its clips."""
+        """What it was cut from, unless a `library` is given. If it names none, the one that holds most of its clips."""
+        folder = "" if library else timeline.origin.footage_uri
+        if not any(clip.path.startswith(f"{folder}/") for clip in every_clip(timeline)):
+            # The footage has moved.
+            folder = ""
         library = library or timeline.library
         if not library:
             files = [SourceFile(path=clip.path) for clip in every_clip(timeline)]
@@ -41,7 +45,7 @@ class Footage:
             holding = Counter(source.library for source in found)
             library = max(holding, key=holding.__getitem__, default="default")
         names = pb.NAMES_INVENTED if timeline.genre else pb.NAMES_SCRIPT
-        return cls(peers, pb.SearchRequest(library=library, online_only=True, names=names))
+        return cls(peers, pb.SearchRequest(library=library, folder_uri=folder, online_only=True, names=names))
 
     def search(self, queries: Sequence[pb.Query], limit: int = CANDIDATES, rerank: int = 0) -> list[pb.Ranking]:
         """With no queries, it only fails if there is nothing to search."""

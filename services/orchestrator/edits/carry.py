@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 from plotreel.timeline.clips import clips_of
 from plotreel.v1.timeline_pb2 import ChosenScene, RenderSettings, Scene, Timeline
 
-from .lines import merge_words, moved, pair_lines
+from .lines import merge_words, moved, pair_lines, same_words
 from .origin import has_edited_pictures, ids_in, new_id
 
 
@@ -77,17 +77,26 @@ def merge(earlier: Timeline, lines: Sequence[str]) -> Merged | None:
     # The user may since have put in the script a scene that they added.
     known = [*recorded.values(), *(ChosenScene(id=s.id, script_text=s.text, text=s.text) for s in added)]
     pairs = pair_lines([(old.script_text, scenes.get(old.id, old).text) for old in known], lines)
-    if not pairs or 2 * len(pairs) < min(len(lines), len(recorded) or len(known)):
+    # Only the very same line stands for a scene that the user added.
+    pairs = {at: old for at, old in pairs.items() if old < len(recorded) or same_words(known[old].text, lines[at])}
+    fewer, more = sorted([len(lines), len(recorded) or len(known)])
+    if 2 * len(pairs) <= fewer and 2 * len(pairs) < more:
         return None
 
     merged, taken, by_id = Merged([], []), ids_in(earlier), {}
     for at, line in enumerate(lines):
         old = known[pairs[at]] if at in pairs else None
-        if old and old.id not in scenes:
+        if old is None:
+            carried = _new(line, taken)
+        elif old.id in scenes:
+            carried = _carried(scenes[old.id], old, line)
+        elif same_words(old.script_text, line):
             merged.chosen.append(ChosenScene(id=old.id, script_text=line, text=line))
             merged.deleted += 1
             continue
-        carried = _carried(scenes[old.id], old, line) if old else _new(line, taken)
+        else:
+            carried = _new(line, taken)
+            carried.clashes.append(f'you deleted "{old.script_text}", but the script has changed it, so it is back')
         assert carried.chosen
         merged.chosen.append(carried.chosen)
         by_id[carried.scene.id] = carried
@@ -149,7 +158,7 @@ def edited_settings(earlier: Timeline, asked: RenderSettings) -> list[str]:
         return []
     chosen, unset, names = earlier.origin.settings, RenderSettings(), []
     for name in RenderSettings.DESCRIPTOR.fields_by_name:
-        asks_anew = _field(asked, name) not in (_field(unset, name), _field(chosen, name))
+        asks_anew = _field(asked, name) not in (_field(unset, name), _field(earlier.origin.asked, name))
         if _field(earlier.settings, name) != _field(chosen, name) and not asks_anew:
             names.append(name)
     return names

@@ -3,7 +3,7 @@
 from plotreel.rpc import access
 from plotreel.rpc.stubs import Stubs
 from plotreel.storage.places import below, place
-from plotreel.timeline.clips import played_clips
+from plotreel.timeline.clips import every_clip, played_clips
 from plotreel.timeline.files import load_earlier
 from plotreel.timeline.relink import knows_its_source, relink
 from plotreel.v1.orchestrator_pb2 import MakeRequest
@@ -11,7 +11,7 @@ from plotreel.v1.plotgen_pb2 import Brief, Plot
 from plotreel.v1.retrieval_pb2 import FindSourcesRequest
 from plotreel.v1.timeline_pb2 import SourceFile, Timeline
 
-from .origin import link_to_origin
+from .origin import link_to_origin, mark_hand_edits
 
 
 def folder_of(request: MakeRequest) -> str:
@@ -29,6 +29,11 @@ def recall(request: MakeRequest, peers: Stubs) -> Timeline:
         earlier = load_earlier(access.checked(access.writable(request.output_uri).with_suffix(".json")))
     relink(earlier, peers)
     link_to_origin(earlier)
+    mark_hand_edits(earlier)
+    if earlier.library != (request.library or "default"):
+        for clip in (clip for clip in every_clip(earlier) if clip.source.library):
+            # Then any library may hold it, and the bans of all apply.
+            clip.source.ClearField("library")
     return earlier
 
 

@@ -14,6 +14,10 @@ def _trigrams(text: str) -> set[str]:
     return {f" {letters} "[at : at + 3] for at in range(len(letters))}
 
 
+def same_words(first: str, second: str) -> bool:
+    return _trigrams(first) == _trigrams(second)
+
+
 def _likeness(first: set[str], second: set[str]) -> float:
     return 2 * len(first & second) / max(1, len(first) + len(second))
 

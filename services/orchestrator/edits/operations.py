@@ -19,7 +19,7 @@ from ..cut.conform import conform
 from ..cut.fitting import Target
 from ..cut.footage import Footage
 from ..cut.screening import Screening
-from .origin import has_edited_pictures, ids_in, new_id, record_pictures
+from .origin import has_edited_pictures, ids_in, mark_hand_edits, new_id, record_pictures
 
 MAX_EDITS = 1000
 
@@ -29,6 +29,7 @@ def apply_edits(request: pb.ApplyEditsRequest, peers: Stubs) -> Timeline:
     timeline = request.timeline
     check_outline(timeline)
     relink(timeline, peers)
+    mark_hand_edits(timeline)
     editor = _Editor(timeline, peers)
     for edit in request.edits:
         editor.apply(edit)

@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterable
 from itertools import count
 
-from plotreel.timeline.clips import clips_of, span_of
+from plotreel.timeline.clips import clips_of, overlap, span_of
 from plotreel.v1.orchestrator_pb2 import MakeRequest
-from plotreel.v1.timeline_pb2 import ChosenScene, Origin, Scene, Timeline
+from plotreel.v1.timeline_pb2 import ChosenScene, Clip, Origin, Scene, Span, Timeline
 
 # Times that differ by less than this were only rounded.
 SAME_SECONDS = 0.005
@@ -36,16 +36,38 @@ def method_of(request: MakeRequest) -> str:
     return hashlib.sha256(options.SerializeToString(deterministic=True)).hexdigest()[:12]
 
 
+def _is_same(clip: Clip, span: Span) -> bool:
+    moved = max(abs(clip.start_seconds - span.start_seconds), abs(clip.end_seconds - span.end_seconds))
+    return clip.path == span.path and moved <= SAME_SECONDS
+
+
 def has_edited_pictures(scene: Scene, chosen: ChosenScene) -> bool:
     clips = clips_of(scene)
-    if len(clips) != len(chosen.pictures):
-        return True
-    return any(
-        clip.path != span.path
-        or abs(clip.start_seconds - span.start_seconds) > SAME_SECONDS
-        or abs(clip.end_seconds - span.end_seconds) > SAME_SECONDS
-        for clip, span in zip(clips, chosen.pictures, strict=True)
-    )
+    return len(clips) != len(chosen.pictures) or not all(map(_is_same, clips, chosen.pictures))
+
+
+def mark_hand_edits(timeline: Timeline) -> None:
+    """Makes a trim or a swap that was typed into the file last as one that was asked for does."""
+    recorded = {chosen.id: chosen for chosen in timeline.origin.scenes}
+    for scene in timeline.scenes:
+        if scene.id not in recorded or scene.hold or not has_edited_pictures(scene, recorded[scene.id]):
+            continue
+        for span in recorded[scene.id].pictures:
+            still_shown = [clip for clip in clips_of(scene) if overlap(clip, span)]
+            for clip in still_shown:
+                clip.trimmed = clip.trimmed or not _is_same(clip, span)
+            if not still_shown:
+                _reject(scene, span)
+
+
+def _reject(scene: Scene, span: Span) -> None:
+    listed = [clip for clip in scene.alternatives if overlap(clip, span)]
+    for clip in listed:
+        clip.rejected = True
+    if not listed:
+        scene.alternatives.add(
+            path=span.path, start_seconds=span.start_seconds, end_seconds=span.end_seconds, rejected=True
+        )
 
 
 def record_pictures(origin: Origin, scenes: Iterable[Scene]) -> None:

@@ -20,9 +20,11 @@ export function inspect(id) {
     const mark = (input) => () => (input.value = (clip.start_seconds + (screen.firstChild.currentTime ?? 0)).toFixed(2));
     async function trim() {
       const times = { start_seconds: Number(start.value), end_seconds: Number(end.value) };
-      await editScene(id, (timeline, at) => (Object.assign(timeline.scenes[at].clip, times), conformed(timeline)));
+      const followers = scene().extra_clips.length;
+      await editScene(id, (timeline, at) => (Object.assign(timeline.scenes[at].clip, times, { trimmed: true }), conformed(timeline)));
       const got = scene().clip;
-      if (got.end_seconds - got.start_seconds > times.end_seconds - times.start_seconds + 0.1) toast("The line needs more time than that, so the clip runs on.");
+      if (scene().extra_clips.length > followers) toast("The line needs more time than that, so another shot follows.");
+      else if (got.end_seconds - got.start_seconds > times.end_seconds - times.start_seconds + 0.1) toast("The line needs more time than that, so the clip runs on.");
       showCurrent();
       current.querySelector(".primary").focus();
     }
