@@ -2,7 +2,7 @@ PYTHON ?= python3
 PYTHON_VERSION := $(shell cat .python-version)
 BIN := .venv/bin
 UV := .uv/bin/uv
-INSTALL := $(UV) pip install --python $(BIN)/python \
+INSTALL := $(UV) pip install --compile-bytecode --python $(BIN)/python \
 	$(if $(shell command -v nvidia-smi),,--excludes deploy/without-gpu.txt)
 GENRE ?= adventure
 OUTPUT ?= film.mp4

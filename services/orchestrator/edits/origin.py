@@ -43,7 +43,7 @@ def _is_same(clip: Clip, span: Span) -> bool:
 
 def has_edited_pictures(scene: Scene, chosen: ChosenScene) -> bool:
     clips = clips_of(scene)
-    return len(clips) != len(chosen.pictures) or not all(map(_is_same, clips, chosen.pictures))
+    return len(clips) != len(chosen.pictures) or not all(map(_is_same, clips, chosen.pictures, strict=True))
 
 
 def mark_hand_edits(timeline: Timeline) -> None:
