@@ -43,7 +43,7 @@ def encoding(process):
 
 
 def test_a_command_finishes_its_film_when_the_local_server_is_killed(tmp_path):
-    save_timeline(slow(tmp_path, width=1280, height=720), tmp_path / "t.json")
+    save_timeline(slow(tmp_path, width=640, height=360), tmp_path / "t.json")
     command = [*PLOTREEL, "render", tmp_path / "t.json", "-o", tmp_path / "out/film.mp4"]
     with subprocess.Popen(command, env=os.environ | {"PLOTREEL_HOME": str(tmp_path / "home")}) as running:
         eventually(lambda: encoding(running), pause=0.01)
@@ -55,7 +55,7 @@ def test_a_command_finishes_its_film_when_the_local_server_is_killed(tmp_path):
 
 def test_a_new_server_resumes_what_was_not_cancelled_and_old_jobs_expire(tmp_path):
     address, home = free_address(), tmp_path / "home"
-    plan = slow(tmp_path, width=1280, height=720)
+    plan = slow(tmp_path, width=640, height=360)
     with serving("--listen", address, PLOTREEL_HOME=home) as server, Client(address) as client:
         request = pb.SubmitJobRequest(render=RenderRequest(timeline=plan))
         cancelled, interrupted = (client.stubs.orchestrator.SubmitJob(request).job.id for _ in range(2))

@@ -32,11 +32,13 @@ def run(command, folder, **environment):
 
 
 @pytest.fixture(scope="module")
-def clone(tmp_path_factory):
+def clone(tmp_path_factory, built_sample):
     """A checkout that is installed already, after the README's first command."""
     folder = tmp_path_factory.mktemp("clone")
     for name in ("Makefile", "pyproject.toml", ".python-version"):
         shutil.copy(ROOT / name, folder)
+    # One video is left for the command to build.
+    shutil.copytree(built_sample, folder / "sample", ignore=shutil.ignore_patterns("cat.*"))
     (folder / ".venv").mkdir()
     (folder / ".venv/bin").symlink_to(Path(sys.executable).parent)
     (folder / ".uv/bin").mkdir(parents=True)

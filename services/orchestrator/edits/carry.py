@@ -79,8 +79,8 @@ def merge(earlier: Timeline, lines: Sequence[str]) -> Merged | None:
     pairs = pair_lines([(old.script_text, scenes.get(old.id, old).text) for old in known], lines)
     # Only the very same line stands for a scene that the user added.
     pairs = {at: old for at, old in pairs.items() if old < len(recorded) or same_words(known[old].text, lines[at])}
-    fewer, more = sorted([len(lines), len(recorded) or len(known)])
-    if 2 * len(pairs) <= fewer and 2 * len(pairs) < more:
+    keeps_most_lines = 2 * len(pairs) > (len(recorded) or len(known))
+    if 2 * len(pairs) < len(lines) and not keeps_most_lines:
         return None
 
     merged, taken, by_id = Merged([], []), ids_in(earlier), {}
