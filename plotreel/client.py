@@ -19,6 +19,7 @@ from plotreel.runtime.locks import film_lock
 from plotreel.runtime.settings import settings
 from plotreel.storage.files import atomic, write_keeping
 from plotreel.storage.places import Place, place
+from plotreel.text.reading import read_bytes
 from plotreel.timeline.files import load_earlier, load_timeline, save_timeline
 from plotreel.v1 import files_pb2 as files
 from plotreel.v1 import orchestrator_pb2 as orchestrator
@@ -86,6 +87,10 @@ class Client(Editing):
             return tasks.Task(self.on_progress).run(lambda: last(self.stubs.retrieval.Index(request))).report
         return self.run(orchestrator.SubmitJobRequest(index=request)).index
 
+    def upgrade_library(self, name: str = "") -> retrieval.IndexReport:
+        """Indexes a library's pictures again with the server's picture model, and keeps all else."""
+        return self.run(orchestrator.SubmitJobRequest(index=retrieval.IndexRequest(library=name, upgrade=True))).index
+
     def search(self, text: str, library: str = "", limit: int = 5, **options: Any) -> retrieval.Ranking:
         """The best clips for a sentence. Options: SearchRequest."""
         return self.search_many([text], library, limit, **options)[0]
@@ -113,12 +118,12 @@ class Client(Editing):
         output: PathLike | None,
         *,
         genre: str | Brief | None = None,
-        script: str | None = None,
+        script: str | Path | None = None,
         footage: PathLike | None = None,
         settings: RenderSettings | None = None,
         **options: Any,
     ) -> orchestrator.JobResult:
-        """Makes a film from a genre, or from the text of a script. Options: MakeRequest."""
+        """Makes a film from a genre, or from a script: its text, or the Path of its file. Options: MakeRequest."""
         if (genre is None) == (script is None):
             raise BadInput("A film needs either a genre or a script.")
         request = orchestrator.MakeRequest(
@@ -127,7 +132,9 @@ class Client(Editing):
             settings=settings,
             **options,
         )
-        if script is not None:
+        if isinstance(script, Path):
+            request.script_file.CopyFrom(orchestrator.ScriptFile(name=script.name, data=read_bytes(script)))
+        elif script is not None:
             request.script = script
         if not (output and self._is_out_of_reach(output)):
             request.output_uri = uri(output or None)

@@ -45,7 +45,8 @@ def print_scene(number: int, scene: Scene) -> None:
         shots[0] += ", held"
     if scene.card_seconds:
         shots.append("card" if shots else "text card")
-    click.echo(f"{number:3}. {scene.text}  [{'; '.join(shots)}]")
+    words = scene.text or f"({scene.direction or scene.super_text or 'no words'})"
+    click.echo(f"{number:3}. {words}  [{'; '.join(shots)}]")
 
 
 def print_film(film: Film) -> None:

@@ -48,7 +48,8 @@ render_options = options.together(
 
 @click.command()
 @click.option("--genre", help="Write a plot in this genre.")
-@click.option("--script", type=options.FILE, help="Use your own script: plain text or Markdown.")
+@click.option("--script", type=options.FILE, help="Use your own script: text, Markdown, .docx, CSV or Fountain.")
+@click.option("--language", metavar="CODE", help="The script's language, such as de.  [default: detected]")
 @click.option("--footage", type=options.PLACE, help="Index what is new in this folder, and use it alone.")
 @options.library
 @brief_options
@@ -71,13 +72,12 @@ def make(
     script: Path | None, size: dict[str, int], fill: str | None, source: str | None, as_json: bool, **given: Any
 ) -> None:
     """Make a film, its subtitles and its timeline."""
-    from plotreel.text.reading import read_text
     from plotreel.v1.orchestrator_pb2 import Matching
     from plotreel.v1.timeline_pb2 import RenderSettings
 
     options.exactly_one(**{"--genre": given["genre"], "--script": script})
     preset, brief = given["preset"], brief_from(given)
-    story = {"script": read_text(script)} if script else {"genre": brief}
+    story = {"script": script} if script else {"genre": brief}
     given["top_k"] = given.pop("videos")
     given |= size
     if source == "synth":
@@ -103,9 +103,14 @@ def _print_result(result: JobResult) -> None:
     click.echo(f"Timeline: {place(result.timeline_uri)}")
     if result.HasField("film"):
         print_film(result.film)
-    weak = [str(number) for number, scene in scenes.items() if scene.weak]
+    weak = {number: scene for number, scene in scenes.items() if scene.weak}
     if weak:
-        click.echo(f"Weak scenes, which nothing in the footage fits well: {', '.join(weak)}.")
+        click.echo(f"Weak scenes: {', '.join(map(str, weak))}.")
+        for number, scene in weak.items():
+            click.echo(f"{number:3}. {scene.weak_reason}")
+    wanted = dict.fromkeys(shot for scene in scenes.values() for shot in scene.wanted)
+    if wanted:
+        click.echo("Shots to go and get:" + "".join(f"\n  - {shot}" for shot in wanted))
 
 
 @click.command()

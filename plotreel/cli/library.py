@@ -25,7 +25,11 @@ def print_report(report: IndexReport) -> None:
 @click.argument("folder", type=options.PLACE)
 @options.library
 @click.option("--embedder", type=options.MODEL, metavar="MODEL", help="The sentence embedder of a new library.")
-@click.option("--metadata", type=options.PLACE, help="A CSV with the columns file, title and description.")
+@click.option(
+    "--metadata",
+    type=options.PLACE,
+    help="A CSV with the column file, and any of title, description, date, credit and speaker.",
+)
 @click.option("--language", metavar="CODE", help="The caption language to prefer.  [default: en]")
 @click.option(
     "--transcribe/--no-transcribe",
@@ -78,7 +82,7 @@ def search(text: str | None, queries: Path | None, as_json: bool, **request: Any
 
 @click.group()
 def library() -> None:
-    """List, show and remove libraries, and ban footage."""
+    """List, show, upgrade and remove libraries, and ban footage."""
 
 
 def _summary(found: Library) -> str:
@@ -114,6 +118,14 @@ def show(name: str, as_json: bool) -> None:
     for span in found.bans:
         until = clock(span.end_seconds) if span.end_seconds else "the end"
         click.echo(f"Banned: {span.path}, from {clock(span.start_seconds)} to {until}")
+
+
+@library.command()
+@click.argument("name", default="default")
+def upgrade(name: str) -> None:
+    """Move a library to the current picture model. Its metadata, speech and bans stay."""
+    with session() as client:
+        print_report(client.upgrade_library(name))
 
 
 ban_options = options.together(

@@ -11,7 +11,8 @@ import av
 import pillow_heif
 from av.stream import Disposition
 from av.subtitles.codeccontext import SubtitleCodecContext
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
+from PIL.ExifTags import Base
 
 from plotreel.errors import BadInput
 from plotreel.storage.places import Place
@@ -91,6 +92,19 @@ def open_photo(path: Place, at_least: int) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", layer.size, "white"), layer).convert("RGB")
 
 
+def _photo_tags(path: Place) -> dict[str, str]:
+    """From EXIF, under the names that containers use."""
+    with path.open("rb") as file, Image.open(file) as stored:
+        exif = stored.getexif()
+        found = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
+    names = {"date": Base.DateTimeOriginal, "artist": Base.Artist, "copyright": Base.Copyright}
+    texts = {name: found[tag] for name, tag in names.items() if isinstance(found.get(tag), str)}
+    # Pillow reads these as Latin-1, but most programs write UTF-8.
+    return {
+        name: text.encode("latin-1", "replace").decode(errors="replace").strip("\0 ") for name, text in texts.items()
+    }
+
+
 def open_container(path: Place) -> av.container.InputContainer:
     file = f"file:{path}" if isinstance(path, Path) else path.open("rb")
     return av.open(file, "r", options={"format_whitelist": FORMATS})
@@ -105,7 +119,7 @@ def probe(path: Place) -> Media:
     if not path.is_file():
         raise unreadable(path, "there is no such file")
     if path.suffix.lower() in PHOTO_SUFFIXES:
-        return Media(path, *open_photo(path, 256).size)
+        return Media(path, *open_photo(path, 256).size, tags=_photo_tags(path))
     try:
         with open_container(path) as container:
             return _describe(path, container)

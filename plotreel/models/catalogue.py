@@ -9,7 +9,7 @@ from .hub import converted, fetch, is_voice
 ENCODERS = (
     ("embedder", "sentences"),
     ("picture_model", "picture"),
-    ("picture_model", "picture_text"),
+    ("picture_model", "picture_words"),
     ("reranker", "pairs"),
     ("name_tagger", "tags"),
 )

@@ -10,6 +10,8 @@ import transformers
 from PIL import Image
 from torch import Tensor
 
+from .probes import PROBES
+
 QUESTION = "Give a brief alt text for this image."
 
 
@@ -20,6 +22,27 @@ class Graph(torch.nn.Module):
 
     def forward(self, *inputs: Tensor) -> Tensor:
         return self.call(*inputs)
+
+
+class ScaledByToken(torch.nn.Module):
+    """The same linear layer. In int8 all tokens share one scale, which a few huge ones would take for themselves."""
+
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        # GELU goes no lower than minus this.
+        scale = tokens.amax(-1, keepdim=True).clamp(min=0.17)
+        return torch.nn.functional.linear(tokens / scale, self.weight) * scale + self.bias
+
+
+def _safe_in_int8(tower: Any) -> Any:
+    """Without this, SigLIP 2 finds the right photo a third as often."""
+    for module in list(tower.modules()):
+        if hasattr(module, "fc2"):
+            module.fc2 = ScaledByToken(module.fc2)
+    return tower
 
 
 @dataclass
@@ -72,16 +95,27 @@ def tags(folder: Path) -> Export:
     return _classifier(folder, transformers.AutoModelForTokenClassification)
 
 
-def picture_text(folder: Path) -> Export:
-    model = transformers.AutoModel.from_pretrained(folder).text_model
+def picture_words(folder: Path) -> Export:
+    """Its facts hold the vectors of probes.py."""
+    model = _safe_in_int8(transformers.AutoModel.from_pretrained(folder).text_model)
     tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(folder)
     # SigLIP was trained on padded text with no mask, and reads the last position.
     tokenizer.model_max_length = length = model.config.max_position_embeddings
-    return _text(Graph(model, lambda ids: model(input_ids=ids).pooler_output), tokenizer, 1, length, fixed=True)
+    graph = Graph(model, lambda ids: model(input_ids=ids).pooler_output)
+    # SigLIP 2's vocabulary would otherwise be 0.8 GB.
+    model.embeddings.token_embedding.half().register_forward_hook(lambda _, __, vectors: vectors.float())
+
+    @torch.no_grad()
+    def mean_vector(texts: list[str]) -> list[float]:
+        ids = tokenizer(texts, padding="max_length", return_tensors="pt")["input_ids"]
+        return torch.nn.functional.normalize(graph(ids)).mean(0).tolist()
+
+    probes = {name: mean_vector(texts) for name, texts in PROBES.items()}
+    return _text(graph, tokenizer, 1, length, fixed=True, probes=probes)
 
 
 def picture(folder: Path) -> Export:
-    model = transformers.AutoModel.from_pretrained(folder).vision_model
+    model = _safe_in_int8(transformers.AutoModel.from_pretrained(folder).vision_model)
     side = model.config.image_size
     graph = Graph(model, lambda rgb: model(pixel_values=rgb.permute(0, 3, 1, 2) / 127.5 - 1).pooler_output)
     return Export(graph, {"rgb": torch.zeros(2, side, side, 3, dtype=torch.uint8)}, facts={"side": side})
@@ -108,4 +142,4 @@ def sight(folder: Path) -> Export:
     return Export(Graph(torch.nn.ModuleList([tower, model.connector]), look), example, facts=facts)
 
 
-GRAPHS = {graph.__name__: graph for graph in (sentences, pairs, tags, picture_text, picture, sight)}
+GRAPHS = {graph.__name__: graph for graph in (sentences, pairs, tags, picture_words, picture, sight)}

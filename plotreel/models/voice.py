@@ -16,14 +16,11 @@ from piper_tts import PiperVoice, SynthesisConfig
 from piper_tts.config import PiperConfig
 from piper_tts.patch_voice_with_alignment import add_alignment_output
 
-from plotreel.errors import BadInput
 from plotreel.runtime.loading import load_once
 
 from .device import onnx_session
 from .encoder import Floats
-from .hub import VOICE_NAME, fetch, is_voice
-
-VOICES = "rhasspy/piper-voices"
+from .voices import voice_file
 
 # espeak, which spells out the sounds, keeps global state.
 _espeak = threading.Lock()
@@ -31,14 +28,7 @@ _espeak = threading.Lock()
 
 @load_once
 def load_voice(name: str) -> PiperVoice:
-    """By name, such as en_US-ljspeech-medium, or by the path of its .onnx file."""
-    if name.endswith(".onnx"):
-        model = Path(name)
-    elif parts := VOICE_NAME.fullmatch(name):
-        file = "/".join([parts[2], parts[1], parts[3], parts[4], f"{name}.onnx"])
-        model = fetch(VOICES, (file, f"{file}.json")) / file
-    if not is_voice(name) or not model.is_file():
-        raise BadInput(f"There is no voice {name!r}. Name one from {VOICES}, such as en_US-john-medium.", "NO_VOICE")
+    model = voice_file(name)
     # With this output the model says how long each sound lasts.
     graph = onnx.load(model)
     add_alignment_output(graph)

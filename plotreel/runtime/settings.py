@@ -77,8 +77,9 @@ class Settings(BaseSettings):
     summarizer: str = "facebook/bart-large-cnn"
     # A library keeps the models that it was made with: these two choose them for a new one.
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    picture_model: str = "google/siglip-base-patch16-224"
+    picture_model: str = "google/siglip2-base-patch16-224"
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    multilingual_embedder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     name_tagger: str = "dslim/bert-base-NER"
     describer: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
     judge: str = "facebook/bart-large-mnli"

@@ -26,27 +26,35 @@ FEW_ACCENTS = 3
 
 
 def read_text(path: Place, limit: int = MAX_TEXT_BYTES) -> str:
-    """With Unix line ends."""
+    return decode(read_bytes(path, limit), str(path))
+
+
+def read_bytes(path: Place, limit: int = MAX_TEXT_BYTES) -> bytes:
     with path.open("rb") as stored, lzma.open(stored) if path.suffix == ".xz" else stored as file:
         data = file.read(limit + 1)
     if len(data) > limit:
         raise BadInput(f"{path} is over the limit of {limit >> 20} MB.", "LIMIT")
-    guesses = chardet.detect_all(data, ignore_threshold=True, include_encodings=ENCODINGS, max_bytes=limit)
+    return data
+
+
+def decode(data: bytes, name: str) -> str:
+    """With Unix line ends. `name` is for errors."""
+    guesses = chardet.detect_all(data, ignore_threshold=True, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
     likely = [guess["encoding"] for guess in guesses if guess["confidence"] >= 0.8 * guesses[0]["confidence"]]
     has_few_accents = len(data.translate(None, bytes(range(128)))) <= FEW_ACCENTS
     if has_few_accents and likely[0] in _OTHER_LATIN:
         likely.append(USUAL)
-    readings = {name: io.TextIOWrapper(io.BytesIO(data), name, "replace").read() for name in likely if name}
+    readings = {code: io.TextIOWrapper(io.BytesIO(data), code, "replace").read() for code in likely if code}
     if not readings:
-        raise BadInput(f"{path} is not a text file. Save it as plain text in UTF-8.", "NOT_TEXT")
+        raise BadInput(f"{name} is not a text file. Save it as plain text in UTF-8.", "NOT_TEXT")
     if len(readings) == 1:
         return readings.popitem()[1]
-    flaws = {name: len(_GARBLED.findall(text)) for name, text in readings.items()}
+    flaws = {code: len(_GARBLED.findall(text)) for code, text in readings.items()}
     best = min(flaws, key=flaws.__getitem__)
     tied = flaws.get(USUAL) == flaws[best]
     if tied and readings[USUAL] != readings[best] and has_few_accents:
         raise BadInput(
-            f"{path} could be in {best} or in {USUAL}, and its accents differ between them. Save it as UTF-8.",
+            f"{name} could be in {best} or in {USUAL}, and its accents differ between them. Save it as UTF-8.",
             "AMBIGUOUS_TEXT",
         )
     return readings[best]

@@ -5,12 +5,44 @@ import unicodedata
 
 import sentencex
 
+LONGEST_QUOTATION = 300
+_QUOTES = [("“", "”"), ("„", "“"), ("«", "»")]
+_TITLE = re.compile(r"\b(?:Dra?|Sra?|Srta|Dña|Dott|Sig|Mme|Mlle|Prof|Profa|Hr|Fr|Ing|Lic)\.$")
+_ORDINAL = re.compile(
+    r"(?i)\b(?:am|im|vom|zum|zur|beim|de[mnrs]|das|die|\w?einem|\w?einen|ihre[mn]|bis|seit|ab) \d{1,3}\.$"
+)
 _ENDED = re.compile(r"[.!?…。！？؟][\"'”’)\]]*$")
 
 
-def split_sentences(text: str) -> list[str]:
-    pieces = (piece.strip() for piece in sentencex.segment("en", " ".join(text.split())))
-    return [piece for piece in pieces if piece]
+def split_sentences(text: str, language: str = "en") -> list[str]:
+    text = " ".join(text.split())
+    sentences: list[str] = []
+    start = at = 0
+    for piece in filter(None, map(str.strip, sentencex.segment(language, text))):
+        at = text.index(piece, at)
+        if sentences and _runs_on(sentences[-1], piece, text[at : at + LONGEST_QUOTATION], language):
+            sentences.pop()
+        else:
+            start = at
+        at += len(piece)
+        sentences.append(text[start:at])
+    return sentences
+
+
+def _runs_on(sentence: str, piece: str, rest: str, language: str) -> bool:
+    """Where the splitter is wrong: in and after quoted speech, and after a title or an ordinal."""
+    if len(sentence) < LONGEST_QUOTATION and _is_in_quotation(sentence, rest):
+        return True
+    if re.search(r"[!?,…][\"”“»«’']$", sentence) and re.match(r",|[^\W\d_]", piece) and not piece[0].isupper():
+        return piece[0] == "," or piece[0].islower()
+    is_ordinal = _ORDINAL.search(sentence) and piece[0].isalpha() and language != "en"
+    return bool(is_ordinal or _TITLE.search(sentence))
+
+
+def _is_in_quotation(sentence: str, rest: str) -> bool:
+    if len(re.findall(r'(?<!\d)"', sentence)) % 2 and sentence.count('"') % 2:
+        return bool(re.match(r'[^"]*\S"', rest))
+    return any(sentence.rfind(opening) > sentence.rfind(close) and close in rest for opening, close in _QUOTES)
 
 
 def is_ended(sentence: str) -> bool:

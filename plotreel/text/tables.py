@@ -41,8 +41,22 @@ def read_table(
             yield from _headless(text, path, list(columns))
             return
     except csv.Error as error:
-        raise BadInput(f"{path} cannot be read as CSV: {error}. Check its quotes.", "BAD_TABLE") from error
+        raise _unreadable(path, error) from error
     raise BadInput(f"{path} needs a header row that names {' and '.join(required)}.", "BAD_TABLE")
+
+
+def cells_of(text: str, delimiter: str, name: str) -> list[list[str]]:
+    """The rows that hold anything, all as wide as the widest."""
+    try:
+        rows = list(_rows(text, delimiter))
+    except csv.Error as error:
+        raise _unreadable(name, error) from error
+    width = max((len(row.cells) for row in rows), default=0)
+    return [cells[:width] for _, cells in _filled(rows, width, name)]
+
+
+def _unreadable(path: Place | str, error: csv.Error) -> BadInput:
+    return BadInput(f"{path} cannot be read as CSV: {error}. Check its quotes.", "BAD_TABLE")
 
 
 def _headless(text: str, path: Place, columns: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
@@ -71,11 +85,11 @@ def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
     return True
 
 
-def unclosed_quote(number: int, path: Place) -> BadInput:
+def unclosed_quote(number: int, path: Place | str) -> BadInput:
     return BadInput(f"Row {number} of {path} opens a quote that it does not close. Close or remove it.", "BAD_TABLE")
 
 
-def _filled(rows: Iterable[Row], width: int, path: Place) -> Iterator[tuple[int, list[str]]]:
+def _filled(rows: Iterable[Row], width: int, path: Place | str) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold anything, trimmed, and at least `width` long."""
     for row in rows:
         cells = [cell.strip() for cell in row.cells]

@@ -54,9 +54,13 @@ def check(timeline: Timeline, offline_allowed: bool) -> None:
 
 
 def _check_scene(scene: Scene) -> None:
-    within("its text's length in characters", max(len(scene.text), len(scene.clip.text)), 0, MAX_CHARACTERS)
+    texts = scene.text, scene.clip.text, scene.direction, scene.super_text
+    within("its text's length in characters", max(map(len, texts)), 0, MAX_CHARACTERS)
+    within("pause_seconds", scene.pause_seconds, 0, 3600)
     within("card_seconds", scene.card_seconds, 0, 3600)
-    if not (clips_of(scene) or scene.text.strip() or scene.card_seconds or scene.hold):
+    if not (
+        clips_of(scene) or scene.text.strip() or scene.card_seconds or scene.hold or scene.direction or scene.super_text
+    ):
         raise BadInput("it has neither text nor a clip.")
     for clip in clips_of(scene):
         check_times(clip)

@@ -7,8 +7,9 @@ from fractions import Fraction
 from plotreel.errors import BadInput, within
 from plotreel.media.frames import parse_rate, standard_rate
 from plotreel.media.probing import Media, music_seconds
+from plotreel.models.voices import voice_for
 from plotreel.rpc import access
-from plotreel.runtime.settings import settings as process_settings
+from plotreel.text.language import language_code
 from plotreel.v1.timeline_pb2 import RenderSettings
 
 # The first of each is the default.
@@ -24,9 +25,11 @@ MAX_FILM_SECONDS = 12 * 3600
 
 def completed(given: RenderSettings) -> RenderSettings:
     """Everything but the frame rate and the titles, whose defaults depend on the scenes."""
-    look = RenderSettings(width=1280, height=720, voice=process_settings().voice)
+    look = RenderSettings(width=1280, height=720)
     look.caption_text = "speech" if given.audio == "original" else ""
     look.MergeFrom(given)
+    look.language = look.language and language_code(look.language)
+    look.voice = look.voice or voice_for(look.language)
     for name, choices in CHOICES.items():
         value = getattr(look, name) or choices[0]
         setattr(look, name, value)
@@ -40,7 +43,8 @@ def completed(given: RenderSettings) -> RenderSettings:
         within(f"The {level.replace('_', ' ')} in decibels", getattr(look, level), -60, 30)
     within("A cross-fade in seconds", look.crossfade_seconds, 0, 2)
     within("The length in seconds", look.length_seconds, 0, MAX_FILM_SECONDS)
-    access.model(look.voice)
+    if look.voice:
+        access.model(look.voice)
     for name in ("music", "font"):
         if uri := getattr(look, name):
             path = access.readable(uri)

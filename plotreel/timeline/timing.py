@@ -13,6 +13,10 @@ LEAD_SECONDS = 0.25
 ENDLESS = 10**9
 
 
+def spoken_text(scene: Scene) -> str:
+    return "" if scene.card else scene.text
+
+
 def frames_of(clip: Clip, rate: Fraction) -> tuple[int, int]:
     """Its first frame, and the one after its last."""
     return to_frame(clip.start_seconds, rate), to_frame(clip.end_seconds, rate)

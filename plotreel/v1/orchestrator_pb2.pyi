@@ -88,6 +88,7 @@ class MakeRequest(_message.Message):
 
     BRIEF_FIELD_NUMBER: _builtins.int
     SCRIPT_FIELD_NUMBER: _builtins.int
+    SCRIPT_FILE_FIELD_NUMBER: _builtins.int
     LIBRARY_FIELD_NUMBER: _builtins.int
     FOOTAGE_URI_FIELD_NUMBER: _builtins.int
     OUTPUT_URI_FIELD_NUMBER: _builtins.int
@@ -105,7 +106,7 @@ class MakeRequest(_message.Message):
     EARLIER_FIELD_NUMBER: _builtins.int
     FRESH_FIELD_NUMBER: _builtins.int
     script: _builtins.str
-    """The user's own script, as plain text or Markdown."""
+    """The user's own script, as plain text, Markdown, CSV or Fountain."""
     library: _builtins.str
     """The library to cut from. Default "default"."""
     footage_uri: _builtins.str
@@ -135,6 +136,10 @@ class MakeRequest(_message.Message):
         """A plot is written."""
 
     @_builtins.property
+    def script_file(self) -> Global___ScriptFile:
+        """The same as a file, which may also be a Word document."""
+
+    @_builtins.property
     def settings(self) -> _timeline_pb2.RenderSettings:
         """How to render."""
 
@@ -157,6 +162,7 @@ class MakeRequest(_message.Message):
         *,
         brief: _plotgen_pb2.Brief | None = ...,
         script: _builtins.str = ...,
+        script_file: Global___ScriptFile | None = ...,
         library: _builtins.str = ...,
         footage_uri: _builtins.str = ...,
         output_uri: _builtins.str = ...,
@@ -174,15 +180,41 @@ class MakeRequest(_message.Message):
         earlier: _timeline_pb2.Timeline | None = ...,
         fresh: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "earlier", b"earlier", "matching", b"matching", "script", b"script", "settings", b"settings", "story", b"story"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "earlier", b"earlier", "matching", b"matching", "script", b"script", "script_file", b"script_file", "settings", b"settings", "story", b"story"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "drawn", b"drawn", "earlier", b"earlier", "footage_uri", b"footage_uri", "fresh", b"fresh", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_genre", b"plot_genre", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "drawn", b"drawn", "earlier", b"earlier", "footage_uri", b"footage_uri", "fresh", b"fresh", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_genre", b"plot_genre", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "script_file", b"script_file", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script"]  # noqa: Y015
+    _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script", "script_file"]  # noqa: Y015
     _WhichOneofArgType_story: _TypeAlias = _typing.Literal["story", b"story"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_story) -> _WhichOneofReturnType_story | None: ...
 
 Global___MakeRequest: _TypeAlias = MakeRequest  # noqa: Y015
+
+@_typing.final
+class ScriptFile(_message.Message):
+    """A script as it was saved."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The file's name. Its extension helps to tell the format."""
+    data: _builtins.bytes
+    """Its bytes, at most 64 MB."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        data: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScriptFile: _TypeAlias = ScriptFile  # noqa: Y015
 
 @_typing.final
 class Matching(_message.Message):

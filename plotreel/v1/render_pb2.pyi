@@ -86,8 +86,11 @@ class CheckOutputRequest(_message.Message):
 
     OUTPUT_URI_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
+    NARRATED_FIELD_NUMBER: _builtins.int
     output_uri: _builtins.str
     """An absolute path on the server, or a file: or s3:// URI."""
+    narrated: _builtins.bool
+    """Also checks that there is a voice for it."""
     @_builtins.property
     def settings(self) -> _timeline_pb2.RenderSettings:
         """The settings that it would be rendered with."""
@@ -97,10 +100,11 @@ class CheckOutputRequest(_message.Message):
         *,
         output_uri: _builtins.str = ...,
         settings: _timeline_pb2.RenderSettings | None = ...,
+        narrated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["output_uri", b"output_uri", "settings", b"settings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["narrated", b"narrated", "output_uri", b"output_uri", "settings", b"settings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -558,6 +562,8 @@ class Segment(_message.Message):
     BEFORE_FIELD_NUMBER: _builtins.int
     HELD_FRAMES_FIELD_NUMBER: _builtins.int
     SHOT_FRAMES_FIELD_NUMBER: _builtins.int
+    FROM_BLACK_FIELD_NUMBER: _builtins.int
+    TO_BLACK_FIELD_NUMBER: _builtins.int
     first: _builtins.int
     """Its first frame in the source."""
     frames: _builtins.int
@@ -568,6 +574,10 @@ class Segment(_message.Message):
     """How long its shot has been on screen already, when it is held over from the scene before."""
     shot_frames: _builtins.int
     """How long that shot is on screen in all."""
+    from_black: _builtins.int
+    """For this many frames it comes up from black."""
+    to_black: _builtins.int
+    """For this many it goes down to black."""
     @_builtins.property
     def clip(self) -> _timeline_pb2.Clip:
         """Names the source. A plain card has none."""
@@ -591,10 +601,12 @@ class Segment(_message.Message):
         before: Global___Segment | None = ...,
         held_frames: _builtins.int = ...,
         shot_frames: _builtins.int = ...,
+        from_black: _builtins.int = ...,
+        to_black: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "clip", b"clip"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "clip", b"clip", "fade", b"fade", "first", b"first", "frames", b"frames", "held_frames", b"held_frames", "shot_frames", b"shot_frames", "text_lines", b"text_lines"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["before", b"before", "clip", b"clip", "fade", b"fade", "first", b"first", "frames", b"frames", "from_black", b"from_black", "held_frames", b"held_frames", "shot_frames", b"shot_frames", "text_lines", b"text_lines", "to_black", b"to_black"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

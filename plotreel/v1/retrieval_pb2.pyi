@@ -65,6 +65,7 @@ class IndexRequest(_message.Message):
     PRESET_FIELD_NUMBER: _builtins.int
     SHARDS_FIELD_NUMBER: _builtins.int
     SHARD_FIELD_NUMBER: _builtins.int
+    UPGRADE_FIELD_NUMBER: _builtins.int
     folder_uri: _builtins.str
     """An absolute path on the server, or a file: or s3:// URI."""
     library: _builtins.str
@@ -72,7 +73,7 @@ class IndexRequest(_message.Message):
     embedder: _builtins.str
     """The sentence embedder of a new library, by hub name or folder."""
     metadata_uri: _builtins.str
-    """A CSV of titles and descriptions."""
+    """A CSV of titles, descriptions, dates, credits and speakers."""
     language: _builtins.str
     """The caption language to prefer, such as "de". The library remembers it."""
     transcribe: _builtins.bool
@@ -85,6 +86,8 @@ class IndexRequest(_message.Message):
     """Shares the folder among this many runs, at most 256, which may work at once."""
     shard: _builtins.int
     """Which of them this is, from 0."""
+    upgrade: _builtins.bool
+    """In place of indexing a folder, indexes the library's pictures again with the server's picture model."""
     def __init__(
         self,
         *,
@@ -98,10 +101,11 @@ class IndexRequest(_message.Message):
         preset: _common_pb2.Preset.ValueType = ...,
         shards: _builtins.int = ...,
         shard: _builtins.int = ...,
+        upgrade: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "pictures", b"pictures", "transcribe", b"transcribe"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "embedder", b"embedder", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "metadata_uri", b"metadata_uri", "pictures", b"pictures", "preset", b"preset", "shard", b"shard", "shards", b"shards", "transcribe", b"transcribe"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "embedder", b"embedder", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "metadata_uri", b"metadata_uri", "pictures", b"pictures", "preset", b"preset", "shard", b"shard", "shards", b"shards", "transcribe", b"transcribe", "upgrade", b"upgrade"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__pictures: _TypeAlias = _typing.Literal["pictures"]  # noqa: Y015
     _WhichOneofArgType__pictures: _TypeAlias = _typing.Literal["_pictures", b"_pictures"]  # noqa: Y015
@@ -227,6 +231,7 @@ class Query(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     CONTEXT_FIELD_NUMBER: _builtins.int
     WITHIN_FIELD_NUMBER: _builtins.int
+    STORY_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The sentence, at most 2,000 characters."""
     @_builtins.property
@@ -237,16 +242,23 @@ class Query(_message.Message):
     def within(self) -> _timeline_pb2.Span:
         """Looks only here, to score a clip that is already chosen."""
 
+    @_builtins.property
+    def story(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 30 texts from the film that it is in, nearest first. Pictures then rank by how they suit that film, and
+        have `looks`. The nearest lead the search, as far as the query says nothing to show.
+        """
+
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         context: _abc.Iterable[_builtins.str] | None = ...,
         within: _timeline_pb2.Span | None = ...,
+        story: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["within", b"within"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "text", b"text", "within", b"within"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "story", b"story", "text", b"text", "within", b"within"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -270,6 +282,7 @@ class SearchRequest(_message.Message):
     MIN_SECONDS_FIELD_NUMBER: _builtins.int
     MAX_SECONDS_FIELD_NUMBER: _builtins.int
     RERANK_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
     library: _builtins.str
     """Default "default"."""
     limit: _builtins.int
@@ -290,6 +303,8 @@ class SearchRequest(_message.Message):
     """With `top_k`, the longest. 0 is no limit."""
     rerank: _builtins.int
     """How many spoken clips the reranker reads for each query. Default 16."""
+    language: _builtins.str
+    """The language of the queries, as a code such as "de". Default: detected in each."""
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]:
         """At most 1,000 queries."""
@@ -313,10 +328,11 @@ class SearchRequest(_message.Message):
         min_seconds: _builtins.float = ...,
         max_seconds: _builtins.float = ...,
         rerank: _builtins.int = ...,
+        language: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["folder_uri", b"folder_uri", "library", b"library", "limit", b"limit", "max_seconds", b"max_seconds", "min_seconds", b"min_seconds", "names", b"names", "online_only", b"online_only", "preset", b"preset", "queries", b"queries", "rerank", b"rerank", "top_k", b"top_k", "without", b"without"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["folder_uri", b"folder_uri", "language", b"language", "library", b"library", "limit", b"limit", "max_seconds", b"max_seconds", "min_seconds", b"min_seconds", "names", b"names", "online_only", b"online_only", "preset", b"preset", "queries", b"queries", "rerank", b"rerank", "top_k", b"top_k", "without", b"without"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -358,12 +374,16 @@ class Ranking(_message.Message):
     MATCHED_AS_FIELD_NUMBER: _builtins.int
     FINGERPRINTS_FIELD_NUMBER: _builtins.int
     DEPARTURES_FIELD_NUMBER: _builtins.int
+    LOOKS_FIELD_NUMBER: _builtins.int
+    ABSTRACTNESS_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     """The query's text."""
     weak: _builtins.bool
     """Whether even the best result fits poorly."""
     matched_as: _builtins.str
     """The query as it was matched, with names and pronouns resolved."""
+    abstractness: _builtins.float
+    """With `looks`, how far the query says nothing that could be shown, from 0 to 1."""
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Clip]:
         """Best first. No two overlap."""
@@ -376,6 +396,10 @@ class Ranking(_message.Message):
     def departures(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Where a two-stage search had to depart from the thesis."""
 
+    @_builtins.property
+    def looks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Look]:
+        """One for each result, if the query has a `story` and the library has pictures."""
+
     def __init__(
         self,
         *,
@@ -385,14 +409,52 @@ class Ranking(_message.Message):
         matched_as: _builtins.str = ...,
         fingerprints: _abc.Iterable[_builtins.bytes] | None = ...,
         departures: _abc.Iterable[_builtins.str] | None = ...,
+        looks: _abc.Iterable[Global___Look] | None = ...,
+        abstractness: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["departures", b"departures", "fingerprints", b"fingerprints", "matched_as", b"matched_as", "query", b"query", "results", b"results", "weak", b"weak"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abstractness", b"abstractness", "departures", b"departures", "fingerprints", b"fingerprints", "looks", b"looks", "matched_as", b"matched_as", "query", b"query", "results", b"results", "weak", b"weak"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Ranking: _TypeAlias = Ranking  # noqa: Y015
+
+@_typing.final
+class Look(_message.Message):
+    """How a result looks, for choosing a film's shots together."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VECTOR_FIELD_NUMBER: _builtins.int
+    LEAN_FIELD_NUMBER: _builtins.int
+    DRAWN_FIELD_NUMBER: _builtins.int
+    ON_SUBJECT_FIELD_NUMBER: _builtins.int
+    vector: _builtins.bytes
+    """The direction of its picture's vector, as signed bytes. Empty if it has no picture."""
+    lean: _builtins.float
+    """How far the story raises or lowers its log odds."""
+    drawn: _builtins.float
+    """The chance that it is drawn or animated. Unset if the query asks for that."""
+    on_subject: _builtins.float
+    """The chance that it shows something that the nearest of the story speak of."""
+    def __init__(
+        self,
+        *,
+        vector: _builtins.bytes = ...,
+        lean: _builtins.float = ...,
+        drawn: _builtins.float | None = ...,
+        on_subject: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_drawn", b"_drawn", "drawn", b"drawn"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_drawn", b"_drawn", "drawn", b"drawn", "lean", b"lean", "on_subject", b"on_subject", "vector", b"vector"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__drawn: _TypeAlias = _typing.Literal["drawn"]  # noqa: Y015
+    _WhichOneofArgType__drawn: _TypeAlias = _typing.Literal["_drawn", b"_drawn"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__drawn) -> _WhichOneofReturnType__drawn | None: ...
+
+Global___Look: _TypeAlias = Look  # noqa: Y015
 
 @_typing.final
 class DescribeRequest(_message.Message):
@@ -1002,6 +1064,9 @@ class Source(_message.Message):
     SPEECH_SECONDS_FIELD_NUMBER: _builtins.int
     WORD_COUNT_FIELD_NUMBER: _builtins.int
     UPLOADED_FIELD_NUMBER: _builtins.int
+    DATE_FIELD_NUMBER: _builtins.int
+    CREDIT_FIELD_NUMBER: _builtins.int
+    SPEAKER_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """Where it was last seen."""
     kind: _builtins.str
@@ -1020,6 +1085,12 @@ class Source(_message.Message):
     """Their words in all."""
     uploaded: _builtins.bool
     """Whether it is a copy in the storage, which FilesService.DeleteFile can delete."""
+    date: _builtins.str
+    """When it was shot, in ISO 8601, if that is known."""
+    credit: _builtins.str
+    """Who is to be credited for it."""
+    speaker: _builtins.str
+    """Who speaks in it."""
     def __init__(
         self,
         *,
@@ -1032,10 +1103,13 @@ class Source(_message.Message):
         speech_seconds: _builtins.float = ...,
         word_count: _builtins.int = ...,
         uploaded: _builtins.bool = ...,
+        date: _builtins.str = ...,
+        credit: _builtins.str = ...,
+        speaker: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip_count", b"clip_count", "description", b"description", "duration_seconds", b"duration_seconds", "kind", b"kind", "path", b"path", "speech_seconds", b"speech_seconds", "title", b"title", "uploaded", b"uploaded", "word_count", b"word_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip_count", b"clip_count", "credit", b"credit", "date", b"date", "description", b"description", "duration_seconds", b"duration_seconds", "kind", b"kind", "path", b"path", "speaker", b"speaker", "speech_seconds", b"speech_seconds", "title", b"title", "uploaded", b"uploaded", "word_count", b"word_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -139,15 +139,23 @@ class ChosenScene(_message.Message):
     SCRIPT_TEXT_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     PICTURES_FIELD_NUMBER: _builtins.int
+    STAGING_FIELD_NUMBER: _builtins.int
+    DIRECTION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The scene's id."""
     script_text: _builtins.str
     """The script's line."""
     text: _builtins.str
     """The line as it was put in the film."""
+    direction: _builtins.str
+    """The direction that its pictures were chosen for."""
     @_builtins.property
     def pictures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Span]:
         """Its pictures."""
+
+    @_builtins.property
+    def staging(self) -> Global___Scene:
+        """What the script asked for besides words: its direction, super, section, pause, card and fades."""
 
     def __init__(
         self,
@@ -156,10 +164,12 @@ class ChosenScene(_message.Message):
         script_text: _builtins.str = ...,
         text: _builtins.str = ...,
         pictures: _abc.Iterable[Global___Span] | None = ...,
+        staging: Global___Scene | None = ...,
+        direction: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["staging", b"staging"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "pictures", b"pictures", "script_text", b"script_text", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["direction", b"direction", "id", b"id", "pictures", b"pictures", "script_text", b"script_text", "staging", b"staging", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -218,6 +228,7 @@ class RenderSettings(_message.Message):
     TITLES_FIELD_NUMBER: _builtins.int
     DRAFT_FIELD_NUMBER: _builtins.int
     LENGTH_SECONDS_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
     width: _builtins.int
     """Frame width in pixels. Default 1280."""
     height: _builtins.int
@@ -233,7 +244,7 @@ class RenderSettings(_message.Message):
     audio: _builtins.str
     """What is heard: "narration", "original" or "both". Default "narration"."""
     voice: _builtins.str
-    """A Piper voice, by name or .onnx file. Default: the server's setting."""
+    """A Piper voice, by name or .onnx file. Default: the server's, or else one that speaks `language`."""
     music: _builtins.str
     """A music file, or a folder from which planning picks one by mood."""
     narration_level: _builtins.float
@@ -254,6 +265,8 @@ class RenderSettings(_message.Message):
     """Encodes quickly, at lower quality."""
     length_seconds: _builtins.float
     """The running time that planning aims for. 0 lets each scene last as long as its line."""
+    language: _builtins.str
+    """The language of the lines, as a code such as "de". Default: detected in a script, and else "en"."""
     def __init__(
         self,
         *,
@@ -274,10 +287,11 @@ class RenderSettings(_message.Message):
         titles: _builtins.bool | None = ...,
         draft: _builtins.bool = ...,
         length_seconds: _builtins.float = ...,
+        language: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_titles", b"_titles", "titles", b"titles"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_titles", b"_titles", "audio", b"audio", "caption_text", b"caption_text", "captions", b"captions", "crossfade_seconds", b"crossfade_seconds", "draft", b"draft", "fit", b"fit", "font", b"font", "fps", b"fps", "height", b"height", "length_seconds", b"length_seconds", "music", b"music", "music_level", b"music_level", "narration_level", b"narration_level", "original_level", b"original_level", "titles", b"titles", "voice", b"voice", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_titles", b"_titles", "audio", b"audio", "caption_text", b"caption_text", "captions", b"captions", "crossfade_seconds", b"crossfade_seconds", "draft", b"draft", "fit", b"fit", "font", b"font", "fps", b"fps", "height", b"height", "language", b"language", "length_seconds", b"length_seconds", "music", b"music", "music_level", b"music_level", "narration_level", b"narration_level", "original_level", b"original_level", "titles", b"titles", "voice", b"voice", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__titles: _TypeAlias = _typing.Literal["titles"]  # noqa: Y015
     _WhichOneofArgType__titles: _TypeAlias = _typing.Literal["_titles", b"_titles"]  # noqa: Y015
@@ -304,6 +318,15 @@ class Scene(_message.Message):
     LOCKED_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
     HOLD_FIELD_NUMBER: _builtins.int
+    DIRECTION_FIELD_NUMBER: _builtins.int
+    SUPER_TEXT_FIELD_NUMBER: _builtins.int
+    SECTION_FIELD_NUMBER: _builtins.int
+    PAUSE_SECONDS_FIELD_NUMBER: _builtins.int
+    CARD_FIELD_NUMBER: _builtins.int
+    FADE_IN_FIELD_NUMBER: _builtins.int
+    FADE_OUT_FIELD_NUMBER: _builtins.int
+    WEAK_REASON_FIELD_NUMBER: _builtins.int
+    WANTED_FIELD_NUMBER: _builtins.int
     script_text: _builtins.str
     """The sentence as first written."""
     text: _builtins.str
@@ -322,6 +345,22 @@ class Scene(_message.Message):
     """Tells it from the film's other scenes, through edits and when the film is made again."""
     hold: _builtins.bool
     """Its first clip is the shot before it, running on."""
+    direction: _builtins.str
+    """What the script asked to see. Several, with "; " between them, get a shot each."""
+    super_text: _builtins.str
+    """Text that is shown over its pictures, and not spoken."""
+    section: _builtins.str
+    """The heading that it stands under in the script."""
+    pause_seconds: _builtins.float
+    """Silence after its line."""
+    card: _builtins.bool
+    """The script asks for a card: its text is shown, and not spoken."""
+    fade_in: _builtins.bool
+    """It comes up from black."""
+    fade_out: _builtins.bool
+    """It goes down to black."""
+    weak_reason: _builtins.str
+    """Why it is weak, in a few words."""
     @_builtins.property
     def clip(self) -> Global___Clip:
         """The footage. A scene without one is a text card."""
@@ -337,6 +376,10 @@ class Scene(_message.Message):
     @_builtins.property
     def iterations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Iteration]:
         """Each pass of the convergence loop."""
+
+    @_builtins.property
+    def wanted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What it lacks, as shots to go and get."""
 
     def __init__(
         self,
@@ -354,10 +397,19 @@ class Scene(_message.Message):
         locked: _builtins.bool = ...,
         id: _builtins.str = ...,
         hold: _builtins.bool = ...,
+        direction: _builtins.str = ...,
+        super_text: _builtins.str = ...,
+        section: _builtins.str = ...,
+        pause_seconds: _builtins.float = ...,
+        card: _builtins.bool = ...,
+        fade_in: _builtins.bool = ...,
+        fade_out: _builtins.bool = ...,
+        weak_reason: _builtins.str = ...,
+        wanted: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "card_seconds", b"card_seconds", "clip", b"clip", "extra_clips", b"extra_clips", "film_seconds", b"film_seconds", "hold", b"hold", "id", b"id", "iterations", b"iterations", "locked", b"locked", "script_text", b"script_text", "stop_reason", b"stop_reason", "text", b"text", "weak", b"weak"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "card", b"card", "card_seconds", b"card_seconds", "clip", b"clip", "direction", b"direction", "extra_clips", b"extra_clips", "fade_in", b"fade_in", "fade_out", b"fade_out", "film_seconds", b"film_seconds", "hold", b"hold", "id", b"id", "iterations", b"iterations", "locked", b"locked", "pause_seconds", b"pause_seconds", "script_text", b"script_text", "section", b"section", "stop_reason", b"stop_reason", "super_text", b"super_text", "text", b"text", "wanted", b"wanted", "weak", b"weak", "weak_reason", b"weak_reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -385,6 +437,7 @@ class Clip(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     REJECTED_FIELD_NUMBER: _builtins.int
     TRIMMED_FIELD_NUMBER: _builtins.int
+    DATE_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """An absolute path. For offline media it is the caption file."""
     start_seconds: _builtins.float
@@ -415,6 +468,8 @@ class Clip(_message.Message):
     """The user swapped it out, so plotreel never puts it back in this film."""
     trimmed: _builtins.bool
     """The user set its ends. If its line needs more time, another shot follows it."""
+    date: _builtins.str
+    """When its source was shot, in ISO 8601, if that is known."""
     @_builtins.property
     def source(self) -> Global___SourceFile:
         """The file that it was cut from. A clip without this, or whose `path` was edited since, is taken on trust."""
@@ -438,10 +493,11 @@ class Clip(_message.Message):
         source: Global___SourceFile | None = ...,
         rejected: _builtins.bool = ...,
         trimmed: _builtins.bool = ...,
+        date: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "end_seconds", b"end_seconds", "generated", b"generated", "matched_by", b"matched_by", "path", b"path", "rejected", b"rejected", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "source", b"source", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title", "trimmed", b"trimmed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "date", b"date", "end_seconds", b"end_seconds", "generated", b"generated", "matched_by", b"matched_by", "path", b"path", "rejected", b"rejected", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "source", b"source", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title", "trimmed", b"trimmed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -9,22 +9,25 @@ from plotreel.runtime import tasks
 from plotreel.timeline.clips import clips_of, seconds_of, set_clips
 from plotreel.timeline.files import FORMAT_VERSION
 from plotreel.timeline.relink import has_changed, require_unchanged_sources
-from plotreel.timeline.scores import WEAK_BELOW
 from plotreel.timeline.settings import completed
 from plotreel.timeline.sources import is_offline, located
 from plotreel.v1.orchestrator_pb2 import DRAWN_ALL, MakeRequest
+from plotreel.v1.retrieval_pb2 import Ranking
 from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Timeline
 
-from .cut.choice import Usage, choose, give_shots
 from .cut.conform import conform
+from .cut.covering import Covering, take_best_clips
 from .cut.fitting import Target
-from .cut.footage import Footage
+from .cut.footage import Footage, subject_of
 from .cut.screening import Screening
 from .edits.carry import Carried, Merged, afresh, edited_settings, keep_scenes, merge
 from .edits.earlier import folder_of, is_of_same_footage
 from .edits.origin import method_of, record_pictures
 from .edits.summary import report_edits
+from .script.lines import Line
+from .script.reading import Script
 from .soundtrack.music import by_mood, tracks_in
+from .soundtrack.timing import Passage, lay_soundtrack
 from .story.matching import match
 from .story.writing import brief_of
 
@@ -33,32 +36,35 @@ TIMING = ("audio", "voice", "fps", "crossfade_seconds", "length_seconds")
 
 
 class Assembly:
-    def __init__(self, request: MakeRequest, peers: Stubs, earlier: Timeline) -> None:
-        self.request, self.peers, self.earlier = request, peers, earlier
-        self.footage = Footage.for_request(peers, request)
+    def __init__(self, request: MakeRequest, peers: Stubs, earlier: Timeline, script: Script) -> None:
+        self.request, self.peers, self.earlier, self.script = request, peers, earlier, script
+        self.footage = Footage.for_request(peers, request, script.language)
         self.genre = request.brief.genre or request.plot_genre
         self.timeline = Timeline(format_version=FORMAT_VERSION, genre=self.genre, library=self.footage.scope.library)
 
-    def cut(self, title: str, lines: Sequence[str]) -> Timeline:
-        timeline, merged = self.timeline, self._merged(lines)
+    def cut(self) -> Timeline:
+        timeline, merged = self.timeline, self._merged(self.script.lines)
         keep_scenes(merged, self.request.keep)
         timeline.scenes.extend(carried.scene for carried in merged.scenes)
         for carried, scene in zip(merged.scenes, timeline.scenes, strict=True):
             carried.scene = scene
-        edited = self._set_title_and_settings(title)
+        edited = self._set_title_and_settings()
         self._take_out_forbidden(merged.scenes)
-        self.footage.score_again([carried.scene for carried in merged.scenes if carried.line_changed])
-        recut = self._choose_shots(merged.scenes)
+        self.footage.score_again(timeline, [at for at, carried in enumerate(merged.scenes) if carried.line_changed])
+        recut = self._clear_for_cutting(merged.scenes)
+        rankings = self._match(merged.scenes, recut)
+        soundtrack = lay_soundtrack(timeline, self.peers)
+        targets = dict.fromkeys(recut, Target()) | self._choose_shots(rankings, recut, soundtrack)
         is_rewritten = any(chosen.text != chosen.script_text for chosen in merged.chosen)
         timeline.fiction = bool(self.genre) or self.request.HasField("brief") or is_rewritten
         self._require_indexed_sources()
-        conform(timeline, self.peers, self._targets(merged.scenes, recut))
+        conform(timeline, self.peers, self._with_refits(targets, merged.scenes), soundtrack=soundtrack)
         self._record(merged)
         if self.earlier.scenes:
             report_edits(merged, edited)
         return timeline
 
-    def _merged(self, lines: Sequence[str]) -> Merged:
+    def _merged(self, lines: Sequence[Line]) -> Merged:
         """From here on, there is an earlier timeline only if it is of this film."""
         if not self.earlier.scenes:
             return afresh(lines)
@@ -71,12 +77,14 @@ class Assembly:
         self.earlier = Timeline()
         return afresh(lines)
 
-    def _set_title_and_settings(self, title: str) -> list[str]:
+    def _set_title_and_settings(self) -> list[str]:
         """Gives the names of those that are the user's edits."""
         timeline, earlier, origin = self.timeline, self.earlier, self.timeline.origin
-        timeline.title = origin.title = self.request.title or title
+        timeline.title = origin.title = self.request.title or self.script.title
         origin.asked.CopyFrom(self.request.settings)
-        origin.settings.CopyFrom(completed(self.request.settings))
+        asked = RenderSettings(language=self.script.language)
+        asked.MergeFrom(self.request.settings)
+        origin.settings.CopyFrom(completed(asked))
         origin.settings.fps = origin.settings.fps or earlier.origin.settings.fps or earlier.settings.fps
         if not origin.settings.HasField("titles"):
             origin.settings.titles = True
@@ -123,37 +131,35 @@ class Assembly:
         is_missing = is_offline(clip) or not located(clip).is_file()
         return "is not at hand" if is_missing and not (is_offline(clip) and self.request.plan_only) else ""
 
-    def _choose_shots(self, scenes: list[Carried]) -> list[int]:
-        """For new scenes, and for weak ones if there is now something better. Gives the places of those cut anew."""
+    def _clear_for_cutting(self, scenes: list[Carried]) -> list[int]:
+        """Gives the places of the scenes that are cut anew."""
         new_method = self.earlier.origin.method not in ("", method_of(self.request))
-        free = [at for at, carried in enumerate(scenes) if not carried.has_users_pictures]
-        recut = [at for at in free if scenes[at].is_new or new_method]
-        for at in recut:
-            set_clips(scenes[at].scene, [])
-            scenes[at].scene.hold, scenes[at].scene.weak = False, True
+        recut = [at for at, c in enumerate(scenes) if not c.has_users_pictures and (c.is_new or new_method)]
+        for scene in (scenes[at].scene for at in recut):
+            set_clips(scene, [])
+            scene.hold, scene.weak, scene.weak_reason = False, not scene.card, ""
+        return recut
+
+    def _match(self, scenes: list[Carried], recut: list[int]) -> dict[int, Ranking]:
+        """For those scenes, and for weak ones, in case there is now something better."""
         if self.request.drawn == DRAWN_ALL:
-            return recut
-        retried = [at for at in free if scenes[at].scene.weak and not scenes[at].line_changed and at not in recut]
-        places = [at for at in recut + retried if scenes[at].scene.text.strip()]
+            return {}
+        retried = [at for at, c in enumerate(scenes) if c.scene.weak and not (c.has_users_pictures or c.line_changed)]
+        places = [at for at in sorted({*recut, *retried}) if subject_of(scenes[at].scene) and not scenes[at].scene.card]
         fixed = {at for at in places if scenes[at].has_users_words or not scenes[at].is_new}
-        rankings = match(self.timeline.scenes, places, fixed, self.request, self.footage)
+        rankings = match(self.timeline, places, fixed, self.request, self.footage)
         for carried in (scenes[at] for at in places if at not in fixed):
             if carried.chosen:
                 carried.chosen.text = carried.scene.text
+        return dict(zip(places, rankings, strict=True))
 
-        usage = Usage(self.timeline)
+    def _choose_shots(
+        self, rankings: dict[int, Ranking], recut: list[int], soundtrack: list[Passage]
+    ) -> dict[int, Target]:
         if self.request.matching.best_clips:
-            if not all(ranking.results for ranking in rankings):
-                raise Refused("The thesis's search needs footage with captions, and this has none.", "NO_FOOTAGE")
-            chosen: list[Clip | None] = [ranking.results[0] for ranking in rankings]
-        else:
-            # A plot takes the nearest picture. A user's own words get a text card sooner than an unrelated shot.
-            takes_nearest = bool(self.genre) and not self.request.drawn
-            chosen = choose(rankings, usage, floor=0 if takes_nearest else WEAK_BELOW)
-        taken = [n for n, at in enumerate(places) if at in recut or _fits(chosen[n])]
-        given = [scenes[places[n]].scene for n in taken]
-        give_shots(given, [rankings[n] for n in taken], [chosen[n] for n in taken], usage)
-        return sorted({*recut, *(places[n] for n in taken)})
+            take_best_clips(self.timeline, rankings)
+            return {}
+        return Covering(self.timeline, soundtrack, self.footage).cover(rankings, retried=rankings.keys() - set(recut))
 
     def _require_indexed_sources(self) -> None:
         try:
@@ -163,18 +169,16 @@ class Assembly:
             remedy = "Run `plotreel index` on its folder, or `plotreel relink TIMELINE --accept` if you chose the shot."
             raise Refused(f"{cause} since it was indexed. {remedy}", error.reason) from error
 
-    def _targets(self, scenes: list[Carried], recut: list[int]) -> dict[int, Target]:
+    def _with_refits(self, targets: dict[int, Target], scenes: list[Carried]) -> dict[int, Target]:
+        """Adds the scenes that keep their shots, and must be fitted to their lines again."""
         if self.request.matching.best_clips:
             return {}
         look = self.timeline.settings
         is_retimed = _timing(look) != _timing(self.earlier.settings)
-        has_changes = bool(recut) or len(scenes) != len(self.earlier.scenes) or any(c.line_changed for c in scenes)
+        has_changes = bool(targets) or len(scenes) != len(self.earlier.scenes) or any(c.line_changed for c in scenes)
         refits_all = is_retimed or (bool(look.length_seconds) and has_changes)
-        return {
-            at: Target()
-            for at, carried in enumerate(scenes)
-            if at in recut or (not carried.has_users_pictures and (refits_all or carried.line_changed))
-        }
+        refits = [at for at, c in enumerate(scenes) if not c.has_users_pictures and (refits_all or c.line_changed)]
+        return dict.fromkeys(refits, Target()) | targets
 
     def _record(self, merged: Merged) -> None:
         origin = self.timeline.origin
@@ -184,10 +188,6 @@ class Assembly:
             origin.brief.CopyFrom(brief_of(self.request))
         origin.scenes.extend(merged.chosen)
         record_pictures(origin, [carried.scene for carried in merged.scenes if not carried.has_users_pictures])
-
-
-def _fits(clip: Clip | None) -> bool:
-    return clip is not None and clip.score >= WEAK_BELOW
 
 
 def _timing(look: RenderSettings) -> list[object]:

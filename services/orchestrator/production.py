@@ -14,6 +14,7 @@ from plotreel.rpc.retries import patiently
 from plotreel.rpc.stubs import Stubs, last
 from plotreel.runtime import tasks
 from plotreel.runtime.locks import film_lock
+from plotreel.text.language import language_code
 from plotreel.timeline.files import save_timeline
 from plotreel.v1.edits_pb2 import ApplyEditsRequest
 from plotreel.v1.orchestrator_pb2 import JobResult, MakeRequest
@@ -27,7 +28,8 @@ from .assembly import Assembly
 from .drawing import draw_weak_scenes
 from .edits.earlier import earlier_plot, recall
 from .edits.operations import apply_edits
-from .script.reading import read_script
+from .script.lines import Line
+from .script.reading import Script, read_script, read_script_file
 from .soundtrack.music import tracks_in
 from .story.matching import check_matching
 from .story.writing import brief_of, write_plot
@@ -41,6 +43,17 @@ class Step(Protocol):
 
 def _own_output() -> str:
     return (access.own_folder() / tasks.current().job / "film.mp4").as_uri()
+
+
+def _script_of(request: MakeRequest) -> Script | None:
+    language = request.settings.language and language_code(request.settings.language)
+    if request.HasField("script_file"):
+        return read_script_file(request.script_file.name, request.script_file.data, language)
+    if request.HasField("script"):
+        return read_script(request.script, language)
+    if language not in ("", "en"):
+        raise BadInput("Plots are written in English. For another language, give a script.", "SETTING")
+    return None
 
 
 @contextmanager
@@ -82,22 +95,27 @@ class Production:
             request.output_uri = request.output_uri or _own_output()
         elif request.output_uri.lower().endswith(".json"):
             request.output_uri = request.output_uri[: -len(".json")] + ".mp4"
-        script = None if request.HasField("brief") else read_script(request.script)
-        self.step("check", Empty, lambda: self._check(request))
+        script = _script_of(request)
+        self.step("check", Empty, lambda: self._check(request, script.language if script else ""))
         # From before the earlier timeline is read until the new one is written.
         with _turn_at(request.output_uri) if request.output_uri else nullcontext():
             if request.footage_uri:
                 self.index(IndexRequest(folder_uri=request.footage_uri, library=request.library, preset=request.preset))
             earlier = self.step("recall", Timeline, lambda: recall(request, self.peers))
-            story = script or self._plot(request, earlier)
-            if request.plot_only and not script:
-                return
-            self._cut(request, earlier, story.title, list(story.sentences))
+            if script is None:
+                plot = self._plot(request, earlier)
+                if request.plot_only:
+                    return
+                script = Script(plot.title, [Line(sentence) for sentence in plot.sentences])
+            self._cut(request, earlier, script)
             if request.output_uri:
                 self._deliver(request)
 
-    def _check(self, request: MakeRequest) -> Empty:
-        self.peers.render.CheckOutput(CheckOutputRequest(output_uri=request.output_uri, settings=request.settings))
+    def _check(self, request: MakeRequest, language: str) -> Empty:
+        checked = CheckOutputRequest(output_uri=request.output_uri, settings=request.settings)
+        checked.settings.language = language
+        checked.narrated = not request.plan_only and request.settings.audio != "original"
+        self.peers.render.CheckOutput(checked)
         tracks_in(request.settings.music)
         if request.drawn:
             self.peers.synth.Draw(DrawRequest(model=request.synth_model))
@@ -111,10 +129,10 @@ class Production:
         self.result.plot.CopyFrom(self.step("plot", Plot, work, "plot"))
         return self.result.plot
 
-    def _cut(self, request: MakeRequest, earlier: Timeline, title: str, lines: list[str]) -> None:
+    def _cut(self, request: MakeRequest, earlier: Timeline, script: Script) -> None:
         def work() -> Timeline:
             # A copy, since the step may run twice.
-            return Assembly(request, self.peers, Timeline.FromString(earlier.SerializeToString())).cut(title, lines)
+            return Assembly(request, self.peers, Timeline.FromString(earlier.SerializeToString()), script).cut()
 
         timeline = self.step("cut", Timeline, work, "match")
         self.result.timeline.CopyFrom(timeline)

@@ -15,13 +15,15 @@ from plotreel.timeline.checks import check
 from plotreel.timeline.clips import clips_of
 from plotreel.timeline.relink import require_unchanged_sources
 from plotreel.timeline.sources import media_of, naming
-from plotreel.timeline.timing import LEAD_SECONDS, bounds, clip_length, frames_of, scene_length
+from plotreel.timeline.timing import LEAD_SECONDS, bounds, clip_length, frames_of, scene_length, spoken_text
 from plotreel.timeline.titles import Card, credit_cards, title_card
 from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
 
 from .lettering import Lettering, TextLine
-from .narration import Recording, narrate
+from .narration import Recording, narrate, require_voice
 from .workspace import Workspace
+
+FADE_SECONDS = 1.0
 
 
 @dataclass
@@ -44,6 +46,9 @@ class Segment:
     # A photo that is held across scenes moves as one shot: how long that has been on screen, and is in all.
     held_frames: int = 0
     shot_frames: int = 0
+    # The frames over which it comes up from black, and goes down to it.
+    from_black: int = 0
+    to_black: int = 0
 
 
 class Caption(NamedTuple):
@@ -87,7 +92,9 @@ class Layout(Canvas):
         # Each line, and when it starts.
         self.narration: list[tuple[float, Recording]] = []
         self.frames = 0
-        texts = ["" if self.look.audio == "original" else scene.text for scene in timeline.scenes]
+        texts = ["" if self.look.audio == "original" else spoken_text(scene) for scene in timeline.scenes]
+        if any(texts):
+            require_voice(self.look)
         recordings = narrate(texts, self.look.voice, workspace)
         self._cards(title_card(timeline))
         for number, (scene, recording) in enumerate(zip(timeline.scenes, recordings, strict=True), 1):
@@ -139,10 +146,15 @@ class Layout(Canvas):
         segments = [self._add(number, name, clip_length(clip, self.rate), clip) for clip in clips_of(scene)]
         if scene.card_seconds:
             segments.append(self._add(number, name, to_frame(scene.card_seconds, self.rate)))
+        fade = to_frame(FADE_SECONDS, self.rate)
+        segments[0].from_black = min(fade, segments[0].frames // 2) if scene.fade_in else 0
+        segments[-1].to_black = min(fade, segments[-1].frames // 2) if scene.fade_out else 0
         if recording:
             self.narration.append((self.seconds(first) + LEAD_SECONDS, recording))
         if self.lettered:
             self._caption(scene, segments, recording)
+            for segment in segments:
+                segment.text_lines += self.lettering.super(scene.super_text, self.seconds(segment.frames) + 1)
 
     def _caption(self, scene: Scene, segments: list[Segment], recording: Recording | None) -> None:
         first, length = segments[0].at, self.seconds(sum(segment.frames for segment in segments))
@@ -152,7 +164,7 @@ class Layout(Canvas):
             if segment.clip and self.look.caption_text == "speech":
                 offset = self.seconds(segment.at - first)
                 captions += self._paged(_heard(segment.clip), offset, self.seconds(segment.frames))
-        captions = captions or self._paged(scene.text, 0, length, recording)
+        captions = captions or self._paged(scene.text if clips_of(scene) else spoken_text(scene), 0, length, recording)
         self.captions += [
             Caption(self.seconds(first) + start, self.seconds(first) + end, lines) for start, end, lines in captions
         ]

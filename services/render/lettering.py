@@ -82,6 +82,16 @@ class Lettering:
             for up, line in enumerate(reversed(lines))
         ]
 
+    def super(self, text: str, end: float) -> list[TextLine]:
+        """At the top of the frame, clear of the captions."""
+        size = self.size * 1.15
+        lines = [line for part in text.splitlines() for line in self.lines(part, size)]
+        top = self.height * (0.16 if self.height > self.width else 0.08) + size
+        return [
+            TextLine(line.strip(), 0, end, top + size * LINE_PITCH * down, size, banded=True)
+            for down, line in enumerate(lines)
+        ]
+
     def card(self, blocks: Sequence[tuple[str, float, bool]], start: float, end: float) -> list[TextLine]:
         """Blocks of text, each with its scale and whether it is dim, shrunk until they fit and centred."""
         scale = 1.0

@@ -6,9 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plotreel.errors import Refused
+from plotreel.models.voices import no_voice, voice_file, voice_for
 from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
 from plotreel.storage import cache
 from plotreel.v1.render_pb2 import SpokenLine
+from plotreel.v1.timeline_pb2 import RenderSettings
 
 from .workspace import Workspace
 
@@ -58,6 +62,17 @@ def _read(path: Path) -> Recording:
 def _is_latin(text: str) -> bool:
     letters = [letter for letter in text if letter.isalpha()]
     return 2 * sum("LATIN" in unicodedata.name(letter, "") for letter in letters) >= len(letters)
+
+
+def require_voice(look: RenderSettings) -> None:
+    if not look.voice:
+        raise no_voice(look.language)
+    try:
+        voice_file(look.voice)
+    except Refused as error:
+        if look.voice != voice_for(look.language) or look.voice == settings().voice:
+            raise
+        raise no_voice(look.language, f", since {look.voice} could not be downloaded") from error
 
 
 def narrate(texts: list[str], voice: str, workspace: Workspace) -> list[Recording | None]:

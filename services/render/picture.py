@@ -131,7 +131,15 @@ def name_of(segment: Segment, canvas: Canvas) -> str:
     shape = look.width, look.height, look.fps, look.fit, look.font and stamp(place(look.font)), codec_for(look)
     # As floats, which is how another replica is told them.
     text_lines = [(text_line.text, *map(float, astuple(text_line)[1:])) for text_line in segment.text_lines]
-    recipe = _identity(segment), _identity(segment.before), segment.fade, text_lines, shape
+    recipe = (
+        _identity(segment),
+        _identity(segment.before),
+        segment.fade,
+        segment.from_black,
+        segment.to_black,
+        text_lines,
+        shape,
+    )
     return name_for(recipe, [part.media.path for part in (segment, segment.before) if part and part.media], ".mp4")
 
 
@@ -151,6 +159,10 @@ def encode(segment: Segment, canvas: Canvas, workspace: Workspace, threads: int)
             for number, font in enumerate(fonts):
                 (scratch / "fonts" / f"{number}.ttf").symlink_to(font.path)
             picture = picture.filter("ass", "text.ass", fontsdir="fonts", shaping="complex")
+        if segment.from_black:
+            picture = picture.filter("fade", "in", 0, segment.from_black)
+        if segment.to_black:
+            picture = picture.filter("fade", "out", segment.frames - 1 - segment.to_black, segment.to_black)
         output = picture.output(
             f"file:{target}",
             pix_fmt="yuv420p",

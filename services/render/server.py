@@ -24,7 +24,7 @@ from .export import export
 from .film import render
 from .layout import Canvas, Segment
 from .lettering import TextLine
-from .narration import narrate
+from .narration import narrate, require_voice
 from .picture import encode
 from .previews import proxy, thumbnail
 from .workspace import open_workspace
@@ -39,6 +39,8 @@ def _message(segment: Segment, with_before: bool = True) -> pb.Segment:
         fade=segment.fade,
         held_frames=segment.held_frames,
         shot_frames=segment.shot_frames,
+        from_black=segment.from_black,
+        to_black=segment.to_black,
         before=_message(segment.before, with_before=False) if segment.before and with_before else None,
     )
 
@@ -47,6 +49,7 @@ def _segment(message: pb.Segment, canvas: Canvas) -> Segment:
     within("A segment's length in seconds", canvas.seconds(message.frames), 0.001, MAX_FILM_SECONDS)
     segment = Segment(0, "", 0, message.frames, message.first, fade=message.fade)
     segment.held_frames, segment.shot_frames = message.held_frames, message.shot_frames or message.frames
+    segment.from_black, segment.to_black = message.from_black, message.to_black
     if message.HasField("clip"):
         segment.clip, segment.media = message.clip, media_of(message.clip)
     segment.text_lines = [
@@ -95,7 +98,9 @@ class Render(Service, rpc.RenderServiceServicer):
         return pb.NarrateResponse(lines=lines, notices=notices)
 
     def CheckOutput(self, request: pb.CheckOutputRequest, context: object) -> pb.CheckOutputResponse:
-        completed(request.settings)
+        look = completed(request.settings)
+        if request.narrated:
+            require_voice(look)
         if request.output_uri:
             check_output(access.writable(request.output_uri))
         return pb.CheckOutputResponse()

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -32,6 +33,7 @@ SOURCE_BITS = 40
 MANIFEST_ID = 0
 # The end of a ban that runs to the end of its source.
 WHOLE = 10**7
+SHOT_PARTS = ("shots", "shots2")
 
 _BM25 = Bm25(Bm25Config(b=0.5, avg_len=10))
 
@@ -66,7 +68,10 @@ class Source:
     duration: float = 0.0
     title: str = ""
     description: str = ""
-    # A title and description from --metadata, which outlast the run that gave them.
+    date: str = ""
+    credit: str = ""
+    speaker: str = ""
+    # Those five from --metadata, which outlast the run that gave them.
     given: list[str] = field(default_factory=list)
     audio_track: int = 0
     # Whether its clips came from listening, and if from an embedded track, the language that was asked for.
@@ -82,6 +87,12 @@ class Source:
     def at_hand(self) -> bool:
         """Whether it can be rendered. S3 is never unplugged, and asking it about each source would be slow."""
         return self.kind != "offline" and (self.path.startswith("s3://") or os.access(self.path, os.R_OK))
+
+    @property
+    def told(self) -> str:
+        """What it is searched by. A file's name stands in for a title, if it is made of words."""
+        named = " ".join(re.findall(r"(?<![^\W_])[^\W\d_]{3,}(?![^\W_])", Path(self.path).stem))
+        return ". ".join(filter(None, [self.title or named, self.speaker, self.description]))
 
     @property
     def name(self) -> str:
@@ -114,13 +125,15 @@ class Manifest:
     # The library is held to these. Each is empty until its model is first used.
     embedder_revision: str = ""
     picture_model_revision: str = ""
+    # Which of SHOT_PARTS holds the pictures. An upgrade fills the other, and then changes this.
+    shots_part: str = "shots"
     # Each is a Ban.
     bans: list[list[Any]] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 
 
 def collections_of(library: str) -> list[str]:
-    return [f"plotreel.{library}.{part}" for part in ("videos", "clips", "shots")]
+    return [f"plotreel.{library}.{part}" for part in ("videos", "clips", *SHOT_PARTS)]
 
 
 def library_names(store: Store) -> list[str]:
@@ -133,7 +146,7 @@ class Library:
     def __init__(self, store: Store, name: str) -> None:
         self.store, self.name = store, name or "default"
         access.require_library(self.name)
-        self.videos, self.clips, self.shots = collections_of(self.name)
+        self.videos, self.clips, *_ = collections_of(self.name)
         self._manifest: Manifest | None = None
         if self.videos in store.collections():
             for point in store.get(self.videos, [MANIFEST_ID]):
@@ -191,6 +204,16 @@ class Library:
         return f"{self.manifest.picture_model}@{self.manifest.picture_model_revision}"
 
     @property
+    def shots(self) -> str:
+        return f"plotreel.{self.name}.{self.manifest.shots_part}"
+
+    def with_manifest(self, manifest: Manifest) -> Library:
+        """The library as it would be. Nothing is saved."""
+        other = copy(self)
+        other._manifest = manifest
+        return other
+
+    @property
     def has_shots(self) -> bool:
         """The collection is made with the first picture, so that transcripts alone need no picture model."""
         return self.shots in self.store.collections()
@@ -235,7 +258,7 @@ class Library:
     def drop(self) -> None:
         if self.exists:
             cache.purge(place(source.path) for source in self.sources())
-        for collection in (self.videos, self.clips, self.shots):
+        for collection in collections_of(self.name):
             self.store.drop(collection)
 
     def sources(self, under: Place | None = None, where: Where = EVERYWHERE) -> list[Source]:
@@ -287,10 +310,15 @@ class Library:
         if sources:
             cache.purge(place(source.path) for source in sources)
             # The sources go last, so that a run that is killed leaves nothing that no source owns.
-            for collection in (*([self.shots] if self.has_shots else []), self.clips, self.videos):
+            for collection in reversed(self._collections):
                 self.store.delete(collection, Where([source.source for source in sources]))
 
     def compact(self) -> None:
         """Gives back the space of what was forgotten."""
-        for collection in set(collections_of(self.name)) & set(self.store.collections()):
+        for collection in self._collections:
             self.store.compact(collection)
+
+    @property
+    def _collections(self) -> list[str]:
+        existing = self.store.collections()
+        return [collection for collection in collections_of(self.name) if collection in existing]

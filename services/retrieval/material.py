@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -19,7 +18,7 @@ from plotreel.storage.places import place
 
 from .library import Library, source_of
 from .search.names import new_names
-from .search.pictures import EVEN_ODDS, picture_vector
+from .search.picture_model import picture_model
 from .store.base import Point, Where
 
 PHRASES, FEWEST_PHRASES = 12, 8
@@ -70,14 +69,14 @@ def _said(library: Library, where: Where, genre: str, count: int) -> list[str]:
 
 
 def _seen(library: Library, where: Where, genre: str) -> list[str]:
-    seen_as = partial(picture_vector, library.picture_model)
-    theme = seen_as(f"a scene from a {genre} movie")
+    model = picture_model(library.picture_model)
+    theme = model.vector(f"a scene from a {genre} movie")
     shots = _varied(_nearest(library, library.shots, theme, where, CANDIDATES), theme, PHRASES)
     if fresh := [shot for shot in shots if "shows" not in shot.payload]:
         _describe(library, fresh)
     # A description that would not find its own shot again is wrong, or too vague to help.
     phrases = [(_phrase(shot.payload.get("shows", "")), np.asarray(shot.vector)) for shot in shots]
-    return [phrase for phrase, vector in phrases if phrase and seen_as(phrase) @ vector > EVEN_ODDS]
+    return [phrase for phrase, vector in phrases if phrase and model.log_odds(model.vector(phrase), vector) > 0]
 
 
 def _phrase(description: str) -> str:

@@ -21,6 +21,7 @@ from .bans import check_footage, listed_bans, set_ban
 from .index.indexer import Indexer
 from .index.locks import sole_writer
 from .index.metadata import Metadata
+from .index.upgrade import upgrade
 from .library import Library, library_names
 from .material import material
 from .removal import remove_library, remove_sources
@@ -58,6 +59,8 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
             metadata = Metadata(access.readable(request.metadata_uri)) if request.metadata_uri else None
             with sole_writer(request.library, request.shards > 1):
                 library = Library(open_store(), request.library)
+                if request.upgrade:
+                    return pb.IndexResponse(report=upgrade(library))
                 indexer = Indexer(library, request)
                 return pb.IndexResponse(report=indexer.run(access.readable(request.folder_uri).resolve(), metadata))
 
@@ -132,6 +135,9 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
                 kind=s.kind,
                 title=s.name,
                 description=s.description,
+                date=s.date,
+                credit=s.credit,
+                speaker=s.speaker,
                 duration_seconds=s.duration,
                 clip_count=s.clip_count,
                 speech_seconds=s.speech_seconds,

@@ -1,6 +1,6 @@
 """The last step of every Cut, and the only one that a timeline passes on its way to be rendered."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from plotreel.rpc.stubs import Stubs
@@ -10,14 +10,19 @@ from plotreel.timeline.clips import clips_of, seconds_of, set_clips
 from plotreel.timeline.scores import WEAK_BELOW
 from plotreel.v1.timeline_pb2 import Timeline
 
-from ..soundtrack.timing import lay_soundtrack
-from .choice import Usage, spare_shots
+from ..soundtrack.timing import Passage, lay_soundtrack
 from .fitting import Fitter, Target
 from .screening import Screening
+from .takes import Usage, spare_shots
+from .weakness import settle
 
 
 def conform(
-    timeline: Timeline, peers: Stubs, targets: Mapping[int, Target], screening: Screening | None = None
+    timeline: Timeline,
+    peers: Stubs,
+    targets: Mapping[int, Target],
+    screening: Screening | None = None,
+    soundtrack: Sequence[Passage] = (),
 ) -> None:
     """Makes it exact, with offline media let through. `targets` are by the scenes' places, from 0."""
     screening = screening or Screening(timeline, peers)
@@ -25,7 +30,9 @@ def conform(
     targets = _replace_banned(timeline, screening) | dict(targets)
     check(timeline, offline_allowed=True)
     usage = Usage(timeline, [span for spans in screening.bans.values() for span in spans])
-    Fitter(timeline, usage, targets).fit(lay_soundtrack(timeline, peers))
+    Fitter(timeline, usage, targets).fit(soundtrack or lay_soundtrack(timeline, peers))
+    for scene in timeline.scenes:
+        settle(scene)
 
 
 def _replace_banned(timeline: Timeline, screening: Screening) -> dict[int, Target]:

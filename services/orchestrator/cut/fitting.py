@@ -13,9 +13,10 @@ from plotreel.timeline.titles import credit_cards, title_card
 from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
 from ..soundtrack.timing import Passage
-from .choice import Usage, spare_shots
 from .lengths import SHORTEST_CLIP_SECONDS, SHORTEST_SCENE_SECONDS, Length, share_out
+from .takes import Usage, spare_shots
 from .trimming import Trimmer
+from .weakness import TOO_SHORT, set_weak
 
 # No scene is drawn out further than this to reach a film's length.
 LONGEST_STRETCH_SECONDS = 15
@@ -90,7 +91,8 @@ class Fitter:
             return Length(least, self._length(scene))
         if target and target.seconds:
             return Length(least, max(self._frames(target.seconds), least))
-        if target or not clips_of(scene):
+        shares_shot = any(other.hold for other in self.timeline.scenes[at : at + 2]) and passage.spoken.seconds
+        if (target or not clips_of(scene)) and not shares_shot:
             return Length(least, self._frames(max(passage.wanted_seconds, SHORTEST_SCENE_SECONDS)))
         return Length(least, self._frames(passage.wanted_seconds))
 
@@ -199,12 +201,13 @@ class Fitter:
             self._extend_last(scene, length.wanted, past_cuts=True)
         while self._length(scene) < length.least and spare_shots(scene, self.usage, floor=0):
             self._follow_on(scene, spare_shots(scene, self.usage, floor=0)[0], length.wanted)
-            scene.weak = True
+            set_weak(scene, scene.weak_reason or TOO_SHORT)
         if self._length(scene) < length.least:
             self._extend_last(scene, length.wanted, past_cuts=True)
         if self._length(scene) < length.least:
             missing = max(length.wanted - self._length(scene), self.shortest_clip)
-            scene.card_seconds, scene.weak = to_seconds(missing, self.rate), True
+            scene.card_seconds = to_seconds(missing, self.rate)
+            set_weak(scene, TOO_SHORT)
 
     def _extend_clips(self, scene: Scene, ends: list[int]) -> None:
         reached = 0

@@ -1,17 +1,50 @@
 """Searching the footage that one film may use."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from plotreel.rpc.stubs import Stubs
 from plotreel.timeline.clips import clips_of, every_clip, span_of
-from plotreel.timeline.scores import WEAK_BELOW
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1.orchestrator_pb2 import MakeRequest
-from plotreel.v1.timeline_pb2 import Scene, SourceFile, Timeline
+from plotreel.v1.timeline_pb2 import Clip, Scene, SourceFile, Timeline
+
+from ..script.clauses import clauses_of, shots_of
+from .takes import Placed, takes_of
+from .weakness import DOUBTFUL, reason_against, set_weak
 
 CANDIDATES = 20
 QUERIES_A_CALL = 50
+# The story around a scene reaches this many scenes each way, and its pronouns this many back.
+STORY_SCENES, CONTEXT_SCENES = 10, 30
+MAX_QUERY_CHARACTERS, MAX_STORY = 2000, 30
+KEPT_SHOTS = 8
+
+
+def subject_of(scene: Scene) -> str:
+    """What it should show."""
+    return (next(iter(shots_of(scene.direction)), "") or scene.text.strip() or scene.super_text)[:MAX_QUERY_CHARACTERS]
+
+
+def _subjects_of(scene: Scene) -> list[str]:
+    subjects = shots_of(scene.direction) or [clause.text for clause in clauses_of(scene.text)]
+    return [] if scene.card else [subject[:MAX_QUERY_CHARACTERS] for subject in subjects]
+
+
+def query_in(timeline: Timeline, at: int, text: str) -> pb.Query:
+    """For some words of the scene at that place."""
+    scenes, scene = timeline.scenes, timeline.scenes[at]
+    near = sorted(range(max(0, at - STORY_SCENES), min(len(scenes), at + STORY_SCENES + 1)), key=lambda n: abs(n - at))
+    # Those in its own section count as nearer.
+    near.sort(key=lambda n: scenes[n].section != scene.section)
+    story = [subject for n in near for subject in _subjects_of(scenes[n])]
+    if scene.section:
+        story.insert(min(len(story), 2), scene.section[:MAX_QUERY_CHARACTERS])
+    return pb.Query(
+        text=text[:MAX_QUERY_CHARACTERS],
+        context=[other.text[:MAX_QUERY_CHARACTERS] for other in scenes[max(0, at - CONTEXT_SCENES) : at]],
+        story=story[:MAX_STORY] or [text[:MAX_QUERY_CHARACTERS]],
+    )
 
 
 class Footage:
@@ -19,13 +52,14 @@ class Footage:
         self.peers, self.scope = peers, scope
 
     @classmethod
-    def for_request(cls, peers: Stubs, request: MakeRequest) -> Footage:
+    def for_request(cls, peers: Stubs, request: MakeRequest, language: str = "en") -> Footage:
         invents = request.HasField("brief") or bool(request.plot_genre)
         scope = pb.SearchRequest(
             library=request.library or "default",
             folder_uri=request.footage_uri,
             online_only=not request.plan_only,
             preset=request.preset,
+            language=language,
             top_k=request.matching.top_k,
             names=request.matching.names or (pb.NAMES_INVENTED if invents else pb.NAMES_SCRIPT),
         )
@@ -45,7 +79,12 @@ class Footage:
             holding = Counter(source.library for source in found)
             library = max(holding, key=holding.__getitem__, default="default")
         names = pb.NAMES_INVENTED if timeline.genre else pb.NAMES_SCRIPT
-        return cls(peers, pb.SearchRequest(library=library, folder_uri=folder, online_only=True, names=names))
+        return cls(
+            peers,
+            pb.SearchRequest(
+                library=library, folder_uri=folder, online_only=True, names=names, language=timeline.settings.language
+            ),
+        )
 
     def search(self, queries: Sequence[pb.Query], limit: int = CANDIDATES, rerank: int = 0) -> list[pb.Ranking]:
         """With no queries, it only fails if there is nothing to search."""
@@ -56,16 +95,32 @@ class Footage:
             rankings += self.peers.retrieval.Search(request).rankings
         return rankings
 
-    def score_again(self, scenes: Sequence[Scene]) -> None:
-        """Sets how well each scene's shots fit its line. A shot that the library does not know keeps its score."""
-        pairs = [
-            (scene, clip) for scene in scenes for clip in clips_of(scene) if clip.matched_by and scene.text.strip()
-        ]
-        if not pairs:
-            return
-        queries = [pb.Query(text=scene.text[:2000], within=span_of(clip)) for scene, clip in pairs]
-        for (_, clip), ranking in zip(pairs, self.search(queries, limit=1), strict=True):
-            if ranking.results:
-                clip.score = ranking.results[0].score
-        for scene, _ in pairs:
-            scene.weak = max(clip.score for clip in clips_of(scene)) < WEAK_BELOW
+    def _look_at(self, timeline: Timeline, shots: Sequence[tuple[int, Clip]]) -> list[pb.Ranking]:
+        """Each of these clips, against the scene at that place. Empty for one that the library does not know."""
+        queries = [query_in(timeline, at, subject_of(timeline.scenes[at])) for at, _ in shots]
+        for query, (_, clip) in zip(queries, shots, strict=True):
+            query.within.CopyFrom(span_of(clip))
+        return self.search(queries, limit=1) if queries else []
+
+    def takes_near(self, timeline: Timeline, places: Sequence[int]) -> list[Placed]:
+        """Some of the shots that stay, for new ones to be chosen beside."""
+        shots = _found_shots(timeline, sorted(set(range(len(timeline.scenes))) - set(places)))
+        shots = sorted(shots, key=lambda shot: min((abs(shot[0] - at) for at in places), default=0))[:KEPT_SHOTS]
+        found = zip(shots, self._look_at(timeline, shots), strict=True)
+        return [Placed(at, take) for (at, _), ranking in found for take in takes_of(ranking)]
+
+    def score_again(self, timeline: Timeline, places: Sequence[int]) -> None:
+        """Sets how well the shots of those scenes fit their lines, and flags a scene in which none does."""
+        shots, reasons = _found_shots(timeline, places), defaultdict(list)
+        for (at, clip), ranking in zip(shots, self._look_at(timeline, shots), strict=True):
+            for take in takes_of(ranking):
+                clip.score = take.clip.score
+                reasons[at].append(reason_against(take, ranking))
+        for at, against in reasons.items():
+            set_weak(timeline.scenes[at], DOUBTFUL if all(against) else "")
+            timeline.scenes[at].ClearField("wanted")
+
+
+def _found_shots(timeline: Timeline, places: Sequence[int]) -> list[tuple[int, Clip]]:
+    scenes = {at: timeline.scenes[at] for at in places if subject_of(timeline.scenes[at])}
+    return [(at, clip) for at, scene in scenes.items() for clip in clips_of(scene) if clip.matched_by]

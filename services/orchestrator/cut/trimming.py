@@ -8,7 +8,7 @@ from plotreel.timeline.timing import ENDLESS, bounds, clip_length, frames_of
 from plotreel.v1.timeline_pb2 import Clip
 
 from ..soundtrack.pauses import between_words
-from .choice import Usage
+from .takes import Usage
 
 
 class Trimmer:

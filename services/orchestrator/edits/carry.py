@@ -1,15 +1,19 @@
 """Carrying the user's edits into a film that is made again: a three-way merge of script, record and timeline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 
 from google.protobuf.message import Message
 
 from plotreel.timeline.clips import clips_of
 from plotreel.v1.timeline_pb2 import ChosenScene, RenderSettings, Scene, Timeline
 
+from ..script.lines import Line
 from .lines import merge_words, moved, pair_lines, same_words
 from .origin import has_edited_pictures, ids_in, new_id
+
+# What a script asks of a scene besides its words.
+STAGING = [field.name for field in fields(Line) if field.name != "text"]
 
 
 @dataclass
@@ -40,14 +44,21 @@ class Merged:
     lost: list[Scene] = field(default_factory=list)
 
 
-def _new(text: str, taken: set[str]) -> Carried:
-    scene = Scene(id=new_id(text, taken), script_text=text, text=text)
-    return Carried(scene, ChosenScene(id=scene.id, script_text=text, text=text), is_new=True)
+def _record_of(line: Line, scene_id: str) -> ChosenScene:
+    staging = Scene(**{name: getattr(line, name) for name in STAGING})
+    chosen = ChosenScene(id=scene_id, script_text=line.script_text, text=line.text, direction=line.direction)
+    chosen.staging.MergeFrom(staging)
+    return chosen
 
 
-def afresh(lines: Sequence[str]) -> Merged:
+def _new(line: Line, taken: set[str]) -> Carried:
+    scene = Scene(id=new_id(line.script_text, taken), script_text=line.script_text, **asdict(line))
+    return Carried(scene, _record_of(line, scene.id), is_new=True)
+
+
+def afresh(lines: Sequence[Line]) -> Merged:
     taken: set[str] = set()
-    scenes = [_new(text, taken) for text in lines]
+    scenes = [_new(line, taken) for line in lines]
     return Merged(scenes, [carried.chosen for carried in scenes if carried.chosen])
 
 
@@ -55,22 +66,42 @@ def _is_edited(scene: Scene, chosen: ChosenScene) -> bool:
     return scene.locked or scene.text != chosen.text or has_edited_pictures(scene, chosen)
 
 
-def _carried(scene: Scene, old: ChosenScene, line: str) -> Carried:
-    chosen = ChosenScene(id=old.id, script_text=line, text=old.text, pictures=old.pictures)
+def _carried(scene: Scene, old: ChosenScene, line: Line) -> Carried:
+    chosen = _record_of(line, old.id)
+    chosen.pictures.extend(old.pictures)
     carried = Carried(scene, chosen, has_users_pictures=scene.locked or has_edited_pictures(scene, old))
-    if line != old.script_text:
+    if line.script_text == old.script_text:
+        chosen.text = old.text
+    else:
         users_text = old.script_text if scene.text == old.text else scene.text
-        text, clashed = merge_words(old.script_text, users_text, line)
+        text, clashed = merge_words(old.script_text, users_text, line.text)
         if clashed:
             carried.clashes.append(f'the script\'s words replace your "{scene.text}"')
         carried.line_changed = text != scene.text
-        scene.text, scene.script_text, chosen.text = text, line, line
+        scene.text, scene.script_text = text, line.script_text
     carried.has_users_words = scene.text != chosen.text
+    _restage(carried, old, line)
     return carried
 
 
-def merge(earlier: Timeline, lines: Sequence[str]) -> Merged | None:
+def _restage(carried: Carried, old: ChosenScene, line: Line) -> None:
+    """What the script has changed wins. The rest stays as the user has it."""
+    scene, before = carried.scene, (carried.scene.pause_seconds, carried.scene.card)
+    for name in STAGING:
+        if getattr(line, name) != getattr(old.staging, name):
+            setattr(scene, name, getattr(line, name))
+    carried.line_changed |= scene.pause_seconds != before[0]
+    is_redirected = scene.direction != old.direction or scene.card != before[1]
+    carried.is_new = is_redirected and not carried.has_users_pictures
+    if is_redirected and carried.has_users_pictures:
+        carried.clashes.append("its direction has changed, but your shot stays")
+    assert carried.chosen
+    carried.chosen.direction = scene.direction
+
+
+def merge(earlier: Timeline, script: Sequence[Line]) -> Merged | None:
     """Nothing, unless the script shares most of its lines with the earlier one."""
+    lines = [line.script_text for line in script]
     scenes = {scene.id: scene for scene in earlier.scenes}
     recorded = {chosen.id: chosen for chosen in earlier.origin.scenes}
     added = [scene for scene in earlier.scenes if scene.id not in recorded]
@@ -84,14 +115,14 @@ def merge(earlier: Timeline, lines: Sequence[str]) -> Merged | None:
         return None
 
     merged, taken, by_id = Merged([], []), ids_in(earlier), {}
-    for at, line in enumerate(lines):
+    for at, line in enumerate(script):
         old = known[pairs[at]] if at in pairs else None
         if old is None:
             carried = _new(line, taken)
         elif old.id in scenes:
             carried = _carried(scenes[old.id], old, line)
-        elif same_words(old.script_text, line):
-            merged.chosen.append(ChosenScene(id=old.id, script_text=line, text=line))
+        elif same_words(old.script_text, line.script_text):
+            merged.chosen.append(_record_of(line, old.id))
             merged.deleted += 1
             continue
         else:

@@ -14,11 +14,13 @@ from plotreel.v1 import edits_pb2 as pb
 from plotreel.v1.retrieval_pb2 import Query
 from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
-from ..cut.choice import Usage, choose, give_shots, spare_shots
 from ..cut.conform import conform
+from ..cut.covering import Covering
 from ..cut.fitting import Target
-from ..cut.footage import Footage
+from ..cut.footage import Footage, query_in
 from ..cut.screening import Screening
+from ..cut.takes import Usage, spare_shots
+from ..soundtrack.timing import lay_soundtrack
 from .origin import has_edited_pictures, ids_in, mark_hand_edits, new_id, record_pictures
 
 MAX_EDITS = 1000
@@ -114,6 +116,8 @@ class _Editor:
         set_clips(scene, [*clips[: shot - 1], incoming, *clips[shot:]] if shot else [incoming])
         scene.hold = scene.hold and shot > 1
         scene.weak, scene.card_seconds = incoming.score < WEAK_BELOW and bool(incoming.matched_by or incoming.score), 0
+        scene.weak_reason = ""
+        scene.ClearField("wanted")
         if shot in (0, len(clips)):
             self._hold_anew_after(at)
 
@@ -208,22 +212,22 @@ class _Editor:
         if any(clip.matched_by for clip in clips_of(scene)):
             # A film can be edited after its library has gone.
             with suppress(NotFound):
-                Footage.of_film(self.peers, self.timeline).score_again([scene])
+                Footage.of_film(self.peers, self.timeline).score_again(self.timeline, [at])
 
     def _add(self, at: int, add: pb.Add) -> None:
         scene = Scene(id=new_id(add.text, ids_in(self.timeline)), text=" ".join(add.text.split()))
         if add.HasField("clip"):
             scene.clip.CopyFrom(self._usable(add.clip))
             scene.clip.trimmed = not scene.text
-        elif scene.text:
-            context = [earlier.text for earlier in self.scenes[:at]][-30:]
-            rankings = Footage.of_film(self.peers, self.timeline).search([Query(text=scene.text, context=context)])
-            usage = Usage(self.timeline)
-            give_shots([scene], rankings, choose(rankings, usage, floor=0), usage)
-        else:
+        elif not scene.text:
             raise BadInput("it needs a line or a clip.")
         self.scenes.insert(at, scene)
         self.targets.insert(at, Target())
+        if not add.HasField("clip"):
+            footage = Footage.of_film(self.peers, self.timeline)
+            [ranking] = footage.search([query_in(self.timeline, at, scene.text)])
+            covering = Covering(self.timeline, lay_soundtrack(self.timeline, self.peers), footage)
+            self.targets[at] = covering.cover({at: ranking})[at]
 
     def _move(self, at: int, number: int) -> None:
         within("its new number", number, 1, len(self.scenes))

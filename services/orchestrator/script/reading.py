@@ -1,103 +1,137 @@
-"""Reading a user's script: plain text or Markdown, as people type it."""
+"""Reading a user's script: plain text, Markdown, Word, CSV or Fountain."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-
 from plotreel.errors import BadInput, within
-from plotreel.text.sentences import split_sentences
+from plotreel.text.language import language_of
+from plotreel.text.reading import MAX_TEXT_BYTES, decode
+from plotreel.text.sentences import is_ended
+
+from .blocks import Block, Heading, Paragraph, Table
+from .conventions import Conventions, Element, Kind
+from .fountain import is_fountain, read_fountain
+from .lines import Line, Passage, lines_of
+from .markdown import read_markdown
+from .tables import is_script, read_csv, read_rows, split_title_rows
+from .word import read_word
 
 MAX_CHARACTERS = 500_000
 MAX_SENTENCES = 1000
 MAX_SENTENCE_CHARACTERS = 2000
-# Editors wrap paragraphs at 60 columns or more. A shorter line was ended on purpose.
-WRAPPED_CHARACTERS = 60
+LONGEST_HEADING = 80
 
-# Indentation, backslashes and angle brackets in a script mean just themselves.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "escape", "entity", "reference"])
-_FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w -]*:.*\n(?:[ -].*\n)*?)+---\n")
-_OTHER_FORMATS = {
+_OTHER_FILES = {b"%PDF": "a PDF", b"\xd0\xcf\x11\xe0": "an old or password-protected Word document"}
+_OTHER_TEXTS = {
     "rich text": re.compile(r"\A\s*\{\\rtf"),
+    "a Final Draft file": re.compile(r"\A\s*<\?xml[^>]*>\s*<FinalDraft"),
     "a caption file": re.compile(r"^[ \t]*[\d:]{4,9}[.,]\d+ ?--> ?\d", re.MULTILINE),
 }
-_COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
-_BULLET = re.compile(r"^[ \t]*(?:[-*+] \[[ xX]\]|[•◦▪–—])[ \t]+", re.MULTILINE)
-# Markdown takes any of these for a list's number, even inside a list or a quote.
-_NUMBER = re.compile(r"^((?:[ \t]*[-*+>][ \t])*[ \t]*)(\d{1,9})([.)])(?=\s)", re.MULTILINE)
-LARGEST_LIST_NUMBER, LARGEST_LIST_GAP = 999, 10
-# Under any line but a short first one, dashes are a rule and do not make that line a heading.
-_TITLE = re.compile(r"\A\s*([^\n.!?]{1,60})\n(?:===+|---+)[ \t]*\n")
-_RULE = re.compile(r"^[ \t]*(?:-{2,}|={2,})[ \t]*$", re.MULTILINE)
-# Stands in for the * of 2*3, which Markdown would take for emphasis.
-_TIMES = "\ue000"
-# Goes before a number that is part of its sentence.
-_NOT_A_LIST = "\ue001"
+_DRAFT_NOTE = re.compile(
+    r"(?i)\W*(?:(?:\w+ )?(?:draft|version|revision|rev|v)\.? ?(?:[:#]|\d|\W*$)|(?:written|prepared) (?:by|for) "
+    r"|(?:client|project|length|duration|runtime|running time|trt|date|author|writer|producer|director|status|job"
+    r"|agency|format|tone|audience|word count|entwurf|fassung|länge|kunde)\s*:)"
+)
+# After a title, as in "Spring - voice-over script v2" or "Spring: 30-second cut".
+_VERSION = re.compile(r"(?i)\s*(?:[:,(]| [-–—] )[^:,–—]*\b(?:script|draft|version|v\d+|\d+[ -]?sec\w*)\b.*")
 
 
 class Script(NamedTuple):
     title: str
-    sentences: list[str]
+    lines: list[Line]
+    language: str = "en"
 
 
-def read_script(text: str) -> Script:
-    """Headings are not scenes, and the first one is the title."""
+def read_script_file(name: str, data: bytes, language: str = "") -> Script:
+    within("A script's size in MB", len(data) >> 20, 0, MAX_TEXT_BYTES >> 20)
+    for sign, kind in _OTHER_FILES.items():
+        if data.startswith(sign):
+            raise _unreadable(kind)
+    if data.startswith(b"PK\x03\x04") or name.lower().endswith(".docx"):
+        return _script(*_read_blocks(read_word(data)), language)
+    return read_script(decode(data, name), language, name.lower().rpartition(".")[2])
+
+
+def read_script(text: str, language: str = "", suffix: str = "") -> Script:
     within("A script's length in characters", len(text), 0, MAX_CHARACTERS)
-    for kind, sign in _OTHER_FORMATS.items():
+    for kind, sign in _OTHER_TEXTS.items():
         if sign.search(text):
-            raise BadInput(f"The script is {kind}. Save its sentences as plain text or Markdown.", "BAD_SCRIPT")
-    text = _COMMENT.sub("", _FRONT_MATTER.sub("", "\n".join(text.lstrip("\ufeff").splitlines()) + "\n"))
-    text = _TITLE.sub(r"# \1\n", text) if len(_RULE.findall(text)) == 1 or "===" in text else text
-    text = _RULE.sub("", _without_list_numbers(_BULLET.sub("- ", text)))
-    tokens = _MARKDOWN.parse(re.sub(r"(?<=\w)\*(?=\w)", _TIMES, text))
-    if any(token.type == "table_open" for token in tokens):
-        raise BadInput("The script holds a table. Keep only its sentences, one for each scene.", "BAD_SCRIPT")
-    headings, sentences = [], []
-    for opening, token in zip([None, *tokens], tokens, strict=False):
-        parts = [child for child in token.children or [] if child.type != "image"]
-        block = "".join("\n" if part.type.endswith("break") else part.content for part in parts)
-        block = (token.content if token.type == "fence" else block).replace(_TIMES, "*").replace(_NOT_A_LIST, "")
-        if opening and opening.type == "heading_open":
-            headings.append(block)
-        else:
-            lines = _unwrapped(block)
-            sentences += [s for line in lines for s in split_sentences(line) if any(map(str.isalnum, s))]
-    if not sentences:
+            raise _unreadable(kind)
+    text = "\n".join(text.lstrip("\ufeff").splitlines()) + "\n"
+    if suffix in ("fountain", "spmd") or is_fountain(text):
+        return _script(*read_fountain(text), language)
+    blocks = read_csv(text, is_certain=suffix in ("csv", "tsv")) or read_markdown(text)
+    return _script(*_read_blocks(blocks), language)
+
+
+def _unreadable(kind: str) -> BadInput:
+    return BadInput(f"The script is {kind}. Save it as plain text, Markdown, .docx, CSV or Fountain.", "BAD_SCRIPT")
+
+
+def _script(title: str, passages: list[Passage], language: str) -> Script:
+    elements = [element for passage in passages for element in passage.elements]
+    within("A script's length in characters", sum(len(element.text) for element in elements), 0, MAX_CHARACTERS)
+    language = language or language_of(" ".join(element.text for element in elements if element.kind == Kind.WORDS))
+    lines = lines_of(passages, language)
+    if not lines:
         raise BadInput("The script has no sentences. Write one sentence for each scene.", "EMPTY_SCRIPT")
-    within("The number of sentences in a script", len(sentences), 1, MAX_SENTENCES)
-    within("A sentence's length in characters", max(map(len, sentences)), 1, MAX_SENTENCE_CHARACTERS)
-    return Script(" ".join(headings[0].split()) if headings else "", sentences)
+    within("The number of sentences in a script", len(lines), 1, MAX_SENTENCES)
+    longest = max(len(text) for line in lines for text in (line.text, line.direction, line.super_text, line.section))
+    within("A sentence's length in characters", longest, 1, MAX_SENTENCE_CHARACTERS)
+    return Script(" ".join(title.split()), lines, language)
 
 
-def _without_list_numbers(text: str) -> str:
-    """A number belongs to a list if it starts or carries on a count. Any other, such as a year, is kept."""
-    numbers = [int(found[2]) for found in _NUMBER.finditer(text)]
-    following, last_listed = iter([*numbers[1:], None]), None
-
-    def mark(found: re.Match[str]) -> str:
-        nonlocal last_listed
-        indent, number, stop = found[1], int(found[2]), found[3]
-        starts_count = next(following) == number + 1 or number <= 1 or stop == ")"
-        carries_on = last_listed is not None and 0 <= number - last_listed <= LARGEST_LIST_GAP
-        if number <= LARGEST_LIST_NUMBER and (starts_count or carries_on):
-            last_listed = number
-            return f"{indent}-"
-        return f"{indent}{_NOT_A_LIST}{found[2]}{stop}"
-
-    # Twice, for a year that follows a list's number.
-    listed = _NUMBER.sub(mark, text)
-    return _NUMBER.sub(rf"\1{_NOT_A_LIST}\2\3", listed)
+def _read_blocks(given: Sequence[Block]) -> tuple[str, list[Passage]]:
+    blocks = [part for block in given for part in (split_title_rows(block) if isinstance(block, Table) else [block])]
+    conventions = Conventions(text for block in blocks for text in _texts_of(block))
+    title, blocks = _split_title(blocks, conventions)
+    passages = []
+    for block in blocks:
+        if isinstance(block, Table):
+            passages += [Passage(row, is_shot=True) for row in read_rows(block, conventions)]
+        elif isinstance(block, Heading) or (block.bold and _could_be_heading(block.text, conventions)):
+            passages.append(Passage([Element(Kind.SECTION, block.text)]))
+        else:
+            passages += map(Passage, conventions.read(block.text))
+    return title, passages
 
 
-def _unwrapped(block: str) -> Iterator[str]:
-    """Joins the lines of a wrapped paragraph, and keeps apart the lines of a shot list with no full stops."""
-    punctuated = bool(re.search(r"[.!?:;…]\W*$", block))
-    held = previous = ""
-    for line in filter(None, map(str.strip, block.split("\n"))):
-        runs_on = len(previous) >= WRAPPED_CHARACTERS or line[0].islower() or re.search(r"\b(Dr|Mrs?|Ms)\.$", previous)
-        if held and not (previous.endswith(",") or (punctuated and runs_on)):
-            yield held
-            held = ""
-        held, previous = f"{held} {line}", line
-    yield held
+def _texts_of(block: Block) -> list[str]:
+    return [cell for row in block.rows for cell in row] if isinstance(block, Table) else [block.text]
+
+
+def _could_be_heading(text: str, conventions: Conventions) -> bool:
+    is_short = "\n" not in text and len(text) <= LONGEST_HEADING
+    return is_short and not is_ended(text) and (conventions.is_words(text) or conventions.is_section(text))
+
+
+def _split_title(blocks: list[Block], conventions: Conventions) -> tuple[str, list[Block]]:
+    """The title, and what follows it and the notes under it."""
+    table = next((at for at, block in enumerate(blocks) if isinstance(block, Table) and is_script(block)), None)
+    heading = next((block for block in blocks[:table] if isinstance(block, Heading)), None)
+    first = blocks[0] if blocks else None
+    title, rest = heading.text if heading else "", [block for block in blocks if block is not heading]
+    if isinstance(first, Paragraph) and len(blocks) > 1 and not heading:
+        opening, _, others = first.text.strip().partition("\n")
+        named = re.sub(r"(?i)^title:\s*", "", _VERSION.sub("", opening))
+        stands_out = named != opening or first.bold or named.isupper() or table is not None
+        if stands_out and _could_be_heading(named, conventions) and not _DRAFT_NOTE.match(named):
+            title, rest = named, [first._replace(text=others), *blocks[1:]]
+    if table is not None:
+        # Above an audio-visual table, nothing is narration.
+        return title, blocks[table:]
+    return title, _without_notes(rest, is_titled=bool(title))
+
+
+def _without_notes(blocks: list[Block], is_titled: bool) -> list[Block]:
+    for at, block in enumerate(blocks):
+        if not isinstance(block, Paragraph):
+            return blocks[at:]
+        lines = block.text.strip().splitlines()
+        while lines and _DRAFT_NOTE.match(lines[0]):
+            del lines[0]
+        is_note = is_titled and block.italic and at + 1 < len(blocks) and not block.text.startswith(("[", "("))
+        if lines and not is_note:
+            return [block._replace(text="\n".join(lines)), *blocks[at + 1 :]]
+    return []

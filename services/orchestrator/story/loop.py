@@ -17,8 +17,8 @@ class Line:
 
     script_text: str
     text: str
-    # The sentences before it.
-    context: Sequence[str] = ()
+    # What stands around it in the film.
+    setting: Query = field(default_factory=Query)
     may_change: bool = True
     ranking: Ranking = field(default_factory=Ranking)
     iterations: list[Iteration] = field(default_factory=list)
@@ -39,7 +39,7 @@ class Loop:
             if not active:
                 break
             tasks.report("Matching sentences to footage", len(lines) - len(active), len(lines))
-            queries = [in_context(line.text, line.context) for line in active]
+            queries = [Query(text=line.text, context=line.setting.context, story=line.setting.story) for line in active]
             for line, ranking in zip(active, self.search(queries), strict=True):
                 line.ranking = ranking
                 clip = next(iter(ranking.results), None)

@@ -8,14 +8,14 @@ from plotreel.runtime import tasks
 from plotreel.v1.orchestrator_pb2 import MakeRequest
 from plotreel.v1.retrieval_pb2 import Ranking
 from plotreel.v1.summarizer_pb2 import MergeRequest, Pair
-from plotreel.v1.timeline_pb2 import Scene
+from plotreel.v1.timeline_pb2 import Timeline
 
-from ..cut.footage import CANDIDATES, Footage
+from ..cut.footage import CANDIDATES, Footage, query_in, subject_of
 from .guard import Guard, accept_all
 from .loop import Line, Loop
 
 ITERATIONS, MAX_ITERATIONS = 8, 50
-MAX_CANDIDATES = 100
+FEWEST_CANDIDATES, MAX_CANDIDATES = 36, 100
 
 
 def check_matching(request: MakeRequest) -> None:
@@ -23,10 +23,10 @@ def check_matching(request: MakeRequest) -> None:
 
 
 def match(
-    scenes: Sequence[Scene], places: Sequence[int], fixed: Collection[int], request: MakeRequest, footage: Footage
+    timeline: Timeline, places: Sequence[int], fixed: Collection[int], request: MakeRequest, footage: Footage
 ) -> list[Ranking]:
     """A ranking for each scene at `places`. It may rewrite their lines, but for those at `fixed`."""
-    peers, matching = footage.peers, request.matching
+    scenes, peers, matching = timeline.scenes, footage.peers, request.matching
 
     def merge(pairs: list[Pair]) -> Sequence[str]:
         tasks.report("Merging sentences with their clips")
@@ -36,14 +36,17 @@ def match(
         return peers.summarizer.Merge(MergeRequest(pairs=pairs, precision=matching.precision)).merged
 
     # In a long film, many of a sentence's best clips go to other sentences.
-    limit = min(CANDIDATES + len(scenes) // 2, MAX_CANDIDATES)
+    limit = min(max(CANDIDATES + len(scenes) // 2, FEWEST_CANDIDATES), MAX_CANDIDATES)
     review = accept_all if matching.unguarded else Guard(peers, request.library).review
     rewrites = request.HasField("brief") or request.rewrite
-    texts = [scene.text for scene in scenes]
-    lines = [Line(texts[at], texts[at], texts[:at], may_change=rewrites and at not in fixed) for at in places]
+    lines = []
+    for at in places:
+        text, may_change = scenes[at].text.strip() or subject_of(scenes[at]), rewrites and at not in fixed
+        lines.append(Line(text, text, query_in(timeline, at, text), may_change and bool(scenes[at].text)))
     Loop(lambda queries: footage.search(queries, limit), merge, review, matching.iterations or ITERATIONS).run(lines)
     for at, line in zip(places, lines, strict=True):
-        scenes[at].text, scenes[at].stop_reason = line.text, line.stop_reason
+        scenes[at].text = line.text if line.may_change else scenes[at].text
+        scenes[at].stop_reason = line.stop_reason
         scenes[at].ClearField("iterations")
         scenes[at].iterations.extend(line.iterations)
     for departure, count in Counter(note for line in lines for note in line.ranking.departures).items():

@@ -8,8 +8,9 @@ from plotreel.v1.plotgen_pb2 import Brief, Plot, WritePlotsRequest
 from plotreel.v1.retrieval_pb2 import CompareRequest, DescribeRequest
 from plotreel.v1.timeline_pb2 import Timeline
 
-from ..cut.choice import Usage, choose
+from ..cut.choice import choose
 from ..cut.footage import Footage
+from ..cut.takes import Slot, Usage
 from .loop import in_context
 
 DRAFTS = 4
@@ -61,8 +62,9 @@ def _merit(plot: Plot, footage: Footage) -> float:
 
 def _coverage(plot: Plot, footage: Footage) -> float:
     queries = [in_context(text, plot.sentences[:at]) for at, text in enumerate(plot.sentences)]
-    clips = choose(footage.search(queries, DRAFT_CANDIDATES, DRAFT_RERANK), Usage(Timeline()), floor=0)
+    slots = list(map(Slot, footage.search(queries, DRAFT_CANDIDATES, DRAFT_RERANK)))
+    clips = [takes[0].clip for takes in choose(slots, Usage(Timeline())) if takes]
     # A shot counts once, or a plot that says one thing over and over would win.
-    scores = {(clip.path, clip.shot_end_seconds or clip.end_seconds): clip.score for clip in clips if clip}
+    scores = {(clip.path, clip.shot_end_seconds or clip.end_seconds): clip.score for clip in clips}
     fitting = [score for score in scores.values() if score >= WEAK_BELOW]
-    return (sum(scores.values()) + len(fitting)) / len(clips)
+    return (sum(scores.values()) + len(fitting)) / len(slots)

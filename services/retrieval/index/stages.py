@@ -1,17 +1,14 @@
 """The stages that put a source into a library. Each can run again, and a source lists those still to do."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from plotreel.errors import BadInput
 from plotreel.media import decoding
-from plotreel.media.film_mark import MARK
 from plotreel.media.probing import Media, open_photo
 from plotreel.models.encoder import encoder, unit
 from plotreel.storage.places import Place
@@ -20,7 +17,7 @@ from plotreel.text.reading import read_text
 from ..captions import NotSpeech, SubtitleClip, read_clips, sentence_clips, spoken_words
 from ..library import PLACE_BITS, Library, Source, words_of
 from ..store.base import Point, Where
-from .metadata import read_info, tidy
+from .metadata import Told, first_told, read_info, read_tags
 from .scan import Found, language_of
 
 if TYPE_CHECKING:
@@ -38,22 +35,15 @@ def finish(source: Source, *stages: str) -> None:
 
 
 def read_words(library: Library, source: Source, found: Found, media: Media | None, skip: Skip) -> list[SubtitleClip]:
-    """Fills in the source's title and description, and returns what its captions say."""
-    tags = media.tags if media else {}
-    comment = "" if tags.get("comment", "").startswith(MARK) else tags.get("comment")
-    told = [
-        [
-            tidy(tags.get("title")),
-            tidy(tags.get("description") or tags.get("synopsis") or comment),
-        ]
-    ]
+    """Fills in what is told of the source, and returns what its captions say."""
+    info = Told()
     if found.info:
         try:
-            told.insert(0, read_info(found.info))
+            info = read_info(found.info)
         except (BadInput, OSError) as error:
             skip(found.info, error)
-    told.insert(0, source.given or ["", ""])
-    source.title, source.description = (next(filter(None, texts), "") for texts in zip(*told, strict=True))
+    told = first_told(Told(*source.given), info, read_tags(media.tags if media else {}))
+    source.title, source.description, source.date, source.credit, source.speaker = told
 
     clips = _captions(found, media, library.manifest.language, skip)
     source.track_language = library.manifest.language if media and media.subtitles else ""
@@ -96,15 +86,9 @@ def transcript(source: Source, media: Media) -> list[SubtitleClip]:
     return sentence_clips(spoken_words(transcribe(media, source.audio_track), media.duration))
 
 
-def description_of(source: Source) -> str:
-    """A file's name stands in for a title, if it is made of words."""
-    named = " ".join(re.findall(r"(?<![^\W_])[^\W\d_]{3,}(?![^\W_])", Path(source.path).stem))
-    return ". ".join(filter(None, [source.title or named, source.description]))
-
-
 def store_words(library: Library, spoken: Sequence[tuple[Source, list[SubtitleClip]]]) -> None:
     """Several sources at once, so that the embedder's batches are full."""
-    descriptions = [description_of(source) for source, _ in spoken]
+    descriptions = [source.told for source, _ in spoken]
     vectors = iter(library.embedder.embed([clip.text for _, clips in spoken for clip in clips] + descriptions))
     clip_points, vocabularies = [], []
     for (source, clips), description in zip(spoken, descriptions, strict=True):

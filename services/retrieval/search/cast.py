@@ -32,6 +32,10 @@ _NAMED = re.compile(r",? (?:named|called) $")
 _PRONOUN = re.compile(r"(?i)\b(?:(he|him|^his)|(she|^her|her(?=[.!?,]| (?:to|in|on|at|with|an?|the)\b)))\b")
 
 
+# Asked about each new name, with the title or role that stands before it.
+type IsReal = Callable[[str, str], bool]
+
+
 @dataclass
 class Character:
     # What a search calls them.
@@ -46,22 +50,37 @@ class Recast(NamedTuple):
     real_names: list[str]
 
 
-def recast(sentence: str, context: Sequence[str], is_real: Callable[[str, str], bool]) -> Recast:
-    """`is_real` is asked about each new name, with the title or role that stands before it."""
+def real_names(sentence: str, is_real: IsReal) -> list[str]:
+    """For a sentence that is not in English. Where nouns have capitals, many a word is tagged as a name."""
+    names = [sentence[start:end] for start, end in name_spans(sentence)]
+    return [name for name in names if _is_surely_name(name) and is_real(name, "")]
+
+
+def _is_surely_name(name: str) -> bool:
+    lists = name_lists()
+    return " " in name or name.casefold() in lists.given or name.casefold() in lists.surnames
+
+
+def recast(sentence: str, context: Sequence[str], is_real: IsReal, all_invented: bool = False) -> Recast:
+    """Unless `all_invented`, a rare word such as Sushi is left as it is, since it may be no name."""
     cast: list[Character] = []
     # The story is only read if the sentence could point back to it.
     for earlier in context if name_spans(sentence) or _PRONOUN.search(sentence) else []:
-        _read(earlier, cast, is_real)
-    text, present = _read(sentence, cast, is_real)
+        _read(earlier, cast, is_real, all_invented)
+    text, present = _read(sentence, cast, is_real, all_invented)
     return Recast(text, [character.label for character in present if character.real])
 
 
-def _read(sentence: str, cast: list[Character], is_real: Callable[[str, str], bool]) -> tuple[str, list[Character]]:
+def _read(sentence: str, cast: list[Character], is_real: IsReal, all_invented: bool) -> tuple[str, list[Character]]:
     """Rewrites one sentence, and moves the people in it to the front of `cast`."""
     spans = name_spans(sentence)
     mentions: list[tuple[int, int, str | None, Character]] = []
     for start, end in spans:
-        mentions.append(_named(sentence, start, end, cast, is_real))
+        name = sentence[start:end]
+        is_introduced = _BEFORE_NAME.search(sentence, max(0, start - 60), start) or _NAMED.search(sentence, 0, start)
+        is_known = any(name.casefold() in who.names for who in cast)
+        if all_invented or is_introduced or is_known or _is_surely_name(name) or is_real(name, ""):
+            mentions.append(_named(sentence, start, end, cast, is_real))
     if subject := _SUBJECT.search(sentence):
         taken = any(start <= subject.end() + 2 and subject.start() < end for start, end, _, _ in mentions)
         if not taken:
@@ -87,7 +106,7 @@ def _read(sentence: str, cast: list[Character], is_real: Callable[[str, str], bo
 
 
 def _named(
-    sentence: str, start: int, end: int, cast: list[Character], is_real: Callable[[str, str], bool]
+    sentence: str, start: int, end: int, cast: list[Character], is_real: IsReal
 ) -> tuple[int, int, str | None, Character]:
     name = sentence[start:end]
     words = name.casefold().split()

@@ -35,6 +35,9 @@ class Hit:
     speech: tuple[float, float] = (0, 0)
     # The shot that most of it lies in. Speech over a blank picture has none.
     shot: tuple[float, float] = (0, 0)
+    # What the film that it is wanted for adds to its log odds.
+    lean: float = 0
+    picture: Floats | None = None
 
     def overlaps(self, other: Hit) -> bool:
         return self.source.source == other.source.source and self.start < other.end and other.start < self.end
@@ -56,6 +59,14 @@ class Hit:
             self.speech = self.start, self.end
         spans = [(shot.payload["shot_start"], shot.payload["shot_end"]) for shot in shots]
         self.shot = max(spans, key=lambda span: min(span[1], self.end) - max(span[0], self.start), default=(0, 0))
+
+    def main_picture(self, library: Library) -> Floats | None:
+        """For a speech match, the vector of a sample from its middle."""
+        if self.picture is not None or not self.shot[1]:
+            return self.picture
+        during = list(library.store.scroll(library.shots, Where([self.source.source], (self.start, self.end))))
+        middle = library.store.get(library.shots, [shot.id for shot in during[len(during) // 2 :][:1]])
+        return middle[0].vector if middle else None
 
     def avoid(self, bans: list[tuple[float, float]]) -> bool:
         """Keeps it and its shot out of banned spans, and says whether enough is left. Speech is never cut short."""
@@ -86,6 +97,7 @@ class Hit:
             text=self.text,
             score=round(1 / (1 + math.exp(-self.log_odds)), 4),
             title=self.source.name,
+            date=self.source.date,
             matched_by=self.matched_by,
             shot_start_seconds=self.shot[0],
             shot_end_seconds=self.shot[1],

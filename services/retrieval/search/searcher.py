@@ -1,22 +1,24 @@
 """Answering one search request."""
 
-import re
-from functools import cache
 from itertools import islice
 
 from plotreel.errors import BadInput, within
 from plotreel.models.encoder import Floats
 from plotreel.runtime import tasks
+from plotreel.text.language import language_code, language_of
 from plotreel.timeline.scores import SIGNALS, WEAK_BELOW
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1.timeline_pb2 import Span
 
 from ..library import WHOLE, Library
-from .cast import Recast, recast
+from .cast import Recast, real_names, recast
 from .hits import Hit
-from .names import name_lists, to_genders
-from .pictures import picture_hits
+from .names import to_genders
+from .people import People
+from .picture_model import picture_model
+from .pictures import PictureSearch
 from .speech import RERANKED, SpeechSearch
+from .translingual import language_spoken, translingual
 from .two_stage import TwoStageSearch
 
 MAX_QUERIES, MAX_RESULTS, MAX_CHARACTERS, MAX_CONTEXT = 1000, 100, 2000, 30
@@ -34,7 +36,8 @@ class Searcher:
         for query in request.queries:
             if not query.text.strip():
                 raise BadInput("A query is empty. Say what to search for.", "EMPTY_QUERY")
-            longest = max(map(len, [query.text, *query.context]))
+            within("The number of lines around a query", len(query.story), 0, MAX_CONTEXT)
+            longest = max(map(len, [query.text, *query.context, *query.story]))
             within("A query's length in characters", longest, 1, MAX_CHARACTERS)
         if unknown := set(request.without) - set(SIGNALS):
             raise BadInput(f"There is no signal named {min(unknown)}. They are: {', '.join(SIGNALS)}.")
@@ -42,70 +45,71 @@ class Searcher:
         self.where = library.scope(request.folder_uri, request.online_only)
         self.speech = SpeechSearch(library, self.where, request.without, request.rerank or RERANKED)
         self.two_stage = TwoStageSearch(library, self.where, request) if request.top_k else None
-        self.pictures = library.has_shots and "picture" not in request.without
-        self._is_real = cache(self._look_for)
+        self.pictures = library.has_shots and "picture" not in request.without and not self.two_stage
+        self.people = People(library, self.speech, request)
+        self.language = request.language and language_code(request.language)
 
     def rankings(self) -> list[pb.Ranking]:
+        around = {text for query in self.request.queries for text in query.story}
+        if around and self.pictures:
+            # First, or each thread would embed them all.
+            tasks.parallel(picture_model(self.library.picture_model).vector, list(around))
         # One at a time: int8 results depend a little on what shares the batch.
         return tasks.parallel(self._rank, self.request.queries)
 
-    def _look_for(self, name: str, title: str) -> bool:
-        """Whether a name is a real person's, which is to say that the library names that person."""
-        if self.request.names == pb.NAMES_INVENTED:
-            return False
-        words, lists = name.casefold().split(), name_lists()
-        common = words[0] in lists.given or words[0] in lists.surnames
-        if len(words) == 1 and title and common:
-            words.insert(0, title)
-        texts = self.speech.saying(" ".join(words), 50)
-        pattern = r"(\w*)\W*\b" + r"\W+".join(re.findall(r"\w+", " ".join(words))) + r"\b"
-        before = [word for text in texts for word in re.findall(pattern, text.casefold())]
-        if len(words) > 1 or not common or self.request.names != pb.NAMES_SCRIPT:
-            return bool(before)
-        # A first name that the library uses as a surname, such as Clinton, points to one person.
-        return words[0] not in lists.surnames and 5 * sum(word in lists.given for word in before) > len(before)
-
-    def _hits(self, speech: SpeechSearch, text: str, meaning: Floats, names: list[str]) -> list[Hit]:
-        hits = speech.hits(text, meaning, names, self.limit) if speech.size else []
-        if self.pictures:
-            hits += picture_hits(self.library, speech.where, self.request.without, text, meaning, self.limit)
+    def _hits(self, speech: SpeechSearch, pictures: PictureSearch | None, query: Recast, language: str) -> list[Hit]:
+        is_english = language == "en" and language_spoken(self.library) == "en"
+        foreign = None if is_english else translingual(self.library)
+        meaning: Floats | None = foreign.embed(query.text) if foreign else self.embedder.embed([query.text])[0]
+        hits = []
+        if speech.size and meaning is not None:
+            hits += speech.hits(query.text, meaning, query.real_names, self.limit, foreign)
+        if pictures:
+            described = None if "description" in self.request.without else meaning
+            hits += pictures.hits(speech.where, described, self.people.sources_of(query.real_names), self.limit)
         return hits
 
-    def _hits_within(self, span: Span, text: str, meaning: Floats, names: list[str]) -> list[Hit]:
+    def _hits_within(self, span: Span, pictures: PictureSearch | None, query: Recast, language: str) -> list[Hit]:
         sources = self.library.sources_at(span.path)
         is_photo = any(source.kind == "photo" for source in self.library.sources(where=sources))
         start, end = (0, WHOLE) if is_photo else (span.start_seconds, span.end_seconds)
         speech = SpeechSearch(self.library, sources._replace(span=(start, end)), self.request.without)
-        return [hit for hit in self._hits(speech, text, meaning, names) if hit.start < end and start < hit.end]
+        hits = self._hits(speech, pictures, query, language)
+        return [hit for hit in hits if hit.source.path == span.path and hit.start < end and start < hit.end]
 
     def _complete(self, hit: Hit) -> bool:
         """Says whether it may be used."""
         hit.complete(self.library)
         return hit.avoid(self.library.banned_spans(hit.source.path, hit.source.digest))
 
-    def _rank(self, query: pb.Query) -> pb.Ranking:
+    def _recast(self, query: pb.Query, language: str) -> Recast:
         if self.request.names == pb.NAMES_GENDERS:
-            text, names = Recast(to_genders(query.text), [])
-        else:
-            text, names = recast(query.text, query.context[-MAX_CONTEXT:], self._is_real)
-        meaning = self.embedder.embed([text])[0]
-        departures: list[str] = []
+            return Recast(to_genders(query.text), [])
+        if language != "en":
+            return Recast(query.text, real_names(query.text, self.people.is_real))
+        all_invented = self.request.names == pb.NAMES_INVENTED
+        return recast(query.text, query.context[-MAX_CONTEXT:], self.people.is_real, all_invented)
+
+    def _rank(self, query: pb.Query) -> pb.Ranking:
+        language = self.language or language_of(query.text)
+        matched = self._recast(query, language)
+        pictures = PictureSearch(self.library, query, matched.text) if self.pictures else None
+        ranking = pb.Ranking(query=query.text, matched_as=matched.text)
         if query.HasField("within"):
-            hits = self._hits_within(query.within, text, meaning, names)
+            hits = self._hits_within(query.within, pictures, matched, language)
         elif self.two_stage:
-            hits, departures = self.two_stage.hits(meaning)
+            hits, departures = self.two_stage.hits(self.embedder.embed([matched.text])[0])
+            ranking.departures.extend(departures)
         else:
-            hits = self._hits(self.speech, text, meaning, names)
+            hits = self._hits(self.speech, pictures, matched, language)
         best = list(islice(filter(self._complete, _distinct(hits)), self.limit))
-        clips = [hit.clip(self.library.name) for hit in best]
-        return pb.Ranking(
-            query=query.text,
-            matched_as=text,
-            departures=departures,
-            results=clips,
-            weak=not clips or clips[0].score < WEAK_BELOW,
-            fingerprints=[hit.fingerprint() for hit in best],
-        )
+        ranking.results.extend(hit.clip(self.library.name) for hit in best)
+        ranking.fingerprints.extend(hit.fingerprint() for hit in best)
+        ranking.weak = all(clip.score < WEAK_BELOW for clip in ranking.results)
+        if pictures and query.story:
+            ranking.looks.extend(map(pictures.look, best))
+            ranking.abstractness = pictures.abstractness
+        return ranking
 
 
 def _distinct(hits: list[Hit]) -> list[Hit]:
@@ -121,4 +125,4 @@ def _distinct(hits: list[Hit]) -> list[Hit]:
 
 
 def _rank_of(hit: Hit) -> tuple[float, int]:
-    return -hit.log_odds, hit.point.id
+    return -hit.log_odds - hit.lean, hit.point.id

@@ -13,6 +13,7 @@ from plotreel.runtime.settings import settings
 from ..library import Library, Source, source_of, words_of
 from ..store.base import Point, Where
 from .hits import Hit
+from .translingual import Translingual
 
 # Each signal's part in a clip's evidence. docs/search.md says how these were set.
 WEIGHTS = {
@@ -80,7 +81,9 @@ class SpeechSearch:
         ids = [point for point, _ in self.store.nearest(self.library.clips, terms, limit, self.where)] if terms else []
         return [point.payload["text"] for point in self.store.get(self.library.clips, ids)]
 
-    def hits(self, text: str, vector: Floats, names: Sequence[str], limit: int) -> list[Hit]:
+    def hits(
+        self, text: str, vector: Floats, names: Sequence[str], limit: int, foreign: Translingual | None
+    ) -> list[Hit]:
         terms = [] if "words" in self.without else list(words_of(text))
         surnames = [term for name in names for term in words_of(name.split()[-1])]
         searches: list[Floats | dict[int, float]] = [vector]
@@ -111,7 +114,7 @@ class SpeechSearch:
         rows, evidence = [rows[at] for at in order], evidence[order]
         sources = {number: Source(**point.payload) for number, point in videos.items()}
         if "reranker" not in self.without:
-            evidence += WEIGHTS["reranker"] * self._reranked(text, pool, rows, sources)
+            evidence += WEIGHTS["reranker"] * self._reranked(text, pool, rows, sources, foreign)
         return self._spans(pool, rows, evidence, sources, limit)
 
     def _signals(
@@ -148,7 +151,9 @@ class SpeechSearch:
             signals["name"] = holding(clips, surnames).mean(1)
         return signals
 
-    def _reranked(self, text: str, pool: Pool, rows: list[int], sources: dict[int, Source]) -> Floats:
+    def _reranked(
+        self, text: str, pool: Pool, rows: list[int], sources: dict[int, Source], foreign: Translingual | None
+    ) -> Floats:
         """The best few are read with their neighbours and title. The rest count as the worst of those."""
         passages = []
         for row in rows[: self.rerank]:
@@ -156,7 +161,10 @@ class SpeechSearch:
             said = " ".join(point.payload["text"] for step in steps if (point := pool.beside(row, step)))
             title = "" if "description" in self.without else sources[int(pool.source[row])].title
             passages.append((text, f"{title}. {said}" if title else said))
-        scores = encoder(settings().reranker, "pairs").encode(passages)[:, 0]
+        if foreign:
+            scores = foreign.rerank(text, [pool.points[row].payload["text"] for row in rows[: 2 * self.rerank]])
+        else:
+            scores = encoder(settings().reranker, "pairs").encode(passages)[:, 0]
         return np.pad(scores, (0, len(rows) - len(scores)), constant_values=scores.min())
 
     def _spans(

@@ -7,6 +7,13 @@ import { edit, project, scenes, set } from "./project.js";
 const GENRES = ["action", "comedy", "crime", "drama", "horror", "romance", "sci-fi", "western"];
 const EXAMPLE = "# Lift-off\nA rocket stands on its launch pad.\nThe astronaut smiles.\nA cat is watching.";
 
+// The language, and the voice that was picked for it, follow the script.
+function chosenSettings(timeline) {
+  if (!timeline?.origin?.asked) return timeline?.settings;
+  const { voice, language, ...rest } = timeline.settings;
+  return { ...rest, voice: voice === timeline.origin.settings.voice ? timeline.origin.asked.voice : voice };
+}
+
 export async function writeScreen(screen, signal) {
   const progress = h("div"), controls = h("fieldset.columns");
   const oninput = () => set({ script: script.value, genre: script.value ? project.genre : "" });
@@ -58,7 +65,7 @@ export async function writeScreen(screen, signal) {
       plot_genre: project.genre,
       rewrite: rewrite.checked,
       drawn: drawWeak.checked ? "DRAWN_WEAK" : undefined,
-      settings: project.timeline?.settings,
+      settings: chosenSettings(project.timeline),
       earlier: project.timeline,
     });
 
