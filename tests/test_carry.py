@@ -3,9 +3,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from plotreel.services.orchestrator.edits.carry import afresh, merge
+from plotreel.services.orchestrator.edits import carry
 from plotreel.services.orchestrator.edits.lines import merge_words, pair_lines
 from plotreel.services.orchestrator.edits.origin import link_to_origin, record_pictures
+from plotreel.services.orchestrator.script.lines import Line
 
 from plotreel.v1.timeline_pb2 import Clip, Origin, Scene, Timeline
 
@@ -18,6 +19,14 @@ LINES = [
     "They run for home.",
     "Lamps are lit along the quay.",
 ]
+
+
+def afresh(lines):
+    return carry.afresh(list(map(Line, lines)))
+
+
+def merge(film, lines):
+    return carry.merge(film, list(map(Line, lines)))
 
 
 def made(merged):
@@ -144,3 +153,13 @@ def test_a_new_line_does_not_take_over_an_added_scene_like_it():
 def test_one_shared_line_does_not_make_the_same_film():
     assert merge(made(afresh(["A cat sleeps.", "The end."])), [*LINES[:4], "The end."]) is None
     assert merge(made(afresh(LINES[:2])), LINES)
+
+
+def test_a_changed_direction_is_cut_again_and_a_super_typed_into_the_timeline_stays():
+    script = [Line(LINES[0], "the quay"), Line(LINES[1], "gulls"), Line(LINES[2], "nets")]
+    film = made(carry.afresh(script))
+    film.scenes[1].super_text, film.scenes[2].locked = "Oban", True
+    script[0].direction, script[2].direction = "the lighthouse", "ropes"
+    first, second, third = carry.merge(film, script).scenes
+    assert (first.is_new, second.is_new, third.is_new) == (True, False, False)
+    assert (first.scene.direction, second.scene.super_text) == ("the lighthouse", "Oban") and third.clashes

@@ -1,6 +1,7 @@
 import json
 import shutil
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 from helpers import cli, frames, slideshow, srt
@@ -49,18 +50,17 @@ def test_a_script_becomes_a_film_that_is_never_footage(client, library, sample, 
         "-o",
         film,
     )
-    assert made.stdout.endswith("fits well: 2.\n"), made.stderr
+    assert made.stdout.endswith(f"  2. nothing in the footage shows this\nShots to go and get:\n  - {SCRIPT[1]}\n"), (
+        made.stderr
+    )
 
     saved = json.loads(film.with_suffix(".json").read_text())
     assert saved["format_version"] == 1 and saved["title"] == "Lift-off" and not saved["fiction"]
     assert [(s["script_text"], s["text"], s["weak"]) for s in saved["scenes"]] == [
         (t, t, "Penguins" in t) for t in SCRIPT
     ]
-    assert [s.get("clip", {}).get("path") for s in saved["scenes"]] == [
-        str(footage / "rocket.mp4"),
-        None,
-        str(footage / "cat.mp4"),
-    ]
+    first, stand_in, last = (Path(s["clip"]["path"]).stem for s in saved["scenes"])
+    assert (first, last) == ("rocket", "cat") and stand_in != "rabbit"
     assert all(sentence in film.with_suffix(".srt").read_text() for sentence in SCRIPT)
 
     client.render(film.with_suffix(".json"), tmp_path / "again.mp4")

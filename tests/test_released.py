@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 from helpers import ROOT, frames, settings_from
 
-from plotreel import Client, load_timeline
+from plotreel import Client, PlotreelError, load_timeline
 from plotreel.rpc import tokens
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.projects_pb2 import GetProjectRequest, ListProjectsRequest
@@ -72,3 +72,20 @@ def test_its_trained_models_write_and_draw(client):
     assert plot.sentences[1] == "It opens the door."
     [clip] = client.stubs.synth.Draw(DrawRequest(beats=[Beat(text="A red ball rolls.", seconds=1)])).clips
     assert len(frames(clip.path)) >= 25
+
+
+def test_its_library_searches_pictures_with_its_own_model_until_it_is_upgraded(client):
+    def colour_bars():
+        return client.search("colour bars of a television test pattern", without=["description"]).results[0]
+
+    client.ban(FOLDER / "footage/snow.mp4")
+    before = client.library()
+    assert "siglip-" in before.picture_model and colour_bars().matched_by == "picture"
+    (FOLDER / "footage/bread.mp4").rename(FOLDER / "away.mp4")
+    with pytest.raises(PlotreelError, match="missing or have changed"):
+        client.upgrade_library()
+    (FOLDER / "away.mp4").rename(FOLDER / "footage/bread.mp4")
+    assert (client.upgrade_library().updated, client.upgrade_library().updated) == (4, 0)
+    after = client.library()
+    assert "siglip2-" in after.picture_model and colour_bars().matched_by == "picture"
+    assert (after.sources, after.bans, after.shot_count, after.clip_count) == (before.sources, before.bans, 4, 3)

@@ -1,11 +1,16 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from plotreel.services.orchestrator.script.lines import Line
 from plotreel.services.orchestrator.script.reading import read_script
 
 from plotreel.errors import BadInput
 
 LINES = ["Dr. Lee pays 3.5 dollars for 1,000 seeds.", "She plants them.", "It rains!"]
+
+
+def spoken(text, language=""):
+    return [line.text for line in read_script(text, language).lines]
 
 
 @pytest.mark.parametrize(
@@ -21,11 +26,11 @@ LINES = ["Dr. Lee pays 3.5 dollars for 1,000 seeds.", "She plants them.", "It ra
     ],
 )  # fmt: skip
 def test_however_it_is_typed(text):
-    assert read_script(text).sentences == LINES
+    assert spoken(text) == LINES
 
 
 def test_a_shot_list_needs_no_full_stops():
-    assert read_script("a dog on a beach\na red car\nNight falls").sentences == [
+    assert spoken("a dog on a beach\na red car\nNight falls") == [
         "a dog on a beach",
         "a red car",
         "Night falls",
@@ -33,12 +38,13 @@ def test_a_shot_list_needs_no_full_stops():
 
 
 def test_the_first_heading_is_the_title():
-    assert read_script("Seeds\n=====\nIt rains.\n## Two\nIt stops.") == ("Seeds", ["It rains.", "It stops."])
+    script = read_script("Seeds\n=====\nIt rains.\n## Two\nIt stops.")
+    assert (script.title, script.lines) == ("Seeds", [Line("It rains."), Line("It stops.", section="Two")])
 
 
 def test_braces_backslashes_and_brackets_stay():
     line = r"Type {\b1} in C:\new\{x} or <b> & 2 * 3."
-    assert read_script(line).sentences == [line]
+    assert spoken(line) == [line]
 
 
 @pytest.mark.parametrize("text", ["", " \n", "# Only a title", "---\n***"])
@@ -49,7 +55,7 @@ def test_an_empty_script_says_so(text):
 
 @given(st.lists(st.sampled_from(LINES), min_size=1, max_size=8), st.sampled_from([" ", "  ", "\n", "\n\n", "\n- "]))
 def test_no_sentence_is_lost_or_split(sentences, between):
-    assert read_script(between.join(sentences)).sentences == sentences
+    assert spoken(between.join(sentences)) == sentences
 
 
 @pytest.mark.parametrize(
@@ -61,11 +67,11 @@ def test_no_sentence_is_lost_or_split(sentences, between):
     ],
 )
 def test_what_only_looks_like_markdown_is_kept(text, sentences):
-    assert read_script(text).sentences == sentences
+    assert spoken(text) == sentences
 
 
 def test_task_marks_are_not_read_out():
-    assert read_script("- [ ] It rains.\n- [x] It stops.").sentences == ["It rains.", "It stops."]
+    assert spoken("- [ ] It rains.\n- [x] It stops.") == ["It rains.", "It stops."]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +79,7 @@ def test_task_marks_are_not_read_out():
     [
         (r"{\rtf1\ansi It rains.}", "rich text"),
         ("1\n00:00:01,000 --> 00:00:02,000\nIt rains.", "caption file"),
-        ("| Shot | Line |\n|---|---|\n| wide | It rains. |", "table"),
+        ("| Left | Right |\n|---|---|\n| wide | It rains. |", "which column is spoken"),
     ],
 )
 def test_what_is_not_a_script_is_named(text, cause):
@@ -93,4 +99,26 @@ def test_what_is_not_a_script_is_named(text, cause):
     ],
 )
 def test_only_a_lists_numbers_are_dropped(text, words):
-    assert " ".join(read_script(text).sentences) == words
+    assert " ".join(spoken(text)) == words
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ['"Run!" she said.', 'He shouted, "Stop. Go home."', "Nobody moved."],
+        ["“Who is there? Speak!” he called.", 'The pipe is 12" wide.', "It leaks."],
+        ["La Dra. Ruiz llega hoy al hospital.", "Todos la esperan."],
+        ["Am 3. Mai beginnt die Reise.", "Sie dauert bis 1999.", "Dann ist Schluss."],
+        ["小狗在跑。", "天下雨了。"],
+    ],
+)
+def test_sentences_end_where_a_reader_ends_them(sentences):
+    assert spoken(" ".join(sentences)) == sentences
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [("Sushi", "en"), ("Niccolò feeds a squirrel.", "en"), ("El perro corre por la playa.", "es"), ("[Wide shot of the harbour]\nDie Boote fahren am Morgen hinaus.", "de")],
+)  # fmt: skip
+def test_the_language_is_that_of_the_spoken_words(text, language):
+    assert read_script(text).language == language

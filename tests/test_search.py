@@ -1,8 +1,11 @@
 import json
+import shutil
 import tarfile
+from pathlib import Path
 
 import pytest
-from helpers import cli, names, srt
+from helpers import PICTURES, cli, names, srt
+from PIL import Image, ImageDraw
 from plotreel.services.evaluate.retrieval import evaluate_retrieval
 from plotreel.services.retrieval.search.cast import recast
 
@@ -39,6 +42,7 @@ def test_json_follows_the_contract(sample, tmp_path):
         (["Angela Merkel meets Tom.", "She speaks, and he listens."], "Angela Merkel speaks, and a man listens."),
         (["The old fisherman wakes.", "The sun rises.", "His boat is gone."], "the old fisherman's boat is gone."),
         (["Anna says that she is late."], "a woman says that she is late."),
+        (["Sushi is served."], "Sushi is served."),
         (["They fly to Paris in May."], "They fly to Paris in May."),
     ],
 )
@@ -94,3 +98,28 @@ def test_real_footage_is_found_among_transcripts_and_the_rest_is_weak(client, li
         >= 0.9 * 29
     )
     assert sum(ranking.weak for ranking in rankings[1::2]) >= 0.8 * 29
+
+
+def test_a_person_is_found_by_a_title_and_a_word_on_a_slide_is_not_the_thing(client, library, tmp_path):
+    for name, picture in (("IMG_1", "astronaut.png"), ("IMG_2", "camera.png"), ("IMG_3", "chelsea.png")):
+        shutil.copy(PICTURES / picture, tmp_path / f"{name}.png")
+    slide = Image.new("RGB", (448, 448), "white")
+    ImageDraw.Draw(slide).text((20, 170), "A cat", "black", font_size=140)
+    slide.save(tmp_path / "IMG_4.png")
+    (tmp_path / "told.csv").write_text("file,title\nIMG_2,Robin Okafor in 1975")
+    client.index(tmp_path, library, tmp_path / "told.csv")
+    assert names(client.search("Robin Okafor waits for the launch.", library))[0] == "IMG_2"
+    scene = client.make(None, script="A cat", library=library, plan_only=True).timeline.scenes[0]
+    assert Path(scene.clip.path).stem == "IMG_3"
+    assert all(clip.score < 0.5 for clip in scene.alternatives)
+
+
+def test_pictures_and_speech_are_found_across_languages(client, library, sample, tmp_path):
+    seen, heard = client.search_many(["Eine Katze schaut in die Kamera.", "Encontraron un tesoro enterrado durante siglos."], "sample")  # fmt: skip
+    assert (names(seen)[0], seen.matched_as) == ("cat", seen.query) and names(heard)[0] == "coins" and not heard.weak
+    srt(tmp_path / "hafen.srt", "Die Fischerboote verlassen am Morgen den Hafen.")
+    srt(tmp_path / "brot.srt", "Wir kneten den Teig und backen das Brot.")
+    client.index(tmp_path, library)
+    bread, boats, absent = client.search_many(["We knead the dough and bake bread.", "Die Boote fahren aus dem Hafen.", "The rocket lifts off."], library)  # fmt: skip
+    assert (names(bread)[0], names(boats)[0]) == ("brot", "hafen")
+    assert (bread.weak, boats.weak, absent.weak) == (False, False, True)

@@ -27,7 +27,7 @@ def pull(thesis: bool) -> None:
     from .voice import load_voice
 
     given = settings()
-    forms = [*ENCODERS, *GENERATORS]
+    forms = [*ENCODERS, ("multilingual_embedder", "sentences"), *GENERATORS]
     if thesis:
         forms.append(("summarizer", "float32"))
     for name, recipe in forms:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from plotreel.errors import Refused
+from plotreel.models.voices import language_spoken_by
 from plotreel.rpc.stubs import Stubs
 from plotreel.runtime import tasks
+from plotreel.text.language import language_name
 from plotreel.timeline.clips import clips_of, seconds_of, set_clips
 from plotreel.timeline.files import FORMAT_VERSION
 from plotreel.timeline.relink import has_changed, require_unchanged_sources
@@ -96,6 +98,11 @@ class Assembly:
         edited = edited_settings(earlier, self.request.settings)
         for name in edited:
             setattr(timeline.settings, name, getattr(earlier.settings, name))
+        look = timeline.settings
+        if look.audio != "original" and language_spoken_by(look.voice) not in ("", look.language):
+            tasks.notify(
+                f"The script is in {language_name(look.language)}, which {Path(look.voice).name} does not speak."
+            )
         if earlier.origin.scenes and earlier.title != earlier.origin.title and origin.title == earlier.origin.title:
             timeline.title = earlier.title
             edited.append("title")

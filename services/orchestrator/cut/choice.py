@@ -28,7 +28,7 @@ NEIGHBOUR_REWARD = 4.0
 # Falling far short of a slot's best match costs more than in proportion.
 SHORTFALL_COST, FURTHEST_SHORT = 0.3, 3.0
 OUT_OF_ORDER_COST = 0.4
-MIXED_STYLE_COST, UNFILLED_COST = 10.0, 20.0
+MIXED_STYLE_COST, UNFILLED_COST = 18.0, 20.0
 LOOKALIKE_COST, SAME_SOURCE_COST = 1.5, 0.2
 # The most that a shot loses for being too brief, and what speech loses for having a blank picture.
 BRIEF_COST, NO_PICTURE_COST = 1.5, 5.0
@@ -179,7 +179,9 @@ class _Sequence:
         rows = np.flatnonzero(picks != NOTHING)
         votes = np.array([*self.drawn[rows, picks[rows]], *self.drawn_beside])
         is_animated = (votes > 0.5).sum() > (votes <= 0.5).sum()
-        return MIXED_STYLE_COST * np.nan_to_num(1 - self.drawn if is_animated else self.drawn)
+        clashes = np.nan_to_num(1 - self.drawn if is_animated else self.drawn)
+        # A slight doubt costs nothing.
+        return MIXED_STYLE_COST * np.clip(2 * clashes - 0.5, 0, 1)
 
     def _starts(self, picks: Picks) -> list[tuple[Values, float]]:
         """First pulls, and the weight of likeness after them: none, then one to each pick that is like the rest."""

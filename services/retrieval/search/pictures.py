@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,20 +10,30 @@ from plotreel.models.encoder import Floats
 from plotreel.v1.retrieval_pb2 import Look, Query
 
 from ..library import Library, Source, source_of
+from ..store import open_store
 from ..store.base import Where
 from .hits import Hit
-from .picture_model import STEEPNESS, chance, picture_model
+from .picture_model import STEEPNESS, PictureModel, chance, picture_model
 
 # Descriptions this alike are unrelated. Above it they add to the odds, and can carry a shot alone.
 UNRELATED, DESCRIPTION_WEIGHT = 0.3, 4.0
 DESCRIBED = 3
 # In a film: the weight of the story and of the lines beside, and the discount for matching any sentence.
 STORY_WEIGHT, BESIDE_WEIGHT, DISCOUNT = 0.25, 0.6, 0.5
-NEAREST_SUBJECTS = 4
+NEAREST_SUBJECTS, STYLE_SAMPLES = 4, 16
 # In log odds. The model reads, so a word on a slide would pass for the thing itself.
 LETTERING_COST = 4.0
 _ASKS_FOR_LETTERING = re.compile(r"(?i)\b(?:sign|slide|screen|text|word|title|logo|chart|map|page|poster|headline)s?\b")
 _ASKS_FOR_DRAWING = re.compile(r"(?i)\b(?:cartoon|animat(?:ed|ion)|drawing|illustration|painting|video game|diagram)")
+
+
+@lru_cache(4096)
+def _drawn_as_a_whole(model: PictureModel, shots: str, source: int, digest: str) -> float:
+    """An animated film's meadows pass for real ones, so it is known by the quarter of it that looks most drawn."""
+    ids = [shot.id for shot in open_store().scroll(shots, Where([source]))]
+    samples = open_store().get(shots, ids[:: len(ids) // STYLE_SAMPLES + 1])
+    chances = [model.chance_of("drawn", shot.vector) for shot in samples if shot.vector is not None]
+    return float(np.quantile(chances or [0], 0.75, method="higher"))
 
 
 class PictureSearch:
@@ -88,5 +99,7 @@ class PictureSearch:
         look = Look(vector=np.round(127 * picture / np.abs(picture).max()).astype(np.int8).tobytes(), lean=hit.lean)
         look.on_subject = chance(self.model.log_odds(self.subjects[np.argmax(self.subjects @ picture)], picture))
         if not _ASKS_FOR_DRAWING.search(self.query.text):
-            look.drawn = self.model.chance_of("drawn", picture)
+            source = hit.source
+            whole = _drawn_as_a_whole(self.model, self.library.shots, source.source, source.digest)
+            look.drawn = max(self.model.chance_of("drawn", picture), whole)
         return look

@@ -37,7 +37,9 @@ function picture({ id, clip, weak, locked }, number, length) {
 }
 
 const facts = (scene) => [
-  scene.clip ? [sourceLine(scene.clip), h("p.why", { title: why(scene.clip) }, why(scene.clip))] : h("p.why", "Nothing in the library fits, so the words appear on a card."),
+  scene.clip ? [sourceLine(scene.clip), h("p.why", { title: why(scene.clip) }, why(scene.clip))] : h("p.why", scene.card ? "The script asks for a card." : "Nothing in the library fits, so the words appear on a card."),
+  scene.direction && h("p.why", `Direction: ${scene.direction}`),
+  scene.clip && scene.weak_reason && h("p.why", `Weak: ${scene.weak_reason}.`),
   scene.extra_clips.map(sourceLine),
   loopHistory(scene),
 ];
