@@ -109,6 +109,7 @@ def test_only_a_lists_numbers_are_dropped(text, words):
         ["“Who is there? Speak!” he called.", 'The pipe is 12" wide.', "It leaks."],
         ["La Dra. Ruiz llega hoy al hospital.", "Todos la esperan."],
         ["Am 3. Mai beginnt die Reise.", "Sie dauert bis 1999.", "Dann ist Schluss."],
+        ["Elle rencontre M. Dupont dans la rue.", "Ils parlent de la pluie."],
         ["小狗在跑。", "天下雨了。"],
     ],
 )

@@ -147,3 +147,19 @@ def test_real_scripts(data):
     assert scripts["mission-av.csv"] == scripts["mission-av.docx"] and scripts["mission.de.md"].language == "de"
     said = " ".join(line.text for script in scripts.values() for line in script.lines)
     assert not [mark for mark in ("[", "(", "VO", "FADE", "MUSIC", "CUT", "Draft", "SUPER", "SFX") if mark in said]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"EXT. QUAY\n\nMUSIC UP\nVO: {BOATS}\n\nVO: We wait.",
+        f"Title: Tide\n\nNARRATOR\n{BOATS}\n\nWe wait.",
+        f"Line,Video,Voice,Script\n1,Quay,Ann,{BOATS}\n2,Nets,Tom,We wait.\n,Total,,6 words",
+        f"Video,Audio,Dialogue\nQuay,VO: {BOATS},We wait.\nNets,Music only,",
+        f"VO: {BOATS}\n\n|Video|Audio|\n|-|-|\n|Nets|We wait.|\n\n|Role|Name|\n|-|-|\n|Editor|Ann|\n\nApproved by: Ann",
+        f"SFX: Door slams. JOHN: {BOATS}\n\n(She looks out.)\n\nNote to editor: hold this.\n\nSOT MARY HALE: We wait.",
+        f"# Tide\n\n*{BOATS}*\n\nScene 2: The quay\n\n~~We sail.~~ We wait.",
+    ],
+)
+def test_the_words_and_only_the_words_are_spoken(text):
+    assert [line.text for line in read_script(text).lines if line.text] == [BOATS, "We wait."]

@@ -7,7 +7,9 @@ import sentencex
 
 LONGEST_QUOTATION = 300
 _QUOTES = [("“", "”"), ("„", "“"), ("«", "»")]
-_TITLE = re.compile(r"\b(?:Dra?|Sra?|Srta|Dña|Dott|Sig|Mme|Mlle|Prof|Profa|Hr|Fr|Ing|Lic)\.$")
+_TITLE = re.compile(
+    r"\b(?:Dra?|Sra?|Srta|Dña|Dott|Sig|Mme|Mlle|Prof|Profa|Hr|Fr|Ing|Lic|MM?|av|apr|approx|tbsp|tsp)\.$"
+)
 _ORDINAL = re.compile(
     r"(?i)\b(?:am|im|vom|zum|zur|beim|de[mnrs]|das|die|\w?einem|\w?einen|ihre[mn]|bis|seit|ab) \d{1,3}\.$"
 )
@@ -35,6 +37,8 @@ def _runs_on(sentence: str, piece: str, rest: str, language: str) -> bool:
         return True
     if re.search(r"[!?,…][\"”“»«’']$", sentence) and re.match(r",|[^\W\d_]", piece) and not piece[0].isupper():
         return piece[0] == "," or piece[0].islower()
+    if (piece.startswith("-") and piece[1:2].isalpha()) or (sentence.endswith("J.-C.") and piece[0].islower()):
+        return True
     is_ordinal = _ORDINAL.search(sentence) and piece[0].isalpha() and language != "en"
     return bool(is_ordinal or _TITLE.search(sentence))
 

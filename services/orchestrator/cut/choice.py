@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from plotreel.runtime import tasks
 from plotreel.timeline.clips import span_of
 
+from .lengths import SHORTEST_CLIP_SECONDS
 from .takes import Placed, Slot, Take, Usage, takes_of
 
 type Values = NDArray[np.floating]
@@ -30,8 +31,8 @@ SHORTFALL_COST, FURTHEST_SHORT = 0.3, 3.0
 OUT_OF_ORDER_COST = 0.4
 MIXED_STYLE_COST, UNFILLED_COST = 18.0, 20.0
 LOOKALIKE_COST, SAME_SOURCE_COST = 1.5, 0.2
-# The most that a shot loses for being too brief, and what speech loses for having a blank picture.
-BRIEF_COST, NO_PICTURE_COST = 1.5, 5.0
+# The most that a shot loses for being too brief, and for being a mere flash. Speech loses for a blank picture.
+BRIEF_COST, FLASH_COST, NO_PICTURE_COST = 3.0, 5.0, 5.0
 # Of 256. Unrelated content differs in about a hundred.
 NEAR_DUPLICATE_BITS = 24
 # A long film is chosen a sequence at a time, each beside the shots of the scenes near it.
@@ -72,7 +73,10 @@ def _worth(take: Take, slot: Slot, best_match: float) -> float:
     shot_seconds = take.clip.shot_end_seconds - take.clip.shot_start_seconds
     if not shot_seconds:
         return worth - (NO_PICTURE_COST if take.clip.matched_by == "speech" else 0)
-    return worth - BRIEF_COST * max(0, 1 - shot_seconds / slot.seconds)
+    if shot_seconds < SHORTEST_CLIP_SECONDS:
+        worth -= FLASH_COST
+    # Under words that show nothing, no shot is worth being too brief.
+    return worth - BRIEF_COST * (1 + 2 * slot.ranking.abstractness) * max(0, 1 - shot_seconds / slot.seconds)
 
 
 def _repeat_costs(takes: Sequence[Take], others: Sequence[Take]) -> Values:
@@ -181,7 +185,8 @@ class _Sequence:
         is_animated = (votes > 0.5).sum() > (votes <= 0.5).sum()
         clashes = np.nan_to_num(1 - self.drawn if is_animated else self.drawn)
         # A slight doubt costs nothing.
-        return MIXED_STYLE_COST * np.clip(2 * clashes - 0.5, 0, 1)
+        costs: Values = MIXED_STYLE_COST * np.clip(2 * clashes - 0.5, 0, 1)
+        return costs
 
     def _starts(self, picks: Picks) -> list[tuple[Values, float]]:
         """First pulls, and the weight of likeness after them: none, then one to each pick that is like the rest."""

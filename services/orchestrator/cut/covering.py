@@ -13,9 +13,9 @@ from .choice import NEAR_SCENES, choose
 from .fitting import Target
 from .footage import Footage
 from .lengths import SHORTEST_CLIP_SECONDS
-from .slots import LONGEST_SHOT_SECONDS, Needs, needs_of
+from .slots import Needs, needs_of
 from .takes import Placed, Slot, Take, Usage, takes_of
-from .weakness import flag, is_abstract
+from .weakness import OFF_SUBJECT, flag, is_abstract, reason_against
 
 # A slot, with the take that fills it and then the runners-up.
 type Filled = tuple[Slot, list[Take]]
@@ -23,6 +23,7 @@ type Filled = tuple[Slot, list[Take]]
 ALTERNATIVES = 5
 # A line that is spoken in less time than this can share a shot.
 SHORT_LINE_SECONDS = 1.6
+LONGEST_HOLD_SECONDS = 9.0
 WHOLLY_ABSTRACT = 0.9
 # If no shot scores this much for any line, the library has nothing on the film's subject.
 OFF_SUBJECT_BELOW = 0.2
@@ -46,13 +47,16 @@ class Covering:
             at, scene, shots = need.at, need.scene, filled.get(need.at, [])
             if at in retried and not any(takes[0].fits for _, takes in shots):
                 continue
-            set_clips(scene, [takes[0].clip for _, takes in shots])
             self._offer(scene, [takes for _, takes in shots] or [takes_of(mains[at].ranking)], usage)
+            if at not in retried and self._is_better_held(need, shots):
+                held.add(at)
+                set_alternatives(scene, [shots[0][1][0].clip, *scene.alternatives])
+                shots = []
+            set_clips(scene, [takes[0].clip for _, takes in shots])
             scene.card_seconds, scene.hold = 0, not shots and not is_off_subject and self._can_hold(at)
             shared = self.scenes[at - 1] if at in held else None
-            flag(
-                scene, [(slot, takes[0]) for slot, takes in shots], [p.ranking for p in need.parts], need.whole, shared
-            )
+            parts = [part.ranking for part in need.parts]
+            flag(scene, [(slot, takes[0]) for slot, takes in shots], parts, need.whole, shared)
             cuts = [slot.start for slot, _ in shots[1:]]
             least = max(cuts, default=0) + SHORTEST_CLIP_SECONDS
             targets[at] = Target(least if least > need.seconds else 0, cuts)
@@ -88,6 +92,17 @@ class Covering:
         clips = chain(found, *map(clips_of, self.scenes))
         return not self.timeline.genre and all(clip.score < OFF_SUBJECT_BELOW and clip.matched_by for clip in clips)
 
+    def _is_better_held(self, need: Needs, shots: list[Filled]) -> bool:
+        """Than given a shot that is off the subject, if the shot before is good and can run on."""
+        if len(shots) != 1 or not need.at or reason_against(shots[0][1][0], shots[0][0].ranking) != OFF_SUBJECT:
+            return False
+        before = self.scenes[need.at - 1]
+        if before.weak or before.hold or not clips_of(before) or need.scene.direction:
+            return False
+        shot = clips_of(before)[-1]
+        needed = need.seconds + self.soundtrack[need.at - 1].wanted_seconds / len(clips_of(before))
+        return needed <= min(shot.shot_end_seconds - shot.shot_start_seconds or needed, LONGEST_HOLD_SECONDS)
+
     def _can_hold(self, at: int) -> bool:
         return at > 0 and bool(clips_of(self.scenes[at - 1]) or self.scenes[at - 1].hold)
 
@@ -107,7 +122,7 @@ class Covering:
     def _shares(self, at: int, slot: Slot, shot: Slot) -> bool:
         scene, before = self.scenes[at], self.scenes[at - 1]
         is_new_passage = scene.section != before.section or scene.fade_in or before.fade_out
-        too_long = shot.seconds + self.soundtrack[at].wanted_seconds > LONGEST_SHOT_SECONDS + SHORT_LINE_SECONDS
+        too_long = shot.seconds + self.soundtrack[at].wanted_seconds > LONGEST_HOLD_SECONDS
         if is_new_passage or too_long or shot.ranking.weak:
             return False
         is_short, follows_short = (self.soundtrack[n].spoken.seconds < SHORT_LINE_SECONDS for n in (at, at - 1))
@@ -118,8 +133,8 @@ class Covering:
     def _offer(self, scene: Scene, ranked: list[list[Take]], usage: Usage) -> None:
         spare: list[Clip] = []
         for take in filter(None, chain.from_iterable(zip_longest(*ranked))):
-            is_new = not any(overlap(take.clip, clip) for clip in (*spare, *clips_of(scene)))
-            if len(spare) < ALTERNATIVES and is_new and (usage.is_free(take.clip) or not clips_of(scene)):
+            is_new = usage.is_free(take.clip) and not any(overlap(take.clip, clip) for clip in spare)
+            if is_new and len(spare) < ALTERNATIVES:
                 spare.append(take.clip)
         set_alternatives(scene, spare + [old for old in scene.alternatives if old.rejected])
 

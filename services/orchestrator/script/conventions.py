@@ -33,21 +33,24 @@ class Element(NamedTuple):
 # For each kind, labels that can mean nothing else, and ordinary words that are labels in capitals or in a note.
 _LABELS = {
     Kind.WORDS: (
-        r"narrator(?: \d)?|narration|narr|v[./]?o\.?|voice[ -]?over|announcer|anncr?|sot"
-        r"|sprecher(?:in)?|erzähler(?:in)?|narrat(?:eur|rice|ore)|voix[ -]off|narradora?|locutora?|voz en off",
+        r"narrator(?: \d)?|narration|narr|v[./]?o\.?|voice[ -]?over|announcer|anncr?|sot(?: [^:]{1,30}(?=:))?"
+        r"|sprecher(?:in)?|erzähler(?:in)?|narrat(?:eur|rice|ore)|voix[ -]off|narradora?|locutora?|voz en off"
+        r"|o-ton(?: [^:]{1,30}(?=:))?|off-text|commentaire|locución",
         r"host|presenter|voice|audio|speaker|off",
     ),
     Kind.DIRECTION: (
-        r"b[ -]?roll|visuals?|cutaway|cut to|dissolve to|insert shot",
-        r"video|shot(?: \d+)?|picture|image|imagen|bild|footage|archive|photo|insert|montage|on screen",
+        r"b[ -]?roll|visuals?|cutaway|cut to|dissolve to|insert shot|plan (?:large|moyen|serré)|gros plan|à l'image"
+        r"|plano (?:general|medio)|primer plano|corte a",
+        r"video|shot(?: \d+)?|picture|image|imagen|bild|footage|archive|photo|insert|montage|on screen|aerial|logo",
     ),
     Kind.SUPER: (
-        r"supers?|lower[ -]third|l3|chyron|cg|on[ -]?screen text|text on[ -]screen|ost|einblendung",
-        r"text|title|caption|gfx|graphic",
+        r"supers?|lower[ -]third|l3|chyron|cg|on[ -]?screen text|text on[ -]screen"
+        r"|ost|einblendung|bauchbinde|synthé|rótulo",
+        r"text|title|caption|gfx|graphic|legal",
     ),
     Kind.CARD: (r"(?:end|title|closing|opening)[ -]?(?:card|slate|frame)|tafel|carton", r"card|slate"),
     Kind.CUE: (
-        r"sfx|fx|mx|nat(?:ural)? sound|nats|sound effects?|todo",
+        r"sfx|fx|mx|nat(?:ural)? sound|nats|sound effects?|todo|notes? (?:to|for) (?:the )?\w+|sonido|bruitage",
         r"music|musik|musique|música|sound|ambience|atmos?|note|transition",
     ),
 }
@@ -56,20 +59,22 @@ _LABELLED = [
     (kind, re.compile(rf"(?i)(?:({certain})|({ordinary})){_ASIDES}\s*(?::|$| [-–—] )\s*(.*)", re.DOTALL))
     for kind, (certain, ordinary) in _LABELS.items()
 ]
-_NEXT_LABEL = re.compile(r"(?<=[.!?\s])\s*(?=(?:NARRATOR|VO|V\.O\.|SFX|MUSIC|SUPER|B-ROLL):)")
+_NEXT_LABEL = re.compile(
+    r"(?<=[.!?\s])\s*(?=(?:NARRATOR|VO|V\.O\.|SFX|MUSIC|SUPER|B-ROLL):)|(?<=[.!?]) (?=Narrator:|[A-Z]{3,}: )"
+)
 _SPEAKER = re.compile(rf"([^\W\d_][\w .'’-]{{0,30}}?)({_ASIDES}):\s*(.*)", re.DOTALL)
-_VOICE_OVER = re.compile(r"(?i)\((?:v[./]?o|o[./]?[sc]|cont['’]?d)\.?\)")
+_VOICE_OVER = re.compile(r"(?i)\((?:v[./]?o|o[./]?[sc]|cont['’]?d|o(?:n|ff)[ -]camera)\.?\)")
 
 _SHOT_SIZE = re.compile(
     r"(?:[EX]?WS|[EX]?CU|MCU|MS|[EX]?LS|POV|OTS|GV|(?:WIDE|MEDIUM|LONG|AERIAL|DRONE) SHOT|CLOSE[ -](?:UP|ON))\b(:| -)?"
 )
 _SCENE_HEADING = re.compile(r"(?:INT|EXT|I/E)(?:\./EXT)?[. ]")
-_FADE_IN = re.compile(r"(?i)fade (?:in|up|from black)|aufblende")
-_FADE_OUT = re.compile(r"(?i)fade (?:out|down|to black)|abblende")
+_FADE_IN = re.compile(r"(?i)fade (?:in|up|from black)|aufblende|ouverture au noir")
+_FADE_OUT = re.compile(r"(?i)fade (?:out|down|to black)|abblende|fondu au noir|fundido a negro")
 _TRANSITION = re.compile(r"(?i)(?:\w+ )?(?:cut|dissolve|fade|wipe|back)(?: to(?: black)?)?|(?:the )?end|continued|ends")
 _SOUND = re.compile(
     r"(?i)(?:[\w-]+,? ){0,3}(?:music|musik|musique|música|sfx|applause|laughter|silence|nat sound|ambience)"
-    r"(?:,? (?:up|in|out|under|down|and|to|a|full|away|slowly|softly|\w+s|\w+ing|setzt|ein|aus|\w+t)){0,4}"
+    r"(?:,? (?:up|in|out|only|under|down|and|to|a|full|away|slowly|softly|\w+s|\w+ing|setzt|ein|aus|\w+t)){0,4}"
     r"|(?:music|sfx|sounds? of|we hear)\b.*"
 )
 _PAUSE = re.compile(
@@ -80,7 +85,11 @@ _DELIVERY = re.compile(
     r"(?i)(?:\w{3,}ly|laughs?|sighs?|smil(?:es|ing)|whisper(?:s|ed|ing)?|cont['’]?d|v[./]?o|o[./]?[sc]|sic|[\d:–-]+)"
 )
 _BRACKETED = re.compile(r"\[\[(.{0,2000}?)\]\]|\[([^\[\]]{0,2000})\]|\(([^()]{0,200})\)")
-_TIMECODE = re.compile(r"\d{0,2}:\d\d(?::\d\d)*\s*[-–—]\s*\d{0,2}:\d\d(?::\d\d)*\s*:?\s*")
+_TIMECODE = re.compile(r"\d{0,2}:\d\d(?::\d\d)*\s*[-–—]\s*\d{0,2}:\d\d(?::\d\d)*\s*:?\s*|00?:\d\d:? (?=[A-Z\[])")
+_CAMERA = re.compile(r"(?i)(?:an? )?(?:(?:wide|long|aerial|drone|tracking) shot|close-up|cut to|slow (?:pan|zoom)) ")
+_NUMBERED_SECTION = re.compile(r"(?i)(?:scene|act|part|chapter|section) \d+\s*(?:[:–—-][^.!?]*)?")
+# Names in capitals are speakers', but for these.
+_CALLS_OUT = {"WARNING", "CAUTION", "DANGER", "IMPORTANT", "BREAKING", "FACT", "TIP", "NEW", "REMEMBER"}
 
 
 def _is_sentence(text: str) -> bool:
@@ -117,7 +126,11 @@ def _labelled(text: str, is_note: bool) -> Element | None:
 def read_note(text: str) -> list[Element]:
     """Something that is not for the narrator: what is in brackets, or in a table's column for the picture."""
     text = " ".join(text.split())
-    if not any(map(str.isalpha, text)) or text.casefold() == "sic":
+    if (
+        not any(map(str.isalpha, text))
+        or text.casefold() == "sic"
+        or re.fullmatch(r"(?i)same|ditto|as above|n/a|no v\.?o\.?", text)
+    ):
         return []
     opening, colon, rest = text.partition(":")
     if colon and rest.strip() and _FADE_IN.fullmatch(opening):
@@ -137,6 +150,8 @@ class Conventions:
         lines = [line.strip() for text in texts for line in text.split("\n") if any(map(str.isalpha, line))]
         opening = Counter(found[1] for found in map(_SPEAKER.fullmatch, lines) if found)
         self._speakers = {name for name, count in opening.items() if count > 1 and (name.isupper() or name.istitle())}
+        # With none, a list of shots is meant to be read out.
+        self._has_labels = any(_labelled(line, is_note=False) for line in lines)
         self._is_in_capitals = all(line.isupper() for line in lines)
 
     def read(self, text: str) -> Iterator[list[Element]]:
@@ -151,6 +166,9 @@ class Conventions:
     def is_section(self, line: str) -> bool:
         return [element.kind for element in self._read_line(line)] == [Kind.SECTION]
 
+    def has_marks(self, text: str) -> bool:
+        return text.lstrip().startswith("[") or any(_labelled(line.strip(), False) for line in text.split("\n"))
+
     def has_speaker(self, text: str) -> bool:
         labels = (_labelled(line.strip(), is_note=False) for line in text.split("\n"))
         return any(label and label.kind == Kind.WORDS for label in labels)
@@ -163,14 +181,18 @@ class Conventions:
             return read_words(labelled.text)
         if labelled:
             return [labelled] if labelled.text else []
-        if re.fullmatch(r"\([^()]*[^().!?]\)", line):
+        if re.fullmatch(r"\([^()]*\)", line):
             return read_note(line[1:-1])
+        if _NUMBERED_SECTION.fullmatch(line):
+            return [Element(Kind.SECTION, line)]
         size = _SHOT_SIZE.match(line)
-        if _SCENE_HEADING.match(line) or (size and (size[1] or not _is_sentence(line))):
+        is_for_camera = self._has_labels and _CAMERA.match(line)
+        if _SCENE_HEADING.match(line) or is_for_camera or (size and (size[1] or not _is_sentence(line))):
             return [Element(Kind.DIRECTION, line)]
         is_fade = _FADE_IN.match(line) or _FADE_OUT.match(line)
         is_shouted = line.isupper() and not self._is_in_capitals
-        if (is_shouted and _cue(line)) or (is_fade and (line[:4].isupper() or len(line.split()) < 4)):
+        is_cue = _cue(line) and (is_shouted or (self._has_labels and _SOUND.fullmatch(line.rstrip("."))))
+        if is_cue or (is_fade and (line[:4].isupper() or len(line.split()) < 4)):
             return read_note(line)
         if is_shouted and not (_is_sentence(line) or _BRACKETED.match(line)):
             return [] if _VOICE_OVER.search(line) else [Element(Kind.SECTION, line.rstrip(":"))]
@@ -178,7 +200,12 @@ class Conventions:
 
     def _spoken_by_name(self, line: str) -> Element | None:
         found = _SPEAKER.fullmatch(line)
-        if found and (found[1] in self._speakers or _VOICE_OVER.search(found[2])):
+        if not found:
+            return None
+        is_name = (
+            found[1].isupper() and not line.isupper() and found[1] not in _CALLS_OUT and not _SHOT_SIZE.match(line)
+        )
+        if is_name or found[1] in self._speakers or _VOICE_OVER.search(found[2]):
             return Element(Kind.WORDS, found[3])
         return None
 
@@ -197,8 +224,11 @@ class Conventions:
     def _runs_on(self, held: str, previous: str, line: str, punctuated: bool) -> bool:
         if held.rfind("[") > held.rfind("]"):
             return True
-        if _labelled(line, is_note=False) or self._spoken_by_name(line) or line.isupper():
+        if _labelled(line, is_note=False) or self._spoken_by_name(line):
             return False
+        if line.isupper():
+            # Such as BBC, in the middle of a sentence.
+            return punctuated and previous[-1].islower() and self.is_words(previous) and not _cue(line)
         label = _labelled(previous, is_note=False)
         if label and not label.text:
             return previous.endswith(":") and not _cue(previous)
@@ -206,7 +236,7 @@ class Conventions:
             return True
         is_wrapped = len(previous) >= WRAPPED_CHARACTERS and (label is None or label.kind == Kind.WORDS)
         ends_in_title = bool(re.search(r"\b(Dr|Mrs?|Ms)\.$", previous))
-        return punctuated and not previous.isupper() and (is_wrapped or line[0].islower() or ends_in_title)
+        return punctuated and not held.isupper() and (is_wrapped or line[0].islower() or ends_in_title)
 
 
 def read_words(text: str) -> list[Element]:

@@ -11,13 +11,16 @@ from screenplain.parsers.fountain import parse
 from .conventions import Element, Kind, read_note, read_words
 from .lines import Passage
 
-_TITLE_PAGE = re.compile(r"(?i)\A\s*title:")
+_LABEL = re.compile(r"(?im)^\W*(?:narrator|v\.?o\.?)\W{0,2}: ")
 _SCENE_HEADING = re.compile(r"(?m)^(?:INT|EXT|EST|I/E)[./ ]")
 _CHARACTER = re.compile(r"\n\n[ \t]*[A-Z][A-Z .'’\d-]*(?:\([^()\n]*\) ?)*\n[ \t]*\S")
 
 
 def is_fountain(text: str) -> bool:
-    return bool((_TITLE_PAGE.match(text) or _SCENE_HEADING.search(text)) and _CHARACTER.search(text))
+    """Labels such as VO: belong to other scripts, whose plain paragraphs are spoken."""
+    if _LABEL.search(text):
+        return False
+    return bool(_SCENE_HEADING.search(text) and _CHARACTER.search(text))
 
 
 def _plain(lines: Iterable[Any]) -> str:

@@ -13,6 +13,7 @@ LARGEST_LIST_NUMBER, LARGEST_LIST_GAP = 999, 10
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "escape", "entity", "reference"])
 _FRONT_MATTER = re.compile(r"\A---\n(?:\w[\w -]*:.*\n(?:[ -].*\n)*?)+---\n")
 _COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
+_STRUCK_OUT = re.compile(r"~~[^~\n]{1,2000}~~")
 _BULLET = re.compile(r"^[ \t]*(?:[-*+] \[[ xX]\]|[•◦▪–—])[ \t]+", re.MULTILINE)
 # Markdown takes any of these for a list's number, even inside a list or a quote.
 _NUMBER = re.compile(r"^((?:[ \t]*[-*+>][ \t])*[ \t]*)(\d{1,9})([.)])(?=\s)", re.MULTILINE)
@@ -26,6 +27,7 @@ _NOT_A_LIST = "\ue001"
 
 
 def read_markdown(text: str) -> list[Block]:
+    text = _STRUCK_OUT.sub("", text)
     text = _COMMENT.sub("", _FRONT_MATTER.sub("", text))
     text = _TITLE.sub(r"# \1\n", text) if len(_RULE.findall(text)) == 1 or "===" in text else text
     text = _RULE.sub("", _without_list_numbers(_BULLET.sub("- ", text)))

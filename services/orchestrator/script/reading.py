@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from plotreel.errors import BadInput, within
+from plotreel.runtime import tasks
 from plotreel.text.language import language_of
 from plotreel.text.reading import MAX_TEXT_BYTES, decode
-from plotreel.text.sentences import is_ended
+from plotreel.text.sentences import is_ended, split_sentences
 
 from .blocks import Block, Heading, Paragraph, Table
 from .conventions import Conventions, Element, Kind
@@ -29,9 +30,14 @@ _OTHER_TEXTS = {
     "a caption file": re.compile(r"^[ \t]*[\d:]{4,9}[.,]\d+ ?--> ?\d", re.MULTILINE),
 }
 _DRAFT_NOTE = re.compile(
-    r"(?i)\W*(?:(?:\w+ )?(?:draft|version|revision|rev|v)\.? ?(?:[:#]|\d|\W*$)|(?:written|prepared) (?:by|for) "
+    r"(?i)\W*(?:(?:\w+ )?(?:draft|version|revision|rev|v)\.? ?(?:[:#]|\d|\W*$)"
+    r"|(?:written|prepared|approved) (?:by|for)\b"
+    r"|(?:narration|voice-?over|vo) script\b"
     r"|(?:client|project|length|duration|runtime|running time|trt|date|author|writer|producer|director|status|job"
     r"|agency|format|tone|audience|word count|entwurf|fassung|länge|kunde)\s*:)"
+)
+_ABOUT_THE_SCRIPT = re.compile(
+    r"(?i)\b(?:draft|version|script|seconds?|minutes?|review|approv\w+|notes?|entwurf|fassung)\b"
 )
 # After a title, as in "Spring - voice-over script v2" or "Spring: 30-second cut".
 _VERSION = re.compile(r"(?i)\s*(?:[:,(]| [-–—] )[^:,–—]*\b(?:script|draft|version|v\d+|\d+[ -]?sec\w*)\b.*")
@@ -90,7 +96,9 @@ def _read_blocks(given: Sequence[Block]) -> tuple[str, list[Passage]]:
     for block in blocks:
         if isinstance(block, Table):
             passages += [Passage(row, is_shot=True) for row in read_rows(block, conventions)]
-        elif isinstance(block, Heading) or (block.bold and _could_be_heading(block.text, conventions)):
+        elif isinstance(block, Heading) or (
+            block.bold and len(block.text.split()) <= 3 and _could_be_heading(block.text, conventions)
+        ):
             passages.append(Passage([Element(Kind.SECTION, block.text)]))
         else:
             passages += map(Passage, conventions.read(block.text))
@@ -118,10 +126,26 @@ def _split_title(blocks: list[Block], conventions: Conventions) -> tuple[str, li
         stands_out = named != opening or first.bold or named.isupper() or table is not None
         if stands_out and _could_be_heading(named, conventions) and not _DRAFT_NOTE.match(named):
             title, rest = named, [first._replace(text=others), *blocks[1:]]
-    if table is not None:
-        # Above an audio-visual table, nothing is narration.
-        return title, blocks[table:]
-    return title, _without_notes(rest, is_titled=bool(title))
+    rest = _without_notes(rest, is_titled=bool(title))
+    return title, rest if table is None else _around_tables(rest, conventions)
+
+
+def _around_tables(blocks: list[Block], conventions: Conventions) -> list[Block]:
+    """Beside an audio-visual table, a sentence or so is a note, and other tables hold credits and the like."""
+    prose = [block for block in blocks if isinstance(block, Paragraph) and is_ended(block.text.strip())]
+    rows = sum(len(block.rows) - 1 for block in blocks if isinstance(block, Table) and is_script(block))
+    is_narration = sum(len(split_sentences(block.text)) for block in prose) > max(1, rows)
+    kept: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Table):
+            is_script_part = is_script(block) or any(map(conventions.has_speaker, _texts_of(block)))
+        else:
+            is_script_part = isinstance(block, Heading) or is_narration or conventions.has_marks(block.text)
+        if is_script_part:
+            kept.append(block)
+        elif isinstance(block, Table) or is_ended(block.text.strip()):
+            tasks.notify(f'Left out of the film, as a note beside the table: "{_texts_of(block)[0][:60]}"')
+    return kept
 
 
 def _without_notes(blocks: list[Block], is_titled: bool) -> list[Block]:
@@ -131,7 +155,8 @@ def _without_notes(blocks: list[Block], is_titled: bool) -> list[Block]:
         lines = block.text.strip().splitlines()
         while lines and _DRAFT_NOTE.match(lines[0]):
             del lines[0]
-        is_note = is_titled and block.italic and at + 1 < len(blocks) and not block.text.startswith(("[", "("))
+        is_aside = block.italic and (_ABOUT_THE_SCRIPT.search(block.text) or not is_ended(block.text))
+        is_note = is_titled and is_aside and at + 1 < len(blocks) and not block.text.startswith(("[", "("))
         if lines and not is_note:
             return [block._replace(text="\n".join(lines)), *blocks[at + 1 :]]
     return []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from plotreel.errors import BadInput
 from plotreel.text.tables import DELIMITERS, ROWS_ABOVE_HEADER, cells_of
@@ -12,31 +13,42 @@ from .conventions import Conventions, Element, Kind, read_note
 # A column takes the first that its name matches.
 _COLUMNS = {
     "super": r"supers?|on[ -]?screen text|text on[ -]screen|lower thirds?|gfx|graphics|titles?",
-    "words": r"narration|narrator|v[./]?o\.?|voice[ -]?over|voice|dialog(?:ue)?|script|lines?|copy|sprecher(?:text)?",
-    "audio": r"audio|sound|what we hear|ton|son|sonido|text",
+    "words": r"narration|narrator|v[./]?o\.?|voice[ -]?over|dialog(?:ue)?|script"
+    r"|copy|sprecher(?:text)?|voix off|locución",
+    "audio": r"audio|what we hear",
+    # These are spoken only if there is neither of those.
+    "sound": r"sound|ton|son|sonido|text|voice|lines?",
     "video": r"vid[eé]o|vídeo|visuals?|vision|pictures?|images?|imagen|bild|b[ -]?roll|footage|what we see",
-    "shot": r"shots?|scene|action|description|directions?",
+    "action": r"action|description|directions?",
+    "shot": r"shots?|scene",
 }
+
+
+class _Columns(NamedTuple):
+    heard: list[int]
+    seen: int
+    supers: list[int]
 
 
 def _column_of(name: str) -> str:
     # The first word or two decide, as in "Audio / VO" and "Video (B-roll)".
     opening = re.split(r"\s*(?:[(&:]| / |/(?=\w{2})| and )", " ".join(name.casefold().split()))[0]
-    for candidate in (opening, opening.removesuffix(" description")):
+    for candidate in (opening, re.sub(r" (?:description|text|script)$", "", opening)):
         for column, names in _COLUMNS.items():
             if re.fullmatch(names, candidate):
                 return column
     return ""
 
 
-def _header(row: Sequence[str]) -> dict[str, int]:
-    """The places of the columns for "audio", "video" and perhaps "super", if this row names them."""
-    places = {_column_of(name): at for at, name in reversed(list(enumerate(row)))}
-    heard = [places[column] for column in ("words", "audio") if column in places]
-    seen = [places[column] for column in ("video", "shot") if column in places]
-    if not (heard and seen):
-        return {}
-    return {"audio": heard[0], "video": seen[0]} | ({"super": places["super"]} if "super" in places else {})
+def _header(row: Sequence[str]) -> _Columns | None:
+    kinds = list(map(_column_of, row))
+
+    def places(*wanted: str) -> list[int]:
+        return [at for at, kind in enumerate(kinds) if kind in wanted]
+
+    heard = places("words", "audio") or places("sound")[-1:]
+    seen = places("video") or places("action") or places("shot")
+    return _Columns(heard, seen[0], places("super")) if heard and seen else None
 
 
 def read_csv(text: str, is_certain: bool) -> list[Block]:
@@ -61,7 +73,7 @@ def is_script(table: Table) -> bool:
     return any(map(_header, table.rows))
 
 
-def _guessed_columns(rows: list[list[str]], conventions: Conventions) -> dict[str, int]:
+def _guessed_columns(rows: list[list[str]], conventions: Conventions) -> _Columns:
     """With no header, the column for the sound is the one that has narrators' labels."""
     filled = sorted({at for row in rows for at, cell in enumerate(row) if any(map(str.isalpha, cell))})
     labelled = [at for at in filled if any(conventions.has_speaker(row[at]) for row in rows if at < len(row))]
@@ -70,25 +82,33 @@ def _guessed_columns(rows: list[list[str]], conventions: Conventions) -> dict[st
             "The script has a table, and nothing says which column is spoken. Head them Video and Audio.", "BAD_SCRIPT"
         )
     filled.remove(labelled[0])
-    return {"audio": labelled[0], "video": filled[0]}
+    return _Columns(labelled, filled[0], [])
 
 
 def read_rows(table: Table, conventions: Conventions) -> Iterator[list[Element]]:
     """The elements of each row, with those for the picture first."""
     rows = [row for row in table.rows if any(cell.strip() for cell in row)]
-    columns = (_header(rows[0]) or _guessed_columns(rows, conventions)) if rows else {}
+    if not rows:
+        return
+    columns = _header(rows[0]) or _guessed_columns(rows, conventions)
     for row in (row for row in rows if not _header(row)):
-        cells = {column: row[at] if at < len(row) else "" for column, at in columns.items()}
         if len(row) == 1:
             # Merged across the table.
             yield [Element(Kind.SECTION, row[0])]
-            continue
-        notes = re.split(r"\n|[\[\]]|(?<=\s)(?=SUPER:)", cells["video"])
-        elements = [element for note in notes for element in read_note(note)]
-        if any(map(str.isalnum, cells.get("super", ""))):
-            elements.append(Element(Kind.SUPER, cells["super"]))
-        for line in conventions.read(cells["audio"]):
-            # Here a line in capitals is a sound, and no heading.
-            elements += [element for element in line if element.kind != Kind.SECTION]
-            elements.append(Element(Kind.WORDS, "\n"))
-        yield elements
+        elif not any(cell.casefold().strip(": ") == "total" for cell in row):
+            yield _read_row([*row, *[""] * len(rows[0])], columns, conventions)
+
+
+def _read_row(cells: list[str], columns: _Columns, conventions: Conventions) -> list[Element]:
+    notes = re.split(r"\n|[\[\]]|(?<=\s)(?=SUPER:)", cells[columns.seen])
+    elements = [element for note in notes for element in read_note(note)]
+    elements += [Element(Kind.SUPER, cells[at]) for at in columns.supers if any(map(str.isalnum, cells[at]))]
+    for line in (line for at in columns.heard for line in conventions.read(cells[at])):
+        for element in line:
+            # Here a line in capitals is no heading. A word or two is a sound or a speaker, and more is narration.
+            if element.kind != Kind.SECTION:
+                elements.append(element)
+            elif len(element.text.split()) > 2:
+                elements.append(Element(Kind.WORDS, element.text))
+        elements.append(Element(Kind.WORDS, "\n"))
+    return elements

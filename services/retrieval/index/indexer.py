@@ -43,9 +43,10 @@ def manifest_for(library: Library, request: IndexRequest) -> Manifest:
         chosen = model in settings().model_fields_set or (model == "embedder" and embedder)
         own, asked = getattr(manifest, model), getattr(new, model)
         if chosen and asked != own:
+            remedy = "upgrade" if model == "picture_model" else "remove"
             raise Refused(
                 f"The library {library.name} was made with {own}, and cannot mix in {asked}. Index into another "
-                f"with --library, or start again after `plotreel library remove {library.name}`.",
+                f"with --library, or first run `plotreel library {remedy} {library.name}`.",
                 "OTHER_MODEL",
             )
     manifest.language = request.language or manifest.language
