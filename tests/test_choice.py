@@ -1,6 +1,7 @@
 """The optimiser, on rankings that need no footage."""
 
 import numpy as np
+import pytest
 from plotreel.services.orchestrator.cut.choice import choose
 from plotreel.services.orchestrator.cut.takes import Slot, Usage
 
@@ -47,13 +48,15 @@ def test_a_cartoon_stays_out_of_live_action():
     assert paths([take("a", 0.9, look=drawn)], [take("b", 0.9, look=drawn)], mixed)[2] == "cartoon"
 
 
-def test_a_look_that_every_line_can_have_beats_slightly_better_matches():
+@pytest.mark.parametrize("one_source", [False, True])
+def test_a_look_that_every_line_can_have_beats_slightly_better_matches_unless_it_is_one_take(one_source):
     random = np.random.default_rng(0)
     shared = random.normal(size=64)
 
     def look(common):
         return Look(vector=(20 * (random.normal(size=64) + common)).clip(-127, 127).astype(np.int8).tobytes())
 
-    lines = [[*(take(f"other{n}.{k}", 0.8, look=look(0)) for k in range(6)), take(f"own{n}", 0.7, look=look(shared))] for n in range(6)]  # fmt: skip
+    own = ["own"] * 6 if one_source else [f"own{n}" for n in range(6)]
+    lines = [[*(take(f"other{n}.{k}", 0.8, look=look(0)) for k in range(6)), take(own[n], 0.6, 9 * n, look=look(shared))] for n in range(6)]  # fmt: skip
     lines[0][-1][0].score = lines[1][-1][0].score = 0.9
-    assert paths(*lines) == [f"own{n}" for n in range(6)]
+    assert (paths(*lines) == own) != one_source

@@ -223,9 +223,11 @@ class _Sequence:
             return 0
         columns = picks[rows]
         likeness = self._likeness(picks)[rows, columns]
-        together = LIKENESS_REWARD * likeness.sum() + ONE_LOOK_REWARD * len(rows) * max(0, float(likeness.min()))
-        together += self._continuity(picks)[rows, columns].sum()
         repeats = np.maximum(np.tril(self.repeats[np.ix_(columns, columns)], -1).max(1), self.first_costs[columns])
+        together = self._continuity(picks)[rows, columns].sum()
+        # One take shown over and over is no look.
+        if 2 * np.count_nonzero(repeats) < len(rows):
+            together += LIKENESS_REWARD * likeness.sum() + ONE_LOOK_REWARD * len(rows) * max(0, float(likeness.min()))
         unfilled = len(picks) - len(rows)
         # Each pair of shots has been counted from both sides.
         return float(self.worth[rows, columns].sum() + together / 2 - repeats.sum() - UNFILLED_COST * unfilled)

@@ -65,7 +65,11 @@ def read_csv(text: str, is_certain: bool) -> list[Block]:
 def split_title_rows(table: Table) -> list[Block]:
     """What stands above the header is the document's, and not the table's."""
     header = next((at for at, row in enumerate(table.rows) if _header(row)), 0)
-    above = [Paragraph(" ".join(filter(None, row))) for row in table.rows[:header] if any(row)]
+    above = [
+        Paragraph(" ".join(filter(None, row)))
+        for row in table.rows[:header]
+        if any(row) and not row[0].startswith(("sep=", "```"))
+    ]
     return [*above, Table(table.rows[header:])]
 
 
