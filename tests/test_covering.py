@@ -55,6 +55,11 @@ def test_lines_that_show_nothing_get_live_action_and_no_card_or_flash_frame(plan
     )
 
 
+def test_a_shot_with_no_words_does_not_make_the_film_fiction(plan):
+    film = plan("Video,Audio\nA rocket,VO: We wait.\nA cat,MUSIC UP")
+    assert (shown(film.scenes[1]), film.scenes[1].text, film.fiction) == (["cat"], "", False)
+
+
 def test_a_library_with_nothing_on_the_subject_gives_cards(client, library, tmp_path):
     srt(tmp_path / "a.srt", "We knead the dough and bake the bread.")
     film = client.make(None, script="Penguins slide across the ice.", footage=tmp_path, library=library, plan_only=True)

@@ -57,7 +57,7 @@ class Assembly:
         rankings = self._match(merged.scenes, recut)
         soundtrack = lay_soundtrack(timeline, self.peers)
         targets = dict.fromkeys(recut, Target()) | self._choose_shots(rankings, recut, soundtrack)
-        is_rewritten = any(chosen.text != chosen.script_text for chosen in merged.chosen)
+        is_rewritten = any(chosen.text not in ("", chosen.script_text) for chosen in merged.chosen)
         timeline.fiction = bool(self.genre) or self.request.HasField("brief") or is_rewritten
         self._require_indexed_sources()
         conform(timeline, self.peers, self._with_refits(targets, merged.scenes), soundtrack=soundtrack)
