@@ -19,7 +19,7 @@ from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.plotgen_pb2 import Brief
 from plotreel.v1.timeline_pb2 import RenderSettings
 
-SCRIPT = "A rocket stands on its launch pad. A cat is watching. There is a cup of coffee. A rabbit wakes up."
+SCRIPT = "A rocket stands on its launch pad. A cat is watching. There is a cup of coffee. A cartoon rabbit wakes up."
 
 
 def in_s3(folder):
