@@ -26,7 +26,7 @@ from plotreel.v1 import orchestrator_pb2 as orchestrator
 from plotreel.v1 import retrieval_pb2 as retrieval
 from plotreel.v1.common_pb2 import Progress
 from plotreel.v1.edits_pb2 import ApplyEditsRequest, Edit, RelinkRequest
-from plotreel.v1.plotgen_pb2 import Brief, Plot, WritePlotsRequest
+from plotreel.v1.plotgen_pb2 import About, Brief, Plot, WritePlotsRequest
 from plotreel.v1.render_pb2 import ExportRequest, Film, RenderRequest
 from plotreel.v1.server_pb2 import GetInfoRequest, GetInfoResponse
 from plotreel.v1.timeline_pb2 import RenderSettings, Span, Timeline
@@ -119,15 +119,17 @@ class Client(Editing):
         *,
         genre: str | Brief | None = None,
         script: str | Path | None = None,
+        about: str | About | None = None,
         footage: PathLike | None = None,
         settings: RenderSettings | None = None,
         **options: Any,
     ) -> orchestrator.JobResult:
-        """Makes a film from a genre, or from a script: its text, or the Path of its file. Options: MakeRequest."""
-        if (genre is None) == (script is None):
-            raise BadInput("A film needs either a genre or a script.")
+        """Makes a film from a genre, about a subject, or from a script: its text, or its Path. Options: MakeRequest."""
+        if sum(story is not None for story in (genre, script, about)) != 1:
+            raise BadInput("A film needs one of a genre, a script and a subject.")
         request = orchestrator.MakeRequest(
             brief=Brief(genre=genre) if isinstance(genre, str) else genre,
+            about=About(subject=about) if isinstance(about, str) else about,
             footage_uri=uri(footage),
             settings=settings,
             **options,

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 from helpers import eventually
+from plotreel.models.language import Memory, Text, language_model
 from plotreel.services.plotgen.perplexity import perplexity
 from transformers import AutoModelForCausalLM
 
 from plotreel import PlotreelError
 from plotreel.models.hub import fetch
-from plotreel.models.language import Memory, Text, language_model
 from plotreel.rpc.stubs import last
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings

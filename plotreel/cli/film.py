@@ -48,6 +48,7 @@ render_options = options.together(
 
 @click.command()
 @click.option("--genre", help="Write a plot in this genre.")
+@click.option("--about", metavar="SUBJECT", help="Write a factual narration from what the library holds on this.")
 @click.option("--script", type=options.FILE, help="Use your own script: text, Markdown, .docx, CSV or Fountain.")
 @click.option("--language", metavar="CODE", help="The script's language, such as de.  [default: detected]")
 @click.option("--footage", type=options.PLACE, help="Index what is new in this folder, and use it alone.")
@@ -56,7 +57,7 @@ render_options = options.together(
 @click.option("--title", help="The film's title.")
 @click.option("--rewrite", is_flag=True, help="Let a script's sentences be rewritten to fit the footage.")
 @click.option(
-    "--drafts", type=click.IntRange(0, 64), help="Plots to draft for the footage. 0 writes blind.  [default: 4]"
+    "--drafts", type=click.IntRange(0, 64), help="Plots to draft for the footage. 0 writes blind.  [default: 1]"
 )
 @click.option("--iterations", type=options.COUNT, help="The most passes of the loop.  [default: 8]")
 @click.option("--top-k", "videos", type=options.COUNT, help="Search in the thesis's two stages, in this many videos.")
@@ -73,11 +74,15 @@ def make(
 ) -> None:
     """Make a film, its subtitles and its timeline."""
     from plotreel.v1.orchestrator_pb2 import Matching
+    from plotreel.v1.plotgen_pb2 import About
     from plotreel.v1.timeline_pb2 import RenderSettings
 
-    options.exactly_one(**{"--genre": given["genre"], "--script": script})
+    subject = given.pop("about")
+    options.exactly_one(**{"--genre": given["genre"], "--script": script, "--about": subject})
     preset, brief = given["preset"], brief_from(given)
-    story = {"script": script} if script else {"genre": brief}
+    story: dict[str, Any] = {"script": script} if script else {"genre": brief}
+    if subject is not None:
+        story = {"about": About(subject=subject, writer=brief.writer)}
     given["top_k"] = given.pop("videos")
     given |= size
     if source == "synth":

@@ -78,7 +78,8 @@ def together(*options: Decorator) -> Decorator:
 
 def exactly_one(**given: object) -> None:
     if sum(value is not None for value in given.values()) != 1:
-        raise click.UsageError(f"Give one of {' and '.join(given)}.")
+        *others, final = given
+        raise click.UsageError(f"Give one of {', '.join(others)} and {final}.")
 
 
 def lines_of(path: Path) -> list[str]:

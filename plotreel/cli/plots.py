@@ -23,7 +23,7 @@ brief_options = options.together(
         "--writer",
         type=options.MODEL,
         metavar="MODEL",
-        help="The language model: trained here, on the hub or in a folder.",
+        help="A model trained here, a hub name, a folder, a GGUF file, or the URL of an OpenAI-compatible server.",
     ),
     click.option("--steer", is_flag=True, help="Steer the writer with PPLM."),
     click.option("--bag", type=options.FILE, help="Steer towards these words, one entry a line."),

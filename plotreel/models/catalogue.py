@@ -3,7 +3,7 @@
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
 
-from .hub import converted, fetch, is_voice
+from .hub import chats, converted, fetch, is_url, is_voice
 
 # By the name of the setting, and of the graph in graphs.py.
 ENCODERS = (
@@ -13,13 +13,7 @@ ENCODERS = (
     ("reranker", "pairs"),
     ("name_tagger", "tags"),
 )
-GENERATORS = (
-    ("describer", "sight"),
-    ("describer", "step"),
-    ("writer", "step"),
-    ("summarizer", "int8"),
-    ("transcriber", "int8"),
-)
+GENERATORS = (("summarizer", "int8"), ("transcriber", "int8"))
 
 
 def pull(thesis: bool) -> None:
@@ -33,11 +27,16 @@ def pull(thesis: bool) -> None:
     for name, recipe in forms:
         tasks.report(f"Getting {getattr(given, name)}")
         converted(getattr(given, name), recipe)
-    for name in (given.voice, *given.models):
+    for name in (given.describer, given.scorer):
+        tasks.report(f"Getting {name}")
+        fetch(name)
+    for name in (given.voice, given.writer, *given.models):
+        if is_url(name) or name.lower().endswith(".gguf"):
+            continue
         tasks.report(f"Getting {name}")
         if is_voice(name):
             load_voice(name)
         elif (fetch(name) / "modules.json").exists():
             converted(name, "sentences")
-        else:
-            converted(name, "step")
+        elif chats(fetch(name)):
+            converted(name, "gguf")

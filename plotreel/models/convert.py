@@ -11,7 +11,7 @@ import transformers
 from ctranslate2.converters import TransformersConverter
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from .causal import Step
+from .gguf_file import write_gguf
 from .graphs import GRAPHS
 
 
@@ -37,7 +37,7 @@ def to_onnx(graph: str, source: Path, target: Path) -> None:
         target / "full.onnx",
         target / "model.onnx",
         per_channel=True,
-        # As LARGEST_WEIGHT does in causal.py.
+        # With 7 bits, the quick int8 sums of x86 processors cannot overflow.
         reduce_range=True,
         weight_type=QuantType.QInt8,
         op_types_to_quantize=["MatMul"],
@@ -49,11 +49,9 @@ def to_onnx(graph: str, source: Path, target: Path) -> None:
     (target / "facts.json").write_text(json.dumps(export.facts | {"inputs": list(export.example), "width": width}))
 
 
-def to_step(_: str, source: Path, target: Path) -> None:
-    step = Step(source).in_int8()
-    _export(step, step.example(), target / "model.onnx")
-    step.tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"))
-    (target / "facts.json").write_text(json.dumps(step.facts))
+def to_gguf(_: str, source: Path, target: Path) -> None:
+    target.mkdir()
+    write_gguf(source, target / "model.gguf")
 
 
 def to_ctranslate2(precision: str, source: Path, target: Path) -> None:
@@ -66,5 +64,5 @@ def to_ctranslate2(precision: str, source: Path, target: Path) -> None:
 
 if __name__ == "__main__":
     recipe, source, target = sys.argv[1:]
-    converters: dict[str, Callable[[str, Path, Path], None]] = dict.fromkeys(GRAPHS, to_onnx) | {"step": to_step}
+    converters: dict[str, Callable[[str, Path, Path], None]] = dict.fromkeys(GRAPHS, to_onnx) | {"gguf": to_gguf}
     converters.get(recipe, to_ctranslate2)(recipe, Path(source), Path(target))

@@ -1,35 +1,41 @@
-"""Saying what pictures show, with a vision-language model. It is seldom needed, so it is not kept loaded."""
+"""Saying what pictures show, with a vision-language model. Its answers are kept, so it is not kept loaded."""
 
-from itertools import count
+from collections.abc import Sequence
+from itertools import batched
+from typing import Any
 
-import numpy as np
+import torch
+import transformers
 from PIL import Image
 
 from plotreel.runtime import tasks
 
-from .encoder import Encoder
-from .language import LanguageModel, Memory, Text
+from .device import fast_dtype, torch_device
+from .hub import fetch
 
-MAX_TOKENS = 26
-# Each step's time grows with all that the texts in it hold.
-AT_ONCE = 4
+QUESTION = "Describe this scene in one short sentence: who or what is there, doing what, and where."
+MAX_TOKENS, AT_ONCE = 32, 8
 
 
-def describe(name: str, pictures: list[Image.Image]) -> list[str]:
-    vision, model = Encoder(name, "sight"), LanguageModel(name, "int8")
-    size, descriptions = (vision.facts["side"],) * 2, []
-    for first in range(0, len(pictures), AT_ONCE):
-        seen = []
-        for picture in pictures[first : first + AT_ONCE]:
-            tasks.check()
-            seen.append(vision.run({"rgb": np.array(picture.resize(size))[None]})[0])
-        memory, parts, prompt = Memory(model, np.concatenate(seen)), count(-1, -1), vision.facts["prompt"]
-        writing = texts = [Text([next(parts) if token is None else token for token in prompt]) for _ in seen]
-        for _ in range(MAX_TOKENS):
-            for text, logits in zip(writing, memory.read(writing, len(prompt)), strict=True):
-                text.tokens.append(int(logits.argmax()))
-            writing = [text for text in writing if text.tokens[-1] not in model.ends]
-            if not writing:
-                break
-        descriptions += [model.tokenizer.decode(text.tokens[len(prompt) :]) for text in texts]
-    return descriptions
+def describe(name: str, pictures: Sequence[Image.Image]) -> list[str]:
+    transformers.utils.logging.disable_progress_bar()
+    folder = fetch(name)
+    processor = transformers.AutoProcessor.from_pretrained(folder, do_image_splitting=False)
+    model: Any = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype=fast_dtype())
+    model.to(torch_device())
+    asked = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": QUESTION}]}]
+    prompt = processor.apply_chat_template(asked, add_generation_prompt=True)
+    descriptions = []
+    for batch in batched(pictures, AT_ONCE, strict=False):
+        tasks.check()
+        inputs = processor(text=[prompt] * len(batch), images=[[picture] for picture in batch], return_tensors="pt")
+        with torch.inference_mode():
+            written = model.generate(
+                **inputs.to(model.device, model.dtype),
+                max_new_tokens=MAX_TOKENS,
+                do_sample=False,
+                stop_strings=["."],
+                tokenizer=processor.tokenizer,
+            )
+        descriptions += processor.batch_decode(written[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+    return [description.strip() for description in descriptions]

@@ -7,12 +7,9 @@ from typing import Any
 
 import torch
 import transformers
-from PIL import Image
 from torch import Tensor
 
 from .probes import PROBES
-
-QUESTION = "Give a brief alt text for this image."
 
 
 class Graph(torch.nn.Module):
@@ -121,25 +118,4 @@ def picture(folder: Path) -> Export:
     return Export(graph, {"rgb": torch.zeros(2, side, side, 3, dtype=torch.uint8)}, facts={"side": side})
 
 
-def sight(folder: Path) -> Export:
-    """A SmolVLM's vision encoder. Its facts hold the prompt for one picture, with None where the picture's parts go."""
-    model = transformers.AutoModelForImageTextToText.from_pretrained(folder).model
-    tower, side = model.vision_model, model.config.vision_config.image_size
-    processor = transformers.AutoProcessor.from_pretrained(folder, do_image_splitting=False)
-    ask = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": QUESTION}]}]
-    text = processor.apply_chat_template(ask, add_generation_prompt=True)
-    prompt = processor(text=[text], images=[[Image.new("RGB", (side, side))]])["input_ids"][0]
-
-    def look(rgb: Tensor) -> Tensor:
-        # The tower's own way to place patches allows for any shape, and does not export.
-        patches = tower.embeddings.patch_embedding(rgb.permute(0, 3, 1, 2) / 127.5 - 1).flatten(2).transpose(1, 2)
-        encoded = tower.encoder(patches + tower.embeddings.position_embedding.weight).last_hidden_state
-        parts: Tensor = model.connector(tower.post_layernorm(encoded))
-        return parts
-
-    facts = {"side": side, "prompt": [None if token == model.image_token_id else int(token) for token in prompt]}
-    example = {"rgb": torch.zeros(1, side, side, 3, dtype=torch.uint8)}
-    return Export(Graph(torch.nn.ModuleList([tower, model.connector]), look), example, facts=facts)
-
-
-GRAPHS = {graph.__name__: graph for graph in (sentences, pairs, tags, picture_words, picture, sight)}
+GRAPHS = {graph.__name__: graph for graph in (sentences, pairs, tags, picture_words, picture)}

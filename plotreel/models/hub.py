@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import re
 import subprocess
 import sys
@@ -30,6 +31,20 @@ preparing: dict[str, Progress] = {}
 
 def is_voice(name: str) -> bool:
     return name.endswith(".onnx") or bool(VOICE_NAME.fullmatch(name))
+
+
+def is_url(name: str) -> bool:
+    return name.lower().startswith(("http://", "https://"))
+
+
+def is_gguf(name: str) -> bool:
+    return name.lower().endswith(".gguf") or (not is_url(name) and Path(name).is_file())
+
+
+def chats(folder: Path) -> bool:
+    """Whether it was trained to follow instructions."""
+    configs = (json.loads(file.read_bytes()) for file in folder.glob("tokenizer_config.json"))
+    return (folder / "chat_template.jinja").exists() or any(config.get("chat_template") for config in configs)
 
 
 @contextmanager

@@ -73,7 +73,9 @@ class Settings(BaseSettings):
     qdrant_url: str = ""
     qdrant_api_key: SecretStr | None = None
 
-    writer: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    writer: str = "HuggingFaceTB/SmolLM3-3B"
+    writer_key: SecretStr | None = None
+    scorer: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     summarizer: str = "facebook/bart-large-cnn"
     # A library keeps the models that it was made with: these two choose them for a new one.
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
@@ -81,13 +83,13 @@ class Settings(BaseSettings):
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     multilingual_embedder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     name_tagger: str = "dslim/bert-base-NER"
-    describer: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
+    describer: str = "HuggingFaceTB/SmolVLM-500M-Instruct"
     judge: str = "facebook/bart-large-mnli"
     transcriber: str = "openai/whisper-base"
     voice: str = "en_US-ljspeech-medium"
 
     def offered_models(self) -> list[str]:
-        return [self.writer, self.embedder, self.voice, *self.models]
+        return [self.writer, self.scorer, self.embedder, self.voice, *self.models]
 
     @field_validator("roots", "models", "studio_hosts", mode="before")
     @classmethod

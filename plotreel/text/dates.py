@@ -30,3 +30,12 @@ def read_dates(texts: Sequence[str]) -> list[str]:
     day_first = any(int(found[1]) > 12 or found[2] == "." for found in figures)
     is_known = day_first != any(int(found[3]) > 12 for found in figures)
     return [iso_date(text, day_first) if is_known or iso_date(text) == iso_date(text, True) else "" for text in texts]
+
+
+def spoken_date(iso: str) -> str:
+    """Such as "April 10, 2026". Empty for none."""
+    try:
+        day = datetime.fromisoformat(iso)
+    except ValueError:
+        return ""
+    return f"{day:%B} {day.day}, {day.year}"

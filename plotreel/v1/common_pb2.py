@@ -24,15 +24,17 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plotreel/v1/common.proto\x12\x0bplotreel.v1\"V\n\x08Progress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x01\x12\r\n\x05total\x18\x03 \x01(\x01\x12\x0e\n\x06notice\x18\x04 \x01(\t\x12\x0e\n\x06\x64rafts\x18\x05 \x03(\t*3\n\x06Preset\x12\x16\n\x12PRESET_UNSPECIFIED\x10\x00\x12\x11\n\rPRESET_THESIS\x10\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plotreel/v1/common.proto\x12\x0bplotreel.v1\"V\n\x08Progress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\x01\x12\r\n\x05total\x18\x03 \x01(\x01\x12\x0e\n\x06notice\x18\x04 \x01(\t\x12\x0e\n\x06\x64rafts\x18\x05 \x03(\t\"o\n\x08\x45vidence\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x0c\n\x04\x64\x61te\x18\x04 \x01(\t\x12\x15\n\rstart_seconds\x18\x05 \x01(\x01\x12\x13\n\x0b\x65nd_seconds\x18\x06 \x01(\x01*3\n\x06Preset\x12\x16\n\x12PRESET_UNSPECIFIED\x10\x00\x12\x11\n\rPRESET_THESIS\x10\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plotreel.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PRESET']._serialized_start=129
-  _globals['_PRESET']._serialized_end=180
+  _globals['_PRESET']._serialized_start=242
+  _globals['_PRESET']._serialized_end=293
   _globals['_PROGRESS']._serialized_start=41
   _globals['_PROGRESS']._serialized_end=127
+  _globals['_EVIDENCE']._serialized_start=129
+  _globals['_EVIDENCE']._serialized_end=240
 # @@protoc_insertion_point(module_scope)

@@ -89,6 +89,7 @@ class MakeRequest(_message.Message):
     BRIEF_FIELD_NUMBER: _builtins.int
     SCRIPT_FIELD_NUMBER: _builtins.int
     SCRIPT_FILE_FIELD_NUMBER: _builtins.int
+    ABOUT_FIELD_NUMBER: _builtins.int
     LIBRARY_FIELD_NUMBER: _builtins.int
     FOOTAGE_URI_FIELD_NUMBER: _builtins.int
     OUTPUT_URI_FIELD_NUMBER: _builtins.int
@@ -122,7 +123,7 @@ class MakeRequest(_message.Message):
     preset: _common_pb2.Preset.ValueType
     """Values for the fields that are left unset, here and in the brief and the searches."""
     plot_only: _builtins.bool
-    """Stops when the brief's plot is written, so that it can be edited and given back as a script."""
+    """Stops when the plot or narration is written, so that it can be edited and given back as a script."""
     plot_genre: _builtins.str
     """Marks a script as a plot in this genre: fiction, with invented names, whose scenes take the nearest shots."""
     drawn: Global___Drawn.ValueType
@@ -138,6 +139,10 @@ class MakeRequest(_message.Message):
     @_builtins.property
     def script_file(self) -> Global___ScriptFile:
         """The same as a file, which may also be a Word document."""
+
+    @_builtins.property
+    def about(self) -> _plotgen_pb2.About:
+        """A factual narration is written from what the library holds."""
 
     @_builtins.property
     def settings(self) -> _timeline_pb2.RenderSettings:
@@ -163,6 +168,7 @@ class MakeRequest(_message.Message):
         brief: _plotgen_pb2.Brief | None = ...,
         script: _builtins.str = ...,
         script_file: Global___ScriptFile | None = ...,
+        about: _plotgen_pb2.About | None = ...,
         library: _builtins.str = ...,
         footage_uri: _builtins.str = ...,
         output_uri: _builtins.str = ...,
@@ -180,11 +186,11 @@ class MakeRequest(_message.Message):
         earlier: _timeline_pb2.Timeline | None = ...,
         fresh: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "earlier", b"earlier", "matching", b"matching", "script", b"script", "script_file", b"script_file", "settings", b"settings", "story", b"story"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "brief", b"brief", "earlier", b"earlier", "matching", b"matching", "script", b"script", "script_file", b"script_file", "settings", b"settings", "story", b"story"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "drawn", b"drawn", "earlier", b"earlier", "footage_uri", b"footage_uri", "fresh", b"fresh", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_genre", b"plot_genre", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "script_file", b"script_file", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "brief", b"brief", "drawn", b"drawn", "earlier", b"earlier", "footage_uri", b"footage_uri", "fresh", b"fresh", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_genre", b"plot_genre", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "script_file", b"script_file", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script", "script_file"]  # noqa: Y015
+    _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script", "script_file", "about"]  # noqa: Y015
     _WhichOneofArgType_story: _TypeAlias = _typing.Literal["story", b"story"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_story) -> _WhichOneofReturnType_story | None: ...
 
@@ -230,7 +236,7 @@ class Matching(_message.Message):
     TOP_K_FIELD_NUMBER: _builtins.int
     NAMES_FIELD_NUMBER: _builtins.int
     drafts: _builtins.int
-    """Plots to draft for the footage, of which the best covered is kept. Default 4. With 0, one is written blind."""
+    """Plots to draft for the footage, of which the best covered is kept. Default 1. With 0, one is written blind."""
     iterations: _builtins.int
     """The most passes of the loop, counting the first search. Default 8."""
     unguarded: _builtins.bool

@@ -47,7 +47,9 @@ class Brief(_message.Message):
     seed: _builtins.int
     """The same seed and request give the same plots on the same machine."""
     writer: _builtins.str
-    """The language model: a name given to `plotreel train plot`, a hub name or a folder."""
+    """The language model: a name given to `plotreel train plot`, a hub name, a folder, a GGUF file, or the URL of
+    an OpenAI-compatible server.
+    """
     preset: _common_pb2.Preset.ValueType
     """Values for the fields that are left unset."""
     top_k: _builtins.int
@@ -172,9 +174,9 @@ class PerplexityRequest(_message.Message):
     MODEL_FIELD_NUMBER: _builtins.int
     PRECISION_FIELD_NUMBER: _builtins.int
     model: _builtins.str
-    """The language model. Default: the server's writer."""
+    """The language model. Default: the server's scorer."""
     precision: _builtins.str
-    """"int8", the default, or "float32"."""
+    """"float32" is exact. The default, which may be written "int8", is quicker where the hardware allows."""
     @_builtins.property
     def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 1,000."""
@@ -285,6 +287,8 @@ class Plot(_message.Message):
     GENRE_FIELD_NUMBER: _builtins.int
     SENTENCES_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
+    SHOTS_FIELD_NUMBER: _builtins.int
+    SUPPORTS_FIELD_NUMBER: _builtins.int
     genre: _builtins.str
     """The genre asked for."""
     title: _builtins.str
@@ -293,17 +297,227 @@ class Plot(_message.Message):
     def sentences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The story."""
 
+    @_builtins.property
+    def shots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The footage that it was written for, as in `SearchRequest.favoured_shots`."""
+
+    @_builtins.property
+    def supports(self) -> _containers.RepeatedCompositeFieldContainer[Global___Support]:
+        """In a factual narration, one for each sentence."""
+
     def __init__(
         self,
         *,
         genre: _builtins.str = ...,
         sentences: _abc.Iterable[_builtins.str] | None = ...,
         title: _builtins.str = ...,
+        shots: _abc.Iterable[_builtins.int] | None = ...,
+        supports: _abc.Iterable[Global___Support] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["genre", b"genre", "sentences", b"sentences", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["genre", b"genre", "sentences", b"sentences", "shots", b"shots", "supports", b"supports", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Plot: _TypeAlias = Plot  # noqa: Y015
+
+@_typing.final
+class About(_message.Message):
+    """What a factual film should be. Its length is in the settings, and is 60 s by default."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    WRITER_FIELD_NUMBER: _builtins.int
+    subject: _builtins.str
+    """What it is about."""
+    writer: _builtins.str
+    """As in Brief."""
+    def __init__(
+        self,
+        *,
+        subject: _builtins.str = ...,
+        writer: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["subject", b"subject", "writer", b"writer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___About: _TypeAlias = About  # noqa: Y015
+
+@_typing.final
+class Support(_message.Message):
+    """What a sentence rests on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Evidence]:
+        """Every name and number in the sentence is in one of these."""
+
+    def __init__(
+        self,
+        *,
+        sources: _abc.Iterable[_common_pb2.Evidence] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sources", b"sources"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Support: _TypeAlias = Support  # noqa: Y015
+
+@_typing.final
+class WriteAccountRequest(_message.Message):
+    """A request for a factual narration."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    EVIDENCE_FIELD_NUMBER: _builtins.int
+    WRITER_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    subject: _builtins.str
+    """What it is about."""
+    writer: _builtins.str
+    """As in Brief."""
+    sentences: _builtins.int
+    """How many sentences. Default: one for each piece of evidence."""
+    @_builtins.property
+    def evidence(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Evidence]:
+        """All that it may say, in the order to say it. At most 200."""
+
+    def __init__(
+        self,
+        *,
+        subject: _builtins.str = ...,
+        evidence: _abc.Iterable[_common_pb2.Evidence] | None = ...,
+        writer: _builtins.str = ...,
+        sentences: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["evidence", b"evidence", "sentences", b"sentences", "subject", b"subject", "writer", b"writer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WriteAccountRequest: _TypeAlias = WriteAccountRequest  # noqa: Y015
+
+@_typing.final
+class WriteAccountResponse(_message.Message):
+    """Progress, and at the end the narration."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    PLOT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _common_pb2.Progress:
+        """Set on every message but the last."""
+
+    @_builtins.property
+    def plot(self) -> Global___Plot:
+        """Set on the last message."""
+
+    def __init__(
+        self,
+        *,
+        progress: _common_pb2.Progress | None = ...,
+        plot: Global___Plot | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plot", b"plot", "progress", b"progress"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["plot", b"plot", "progress", b"progress"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WriteAccountResponse: _TypeAlias = WriteAccountResponse  # noqa: Y015
+
+@_typing.final
+class ReviseRequest(_message.Message):
+    """Lines whose pictures do not show them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WRITER_FIELD_NUMBER: _builtins.int
+    MISMATCHES_FIELD_NUMBER: _builtins.int
+    writer: _builtins.str
+    """As in Brief. One that does not follow instructions rewrites nothing."""
+    @_builtins.property
+    def mismatches(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mismatch]:
+        """At most 100."""
+
+    def __init__(
+        self,
+        *,
+        writer: _builtins.str = ...,
+        mismatches: _abc.Iterable[Global___Mismatch] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["mismatches", b"mismatches", "writer", b"writer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviseRequest: _TypeAlias = ReviseRequest  # noqa: Y015
+
+@_typing.final
+class Mismatch(_message.Message):
+    """A line, and the picture that it is heard over."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SENTENCE_FIELD_NUMBER: _builtins.int
+    SHOWN_FIELD_NUMBER: _builtins.int
+    sentence: _builtins.str
+    """The line."""
+    shown: _builtins.str
+    """What the picture shows."""
+    def __init__(
+        self,
+        *,
+        sentence: _builtins.str = ...,
+        shown: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sentence", b"sentence", "shown", b"shown"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Mismatch: _TypeAlias = Mismatch  # noqa: Y015
+
+@_typing.final
+class ReviseResponse(_message.Message):
+    """Progress, and at the end the lines."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    SENTENCES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _common_pb2.Progress:
+        """Set on every message but the last."""
+
+    @_builtins.property
+    def sentences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """One for each mismatch. It is empty if the writer gave no whole sentence."""
+
+    def __init__(
+        self,
+        *,
+        progress: _common_pb2.Progress | None = ...,
+        sentences: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "sentences", b"sentences"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviseResponse: _TypeAlias = ReviseResponse  # noqa: Y015

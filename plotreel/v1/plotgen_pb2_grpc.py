@@ -40,6 +40,16 @@ class PlotgenServiceStub:
                 request_serializer=plotreel_dot_v1_dot_plotgen__pb2.WritePlotsRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_plotgen__pb2.WritePlotsResponse.FromString,
                 _registered_method=True)
+        self.WriteAccount = channel.unary_stream(
+                '/plotreel.v1.PlotgenService/WriteAccount',
+                request_serializer=plotreel_dot_v1_dot_plotgen__pb2.WriteAccountRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_plotgen__pb2.WriteAccountResponse.FromString,
+                _registered_method=True)
+        self.Revise = channel.unary_stream(
+                '/plotreel.v1.PlotgenService/Revise',
+                request_serializer=plotreel_dot_v1_dot_plotgen__pb2.ReviseRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_plotgen__pb2.ReviseResponse.FromString,
+                _registered_method=True)
         self.Perplexity = channel.unary_unary(
                 '/plotreel.v1.PlotgenService/Perplexity',
                 request_serializer=plotreel_dot_v1_dot_plotgen__pb2.PerplexityRequest.SerializeToString,
@@ -53,6 +63,20 @@ class PlotgenServiceServicer:
 
     def WritePlots(self, request, context):
         """Writes plots in a genre. The last message holds them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WriteAccount(self, request, context):
+        """Drafts a factual narration from some evidence, and does not check it. The last message holds it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Revise(self, request, context):
+        """Rewrites lines of a story towards what their pictures show. The last message holds them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -72,6 +96,16 @@ def add_PlotgenServiceServicer_to_server(servicer, server):
                     servicer.WritePlots,
                     request_deserializer=plotreel_dot_v1_dot_plotgen__pb2.WritePlotsRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_plotgen__pb2.WritePlotsResponse.SerializeToString,
+            ),
+            'WriteAccount': grpc.unary_stream_rpc_method_handler(
+                    servicer.WriteAccount,
+                    request_deserializer=plotreel_dot_v1_dot_plotgen__pb2.WriteAccountRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_plotgen__pb2.WriteAccountResponse.SerializeToString,
+            ),
+            'Revise': grpc.unary_stream_rpc_method_handler(
+                    servicer.Revise,
+                    request_deserializer=plotreel_dot_v1_dot_plotgen__pb2.ReviseRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_plotgen__pb2.ReviseResponse.SerializeToString,
             ),
             'Perplexity': grpc.unary_unary_rpc_method_handler(
                     servicer.Perplexity,
@@ -107,6 +141,60 @@ class PlotgenService:
             '/plotreel.v1.PlotgenService/WritePlots',
             plotreel_dot_v1_dot_plotgen__pb2.WritePlotsRequest.SerializeToString,
             plotreel_dot_v1_dot_plotgen__pb2.WritePlotsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WriteAccount(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/plotreel.v1.PlotgenService/WriteAccount',
+            plotreel_dot_v1_dot_plotgen__pb2.WriteAccountRequest.SerializeToString,
+            plotreel_dot_v1_dot_plotgen__pb2.WriteAccountResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Revise(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/plotreel.v1.PlotgenService/Revise',
+            plotreel_dot_v1_dot_plotgen__pb2.ReviseRequest.SerializeToString,
+            plotreel_dot_v1_dot_plotgen__pb2.ReviseResponse.FromString,
             options,
             channel_credentials,
             insecure,

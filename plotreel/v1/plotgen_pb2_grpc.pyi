@@ -35,6 +35,10 @@ class PlotgenServiceStub:
     def __new__(cls, channel: _aio.Channel) -> PlotgenServiceAsyncStub: ...
     WritePlots: _grpc.UnaryStreamMultiCallable[_plotgen_pb2.WritePlotsRequest, _plotgen_pb2.WritePlotsResponse]
     """Writes plots in a genre. The last message holds them."""
+    WriteAccount: _grpc.UnaryStreamMultiCallable[_plotgen_pb2.WriteAccountRequest, _plotgen_pb2.WriteAccountResponse]
+    """Drafts a factual narration from some evidence, and does not check it. The last message holds it."""
+    Revise: _grpc.UnaryStreamMultiCallable[_plotgen_pb2.ReviseRequest, _plotgen_pb2.ReviseResponse]
+    """Rewrites lines of a story towards what their pictures show. The last message holds them."""
     Perplexity: _grpc.UnaryUnaryMultiCallable[_plotgen_pb2.PerplexityRequest, _plotgen_pb2.PerplexityResponse]
     """Measures how fluent texts are to a language model."""
 
@@ -45,6 +49,10 @@ class PlotgenServiceAsyncStub(PlotgenServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     WritePlots: _aio.UnaryStreamMultiCallable[_plotgen_pb2.WritePlotsRequest, _plotgen_pb2.WritePlotsResponse]  # type: ignore[assignment]
     """Writes plots in a genre. The last message holds them."""
+    WriteAccount: _aio.UnaryStreamMultiCallable[_plotgen_pb2.WriteAccountRequest, _plotgen_pb2.WriteAccountResponse]  # type: ignore[assignment]
+    """Drafts a factual narration from some evidence, and does not check it. The last message holds it."""
+    Revise: _aio.UnaryStreamMultiCallable[_plotgen_pb2.ReviseRequest, _plotgen_pb2.ReviseResponse]  # type: ignore[assignment]
+    """Rewrites lines of a story towards what their pictures show. The last message holds them."""
     Perplexity: _aio.UnaryUnaryMultiCallable[_plotgen_pb2.PerplexityRequest, _plotgen_pb2.PerplexityResponse]  # type: ignore[assignment]
     """Measures how fluent texts are to a language model."""
 
@@ -58,6 +66,22 @@ class PlotgenServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_plotgen_pb2.WritePlotsResponse], _abc.AsyncIterator[_plotgen_pb2.WritePlotsResponse]]:
         """Writes plots in a genre. The last message holds them."""
+
+    @_abc_1.abstractmethod
+    def WriteAccount(
+        self,
+        request: _plotgen_pb2.WriteAccountRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_plotgen_pb2.WriteAccountResponse], _abc.AsyncIterator[_plotgen_pb2.WriteAccountResponse]]:
+        """Drafts a factual narration from some evidence, and does not check it. The last message holds it."""
+
+    @_abc_1.abstractmethod
+    def Revise(
+        self,
+        request: _plotgen_pb2.ReviseRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_plotgen_pb2.ReviseResponse], _abc.AsyncIterator[_plotgen_pb2.ReviseResponse]]:
+        """Rewrites lines of a story towards what their pictures show. The last message holds them."""
 
     @_abc_1.abstractmethod
     def Perplexity(

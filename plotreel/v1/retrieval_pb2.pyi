@@ -283,6 +283,7 @@ class SearchRequest(_message.Message):
     MAX_SECONDS_FIELD_NUMBER: _builtins.int
     RERANK_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    FAVOURED_SHOTS_FIELD_NUMBER: _builtins.int
     library: _builtins.str
     """Default "default"."""
     limit: _builtins.int
@@ -313,6 +314,10 @@ class SearchRequest(_message.Message):
     def without(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Ranking signals to leave out: "words", "neighbours", "description", "picture", "reranker"."""
 
+    @_builtins.property
+    def favoured_shots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Up to 100 shots, as Describe gives them. They, and shots like them, rank higher for a query with a `story`."""
+
     def __init__(
         self,
         *,
@@ -329,10 +334,11 @@ class SearchRequest(_message.Message):
         max_seconds: _builtins.float = ...,
         rerank: _builtins.int = ...,
         language: _builtins.str = ...,
+        favoured_shots: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["folder_uri", b"folder_uri", "language", b"language", "library", b"library", "limit", b"limit", "max_seconds", b"max_seconds", "min_seconds", b"min_seconds", "names", b"names", "online_only", b"online_only", "preset", b"preset", "queries", b"queries", "rerank", b"rerank", "top_k", b"top_k", "without", b"without"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["favoured_shots", b"favoured_shots", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "limit", b"limit", "max_seconds", b"max_seconds", "min_seconds", b"min_seconds", "names", b"names", "online_only", b"online_only", "preset", b"preset", "queries", b"queries", "rerank", b"rerank", "top_k", b"top_k", "without", b"without"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -466,6 +472,9 @@ class DescribeRequest(_message.Message):
     FOLDER_URI_FIELD_NUMBER: _builtins.int
     ONLINE_ONLY_FIELD_NUMBER: _builtins.int
     GENRE_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    SUBJECTS_FIELD_NUMBER: _builtins.int
+    SPANS_FIELD_NUMBER: _builtins.int
     library: _builtins.str
     """Default "default"."""
     folder_uri: _builtins.str
@@ -474,6 +483,16 @@ class DescribeRequest(_message.Message):
     """Leaves out sources that cannot be rendered."""
     genre: _builtins.str
     """The genre to suit."""
+    seed: _builtins.int
+    """Another seed gathers other footage."""
+    @_builtins.property
+    def subjects(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 100 characters and events to suit."""
+
+    @_builtins.property
+    def spans(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Span]:
+        """In place of gathering footage, describes the shot in the middle of each of these, at most 100."""
+
     def __init__(
         self,
         *,
@@ -481,10 +500,13 @@ class DescribeRequest(_message.Message):
         folder_uri: _builtins.str = ...,
         online_only: _builtins.bool = ...,
         genre: _builtins.str = ...,
+        seed: _builtins.int = ...,
+        subjects: _abc.Iterable[_builtins.str] | None = ...,
+        spans: _abc.Iterable[_timeline_pb2.Span] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["folder_uri", b"folder_uri", "genre", b"genre", "library", b"library", "online_only", b"online_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["folder_uri", b"folder_uri", "genre", b"genre", "library", b"library", "online_only", b"online_only", "seed", b"seed", "spans", b"spans", "subjects", b"subjects"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -497,22 +519,92 @@ class DescribeResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     MATERIAL_FIELD_NUMBER: _builtins.int
+    SHOTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def material(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Short phrases with no one's name in them, best suited first."""
+        """Short phrases with no one's name in them, best suited first.
+        With `spans`, one for each, which is empty if nothing true was found to say.
+        """
+
+    @_builtins.property
+    def shots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The shots that were gathered, for `SearchRequest.favoured_shots`."""
 
     def __init__(
         self,
         *,
         material: _abc.Iterable[_builtins.str] | None = ...,
+        shots: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["material", b"material"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["material", b"material", "shots", b"shots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DescribeResponse: _TypeAlias = DescribeResponse  # noqa: Y015
+
+@_typing.final
+class ResearchRequest(_message.Message):
+    """Asks what a library says on a subject."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    FOLDER_URI_FIELD_NUMBER: _builtins.int
+    ONLINE_ONLY_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    library: _builtins.str
+    """Default "default"."""
+    folder_uri: _builtins.str
+    """Considers only the sources under this folder."""
+    online_only: _builtins.bool
+    """Leaves out sources that cannot be rendered."""
+    subject: _builtins.str
+    """The subject, in English."""
+    limit: _builtins.int
+    """The most pieces of evidence to return. Default 10, at most 200."""
+    def __init__(
+        self,
+        *,
+        library: _builtins.str = ...,
+        folder_uri: _builtins.str = ...,
+        online_only: _builtins.bool = ...,
+        subject: _builtins.str = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["folder_uri", b"folder_uri", "library", b"library", "limit", b"limit", "online_only", b"online_only", "subject", b"subject"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResearchRequest: _TypeAlias = ResearchRequest  # noqa: Y015
+
+@_typing.final
+class ResearchResponse(_message.Message):
+    """What a library says on a subject."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVIDENCE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def evidence(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Evidence]:
+        """No two say the same. In order of date, and then of their place in their source. Empty if it has nothing."""
+
+    def __init__(
+        self,
+        *,
+        evidence: _abc.Iterable[_common_pb2.Evidence] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["evidence", b"evidence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResearchResponse: _TypeAlias = ResearchResponse  # noqa: Y015
 
 @_typing.final
 class CompareRequest(_message.Message):

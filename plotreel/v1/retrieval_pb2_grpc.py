@@ -50,6 +50,11 @@ class RetrievalServiceStub:
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.DescribeRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.DescribeResponse.FromString,
                 _registered_method=True)
+        self.Research = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/Research',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.ResearchRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.ResearchResponse.FromString,
+                _registered_method=True)
         self.Compare = channel.unary_unary(
                 '/plotreel.v1.RetrievalService/Compare',
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.CompareRequest.SerializeToString,
@@ -112,6 +117,13 @@ class RetrievalServiceServicer:
 
     def Describe(self, request, context):
         """Says in a few phrases what a library holds that could suit a genre.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Research(self, request, context):
+        """Gathers what a library's speech and descriptions say on a subject.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -190,6 +202,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.Describe,
                     request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.DescribeRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_retrieval__pb2.DescribeResponse.SerializeToString,
+            ),
+            'Research': grpc.unary_unary_rpc_method_handler(
+                    servicer.Research,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.ResearchRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.ResearchResponse.SerializeToString,
             ),
             'Compare': grpc.unary_unary_rpc_method_handler(
                     servicer.Compare,
@@ -314,6 +331,33 @@ class RetrievalService:
             '/plotreel.v1.RetrievalService/Describe',
             plotreel_dot_v1_dot_retrieval__pb2.DescribeRequest.SerializeToString,
             plotreel_dot_v1_dot_retrieval__pb2.DescribeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Research(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/Research',
+            plotreel_dot_v1_dot_retrieval__pb2.ResearchRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.ResearchResponse.FromString,
             options,
             channel_credentials,
             insecure,

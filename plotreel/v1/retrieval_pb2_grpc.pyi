@@ -39,6 +39,8 @@ class RetrievalServiceStub:
     """Finds the best clips for each query."""
     Describe: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.DescribeRequest, _retrieval_pb2.DescribeResponse]
     """Says in a few phrases what a library holds that could suit a genre."""
+    Research: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ResearchRequest, _retrieval_pb2.ResearchResponse]
+    """Gathers what a library's speech and descriptions say on a subject."""
     Compare: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.CompareRequest, _retrieval_pb2.CompareResponse]
     """Compares texts in pairs."""
     ListLibraries: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ListLibrariesRequest, _retrieval_pb2.ListLibrariesResponse]
@@ -67,6 +69,8 @@ class RetrievalServiceAsyncStub(RetrievalServiceStub):
     """Finds the best clips for each query."""
     Describe: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.DescribeRequest, _retrieval_pb2.DescribeResponse]  # type: ignore[assignment]
     """Says in a few phrases what a library holds that could suit a genre."""
+    Research: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ResearchRequest, _retrieval_pb2.ResearchResponse]  # type: ignore[assignment]
+    """Gathers what a library's speech and descriptions say on a subject."""
     Compare: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CompareRequest, _retrieval_pb2.CompareResponse]  # type: ignore[assignment]
     """Compares texts in pairs."""
     ListLibraries: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListLibrariesRequest, _retrieval_pb2.ListLibrariesResponse]  # type: ignore[assignment]
@@ -110,6 +114,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retrieval_pb2.DescribeResponse, _abc.Awaitable[_retrieval_pb2.DescribeResponse]]:
         """Says in a few phrases what a library holds that could suit a genre."""
+
+    @_abc_1.abstractmethod
+    def Research(
+        self,
+        request: _retrieval_pb2.ResearchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.ResearchResponse, _abc.Awaitable[_retrieval_pb2.ResearchResponse]]:
+        """Gathers what a library's speech and descriptions say on a subject."""
 
     @_abc_1.abstractmethod
     def Compare(

@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from plotreel.v1 import common_pb2 as _common_pb2
 from plotreel.v1 import plotgen_pb2 as _plotgen_pb2
 import builtins as _builtins
 import sys
@@ -40,7 +41,7 @@ class Timeline(_message.Message):
     genre: _builtins.str
     """The genre that the plot was written in. Empty for a user's script."""
     fiction: _builtins.bool
-    """Whether a model wrote or rewrote any sentence."""
+    """Whether a model made up the story, or rewrote any sentence of a script."""
     library: _builtins.str
     """The library that it was cut from."""
     @_builtins.property
@@ -88,6 +89,8 @@ class Origin(_message.Message):
     SETTINGS_FIELD_NUMBER: _builtins.int
     SCENES_FIELD_NUMBER: _builtins.int
     ASKED_FIELD_NUMBER: _builtins.int
+    SHOTS_FIELD_NUMBER: _builtins.int
+    ABOUT_FIELD_NUMBER: _builtins.int
     footage_uri: _builtins.str
     """The folder that it was cut from, if it was not the whole library."""
     method: _builtins.str
@@ -110,6 +113,14 @@ class Origin(_message.Message):
     def asked(self) -> Global___RenderSettings:
         """The settings that were asked for."""
 
+    @_builtins.property
+    def shots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The footage that its plot was written for."""
+
+    @_builtins.property
+    def about(self) -> _plotgen_pb2.About:
+        """What its narration was written about, if it is a factual film."""
+
     def __init__(
         self,
         *,
@@ -120,10 +131,12 @@ class Origin(_message.Message):
         settings: Global___RenderSettings | None = ...,
         scenes: _abc.Iterable[Global___ChosenScene] | None = ...,
         asked: Global___RenderSettings | None = ...,
+        shots: _abc.Iterable[_builtins.int] | None = ...,
+        about: _plotgen_pb2.About | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["asked", b"asked", "brief", b"brief", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "asked", b"asked", "brief", b"brief", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked", b"asked", "brief", b"brief", "footage_uri", b"footage_uri", "method", b"method", "scenes", b"scenes", "settings", b"settings", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "asked", b"asked", "brief", b"brief", "footage_uri", b"footage_uri", "method", b"method", "scenes", b"scenes", "settings", b"settings", "shots", b"shots", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -327,6 +340,7 @@ class Scene(_message.Message):
     FADE_OUT_FIELD_NUMBER: _builtins.int
     WEAK_REASON_FIELD_NUMBER: _builtins.int
     WANTED_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
     script_text: _builtins.str
     """The sentence as first written."""
     text: _builtins.str
@@ -334,7 +348,7 @@ class Scene(_message.Message):
     weak: _builtins.bool
     """Whether its picture is a stand-in, or runs out, so that the user should look at it."""
     stop_reason: _builtins.str
-    """Why the loop stopped: "fixed point", "cycle", "limit", "no speech", "kept" or "rejected"."""
+    """Why the loop stopped: "agreed", "fixed point", "cycle", "limit", "no speech", "kept" or "rejected"."""
     card_seconds: _builtins.float
     """How long a plain card is shown: for a text card, or after clips that run out before the line does."""
     film_seconds: _builtins.float
@@ -381,6 +395,10 @@ class Scene(_message.Message):
     def wanted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What it lacks, as shots to go and get."""
 
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Evidence]:
+        """In a factual film, what supports `script_text`."""
+
     def __init__(
         self,
         *,
@@ -406,10 +424,11 @@ class Scene(_message.Message):
         fade_out: _builtins.bool = ...,
         weak_reason: _builtins.str = ...,
         wanted: _abc.Iterable[_builtins.str] | None = ...,
+        sources: _abc.Iterable[_common_pb2.Evidence] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "card", b"card", "card_seconds", b"card_seconds", "clip", b"clip", "direction", b"direction", "extra_clips", b"extra_clips", "fade_in", b"fade_in", "fade_out", b"fade_out", "film_seconds", b"film_seconds", "hold", b"hold", "id", b"id", "iterations", b"iterations", "locked", b"locked", "pause_seconds", b"pause_seconds", "script_text", b"script_text", "section", b"section", "stop_reason", b"stop_reason", "super_text", b"super_text", "text", b"text", "wanted", b"wanted", "weak", b"weak", "weak_reason", b"weak_reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "card", b"card", "card_seconds", b"card_seconds", "clip", b"clip", "direction", b"direction", "extra_clips", b"extra_clips", "fade_in", b"fade_in", "fade_out", b"fade_out", "film_seconds", b"film_seconds", "hold", b"hold", "id", b"id", "iterations", b"iterations", "locked", b"locked", "pause_seconds", b"pause_seconds", "script_text", b"script_text", "section", b"section", "sources", b"sources", "stop_reason", b"stop_reason", "super_text", b"super_text", "text", b"text", "wanted", b"wanted", "weak", b"weak", "weak_reason", b"weak_reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -544,12 +563,15 @@ class Iteration(_message.Message):
     MERGED_FIELD_NUMBER: _builtins.int
     REJECTION_FIELD_NUMBER: _builtins.int
     DEPARTURES_FIELD_NUMBER: _builtins.int
+    SHOWN_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The sentence that was searched for."""
     merged: _builtins.str
-    """The merge of the sentence and the clip's speech, if one was made."""
+    """The merge of the sentence and what the clip says or shows, if one was made."""
     rejection: _builtins.str
     """Why the merge was not accepted, if it was not."""
+    shown: _builtins.str
+    """What the clip shows, if the sentence was rewritten towards that."""
     @_builtins.property
     def clip(self) -> Global___Clip:
         """The best clip for it."""
@@ -566,10 +588,11 @@ class Iteration(_message.Message):
         merged: _builtins.str = ...,
         rejection: _builtins.str = ...,
         departures: _abc.Iterable[_builtins.str] | None = ...,
+        shown: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip", "departures", b"departures", "merged", b"merged", "rejection", b"rejection", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip", "departures", b"departures", "merged", b"merged", "rejection", b"rejection", "shown", b"shown", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

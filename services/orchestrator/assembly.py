@@ -14,14 +14,16 @@ from plotreel.timeline.relink import has_changed, require_unchanged_sources
 from plotreel.timeline.settings import completed
 from plotreel.timeline.sources import is_offline, located
 from plotreel.v1.orchestrator_pb2 import DRAWN_ALL, MakeRequest
+from plotreel.v1.plotgen_pb2 import Plot
 from plotreel.v1.retrieval_pb2 import Ranking
-from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Timeline
+from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
 
 from .cut.conform import conform
 from .cut.covering import Covering, take_best_clips
 from .cut.fitting import Target
 from .cut.footage import Footage, subject_of
 from .cut.screening import Screening
+from .cut.takes import without
 from .edits.carry import Carried, Merged, afresh, edited_settings, keep_scenes, merge
 from .edits.earlier import folder_of, is_of_same_footage
 from .edits.origin import method_of, record_pictures
@@ -30,7 +32,8 @@ from .script.lines import Line
 from .script.reading import Script
 from .soundtrack.music import by_mood, tracks_in
 from .soundtrack.timing import Passage, lay_soundtrack
-from .story.matching import match
+from .story.convergence import Convergence
+from .story.matching import match, runs_thesis_loop
 from .story.writing import brief_of
 
 # The settings that decide how long a scene lasts.
@@ -38,11 +41,18 @@ TIMING = ("audio", "voice", "fps", "crossfade_seconds", "length_seconds")
 
 
 class Assembly:
-    def __init__(self, request: MakeRequest, peers: Stubs, earlier: Timeline, script: Script) -> None:
+    def __init__(self, request: MakeRequest, peers: Stubs, earlier: Timeline, script: Script, plot: Plot) -> None:
+        """`plot` is what the script came from. It is empty for the user's own."""
         self.request, self.peers, self.earlier, self.script = request, peers, earlier, script
         self.footage = Footage.for_request(peers, request, script.language)
+        self.footage.scope.favoured_shots.extend(plot.shots)
+        self.plot = plot
         self.genre = request.brief.genre or request.plot_genre
         self.timeline = Timeline(format_version=FORMAT_VERSION, genre=self.genre, library=self.footage.scope.library)
+        self.timeline.origin.shots.extend(plot.shots)
+        # Both are set when shots are chosen.
+        self.soundtrack: list[Passage] = []
+        self.targets: dict[int, Target] = {}
 
     def cut(self) -> Timeline:
         timeline, merged = self.timeline, self._merged(self.script.lines)
@@ -50,17 +60,18 @@ class Assembly:
         timeline.scenes.extend(carried.scene for carried in merged.scenes)
         for carried, scene in zip(merged.scenes, timeline.scenes, strict=True):
             carried.scene = scene
+        self._cite_sources()
         edited = self._set_title_and_settings()
         self._take_out_forbidden(merged.scenes)
         self.footage.score_again(timeline, [at for at, carried in enumerate(merged.scenes) if carried.line_changed])
         recut = self._clear_for_cutting(merged.scenes)
         rankings = self._match(merged.scenes, recut)
-        soundtrack = lay_soundtrack(timeline, self.peers)
-        targets = dict.fromkeys(recut, Target()) | self._choose_shots(rankings, recut, soundtrack)
+        self._choose_shots(rankings, recut)
+        self._converge(merged.scenes, rankings, recut)
         is_rewritten = any(chosen.text not in ("", chosen.script_text) for chosen in merged.chosen)
         timeline.fiction = bool(self.genre) or self.request.HasField("brief") or is_rewritten
         self._require_indexed_sources()
-        conform(timeline, self.peers, self._with_refits(targets, merged.scenes), soundtrack=soundtrack)
+        conform(timeline, self.peers, self._with_refits(self.targets, merged.scenes), soundtrack=self.soundtrack)
         self._record(merged)
         if self.earlier.scenes:
             report_edits(merged, edited)
@@ -78,6 +89,13 @@ class Assembly:
         tasks.notify(f"The earlier timeline {cause}, so this film starts afresh.")
         self.earlier = Timeline()
         return afresh(lines)
+
+    def _cite_sources(self) -> None:
+        supports = dict(zip(self.plot.sentences, self.plot.supports, strict=False))
+        for scene in self.timeline.scenes:
+            if scene.script_text in supports:
+                scene.ClearField("sources")
+                scene.sources.extend(supports[scene.script_text].sources)
 
     def _set_title_and_settings(self) -> list[str]:
         """Gives the names of those that are the user's edits."""
@@ -142,9 +160,8 @@ class Assembly:
         """Gives the places of the scenes that are cut anew."""
         new_method = self.earlier.origin.method not in ("", method_of(self.request))
         recut = [at for at, c in enumerate(scenes) if not c.has_users_pictures and (c.is_new or new_method)]
-        for scene in (scenes[at].scene for at in recut):
-            set_clips(scene, [])
-            scene.hold, scene.weak, scene.weak_reason = False, not scene.card, ""
+        for at in recut:
+            _clear(scenes[at].scene)
         return recut
 
     def _match(self, scenes: list[Carried], recut: list[int]) -> dict[int, Ranking]:
@@ -153,20 +170,37 @@ class Assembly:
             return {}
         retried = [at for at, c in enumerate(scenes) if c.scene.weak and not (c.has_users_pictures or c.line_changed)]
         places = [at for at in sorted({*recut, *retried}) if subject_of(scenes[at].scene) and not scenes[at].scene.card]
-        fixed = {at for at in places if scenes[at].has_users_words or not scenes[at].is_new}
+        fixed = {at for at in places if not _may_rewrite(scenes[at])}
         rankings = match(self.timeline, places, fixed, self.request, self.footage)
         for carried in (scenes[at] for at in places if at not in fixed):
             if carried.chosen:
                 carried.chosen.text = carried.scene.text
         return dict(zip(places, rankings, strict=True))
 
-    def _choose_shots(
-        self, rankings: dict[int, Ranking], recut: list[int], soundtrack: list[Passage]
-    ) -> dict[int, Target]:
+    def _choose_shots(self, rankings: dict[int, Ranking], recut: list[int]) -> None:
+        self.soundtrack, self.targets = lay_soundtrack(self.timeline, self.peers), dict.fromkeys(recut, Target())
         if self.request.matching.best_clips:
             take_best_clips(self.timeline, rankings)
-            return {}
-        return Covering(self.timeline, soundtrack, self.footage).cover(rankings, retried=rankings.keys() - set(recut))
+        else:
+            covering = Covering(self.timeline, self.soundtrack, self.footage)
+            self.targets |= covering.cover(rankings, retried=rankings.keys() - set(recut))
+
+    def _converge(self, scenes: list[Carried], rankings: dict[int, Ranking], recut: list[int]) -> None:
+        """On the lines of a plot that has just been written."""
+        written = {at: chosen for at in rankings if _may_rewrite(scenes[at]) and (chosen := scenes[at].chosen)}
+        if not self.request.HasField("brief") or runs_thesis_loop(self.request) or not written:
+            return
+
+        def cut_again(changed: list[int], turned_down: list[Clip]) -> None:
+            found = match(self.timeline, changed, changed, self.request, self.footage)
+            rankings.update(zip(changed, found, strict=True))
+            for at in recut:
+                _clear(self.timeline.scenes[at])
+            self._choose_shots({at: without(rankings[at], turned_down) for at in recut if at in rankings}, recut)
+
+        Convergence(self.timeline, written, self.request, self.footage).run(cut_again)
+        for at, chosen in written.items():
+            chosen.text = self.timeline.scenes[at].text
 
     def _require_indexed_sources(self) -> None:
         try:
@@ -193,8 +227,19 @@ class Assembly:
         origin.settings.fps = origin.settings.fps or self.timeline.settings.fps
         if self.request.HasField("brief"):
             origin.brief.CopyFrom(brief_of(self.request))
+        if self.request.HasField("about"):
+            origin.about.CopyFrom(self.request.about)
         origin.scenes.extend(merged.chosen)
         record_pictures(origin, [carried.scene for carried in merged.scenes if not carried.has_users_pictures])
+
+
+def _clear(scene: Scene) -> None:
+    set_clips(scene, [])
+    scene.hold, scene.weak, scene.weak_reason = False, not scene.card, ""
+
+
+def _may_rewrite(carried: Carried) -> bool:
+    return carried.is_new and not carried.has_users_words
 
 
 def _timing(look: RenderSettings) -> list[object]:

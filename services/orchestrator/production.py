@@ -31,6 +31,7 @@ from .edits.operations import apply_edits
 from .script.lines import Line
 from .script.reading import Script, read_script, read_script_file
 from .soundtrack.music import tracks_in
+from .story.account import USUAL_SECONDS, write_account
 from .story.matching import check_matching
 from .story.writing import brief_of, write_plot
 
@@ -52,7 +53,7 @@ def _script_of(request: MakeRequest) -> Script | None:
     if request.HasField("script"):
         return read_script(request.script, language)
     if language not in ("", "en"):
-        raise BadInput("Plots are written in English. For another language, give a script.", "SETTING")
+        raise BadInput("Plots and narrations are written in English. For another language, give a script.", "SETTING")
     return None
 
 
@@ -89,7 +90,11 @@ class Production:
     def make(self, request: MakeRequest) -> None:
         request = with_preset(request)
         if not request.WhichOneof("story"):
-            raise BadInput("A film needs a genre or a script.")
+            raise BadInput("A film needs a genre, a script or a subject.")
+        if request.HasField("about"):
+            request.settings.length_seconds = request.settings.length_seconds or USUAL_SECONDS
+            if request.rewrite or request.drawn:
+                raise BadInput("A factual film cannot be rewritten to fit its footage, or drawn.", "SETTING")
         check_matching(request)
         if not request.plan_only:
             request.output_uri = request.output_uri or _own_output()
@@ -124,7 +129,7 @@ class Production:
     def _plot(self, request: MakeRequest, earlier: Timeline) -> Plot:
         def work() -> Plot:
             kept = None if request.plot_only else earlier_plot(earlier, brief_of(request), request, self.peers)
-            return kept or write_plot(request, self.peers)
+            return kept or (write_account if request.HasField("about") else write_plot)(request, self.peers)
 
         self.result.plot.CopyFrom(self.step("plot", Plot, work, "plot"))
         return self.result.plot
@@ -132,7 +137,8 @@ class Production:
     def _cut(self, request: MakeRequest, earlier: Timeline, script: Script) -> None:
         def work() -> Timeline:
             # A copy, since the step may run twice.
-            return Assembly(request, self.peers, Timeline.FromString(earlier.SerializeToString()), script).cut()
+            copy = Timeline.FromString(earlier.SerializeToString())
+            return Assembly(request, self.peers, copy, script, self.result.plot).cut()
 
         timeline = self.step("cut", Timeline, work, "match")
         self.result.timeline.CopyFrom(timeline)

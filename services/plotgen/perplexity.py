@@ -1,23 +1,39 @@
 """How fluent texts are to a language model."""
 
-import math
+from typing import Any
 
-import numpy as np
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.utils.logging import disable_progress_bar
 
-from plotreel.models.language import LanguageModel, Memory, Text
+from plotreel.errors import BadInput
+from plotreel.models.device import fast_dtype, torch_device
+from plotreel.models.hub import fetch
 from plotreel.runtime import tasks
+from plotreel.runtime.loading import load_once
 
-MAX_TOKENS, TOKENS_A_STEP = 1024, 128
+MAX_TOKENS = 1024
 
 
-def perplexity(prose: str, model: LanguageModel) -> float:
+@load_once
+def _load(name: str, exact: bool) -> tuple[Any, Any]:
+    disable_progress_bar()
+    folder = fetch(name)
+    try:
+        model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32 if exact else fast_dtype())
+    except (ValueError, KeyError, OSError) as error:
+        raise BadInput(f"{name} is not a causal language model.", "MODEL_UNAVAILABLE") from error
+    return model.to(torch_device()), AutoTokenizer.from_pretrained(folder)
+
+
+def perplexity(prose: str, name: str, exact: bool) -> float:
+    tasks.check()
+    model, tokenizer = _load(name, exact)
     # Something must come first, or a text's first word goes unscored.
-    tokens = model.encode(f"\n{prose}")[: min(MAX_TOKENS, model.facts["context"])]
-    memory, text, surprise = Memory(model), Text(tokens[:-1]), 0.0
-    for first in range(1, len(tokens), TOKENS_A_STEP):
-        tasks.check()
-        logits = memory.read([text], TOKENS_A_STEP, every=True)
-        logits = logits - logits.max(1, keepdims=True)
-        written = logits[np.arange(len(logits)), tokens[first : first + TOKENS_A_STEP]]
-        surprise += float((np.log(np.exp(logits).sum(1)) - written).sum())
-    return math.exp(surprise / max(1, len(tokens) - 1))
+    tokens = tokenizer(f"\n{prose}", add_special_tokens=False).input_ids
+    tokens = tokens[: min(MAX_TOKENS, model.config.max_position_embeddings)]
+    if len(tokens) < 2:
+        return 1.0
+    read = torch.tensor([tokens], device=model.device)
+    with torch.inference_mode():
+        return float(model(read, labels=read, use_cache=False).loss.exp())

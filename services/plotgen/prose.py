@@ -18,7 +18,6 @@ from plotreel.v1.plotgen_pb2 import Brief, Plot
 
 from .bags import bags_for, step_size
 from .history import ATTENTION
-from .packed import pack_linears
 from .pplm import Pplm, Strength, TokenBag
 from .writers import Writer
 
@@ -37,7 +36,7 @@ def load(name: str) -> tuple[Any, Any]:
         model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32, attn_implementation=ATTENTION)
     except (ValueError, KeyError, OSError) as error:
         raise BadInput(f"{name} is not a causal language model that can be steered. Use a GPT-2 or a Llama.") from error
-    return pack_linears(model.to(torch_device()).eval().requires_grad_(False)), AutoTokenizer.from_pretrained(folder)
+    return model.to(torch_device()).eval().requires_grad_(False), AutoTokenizer.from_pretrained(folder)
 
 
 def whole_sentences(text: str) -> list[str]:

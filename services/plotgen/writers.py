@@ -1,10 +1,10 @@
 """Finding the language model that a brief asks for."""
 
-import json
 from typing import NamedTuple
 
+from plotreel.errors import BadInput
 from plotreel.models import trained
-from plotreel.models.hub import fetch
+from plotreel.models.hub import chats, fetch, is_gguf, is_url
 from plotreel.rpc import access
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
@@ -15,7 +15,7 @@ THESIS_MODEL = "openai-community/gpt2-medium"
 
 
 class Writer(NamedTuple):
-    # A hub name or a folder.
+    # A hub name, a folder, a GGUF file or a URL.
     model: str
     # Fine-tuned on plots.
     trained: bool
@@ -38,10 +38,10 @@ def find_writer(brief: Brief) -> Writer:
             else "GPT-2 medium is primed to write a plot, since `plotreel train plot` has made no model yet."
         )
     model = model_named(name)
+    if is_url(model) or is_gguf(model):
+        if brief.HasField("steering"):
+            raise BadInput("Steering needs a model's own weights. Give --writer a hub name or a folder.", "WRITER")
+        return Writer(model, trained=False, chats=True)
     folder = fetch(model)
     tuned = trained.is_trained(folder)
-    configs = folder.glob("tokenizer_config.json")
-    chats = (folder / "chat_template.jinja").exists() or any(
-        json.loads(c.read_bytes()).get("chat_template") for c in configs
-    )
-    return Writer(model, tuned, chats and not tuned)
+    return Writer(model, tuned, chats(folder) and not tuned)

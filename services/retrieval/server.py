@@ -23,13 +23,16 @@ from .index.locks import sole_writer
 from .index.metadata import Metadata
 from .index.upgrade import upgrade
 from .library import Library, library_names
-from .material import material
+from .material.descriptions import describe_spans
+from .material.gathering import gather
+from .material.research import research
 from .removal import remove_library, remove_sources
 from .search.names import new_names
 from .search.searcher import Searcher
 from .store import open_store
 
 MAX_COMPARISONS, MAX_CHARACTERS = 100_000, 100_000
+MAX_DESCRIBED, MAX_EVIDENCE, MAX_SUBJECT_CHARACTERS = 100, 200, 500
 
 
 def _describe(library: Library) -> pb.Library:
@@ -73,9 +76,20 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
 
     def Describe(self, request: pb.DescribeRequest, context: object) -> pb.DescribeResponse:
         library = Library(open_store(), request.library)
-        return pb.DescribeResponse(
-            material=material(library, library.scope(request.folder_uri, request.online_only), request.genre)
-        )
+        within("The number of subjects or spans", max(len(request.subjects), len(request.spans)), 0, MAX_DESCRIBED)
+        longest = max(map(len, [request.genre, *request.subjects]))
+        within("A genre's or subject's length in characters", longest, 0, MAX_SUBJECT_CHARACTERS)
+        if request.spans:
+            return pb.DescribeResponse(material=describe_spans(library, request.spans))
+        return gather(library, request)
+
+    def Research(self, request: pb.ResearchRequest, context: object) -> pb.ResearchResponse:
+        request.subject, request.limit = " ".join(request.subject.split()), request.limit or 10
+        if not request.subject:
+            raise BadInput("The subject is empty. Say what the film is about.", "EMPTY_QUERY")
+        within("A subject's length in characters", len(request.subject), 1, MAX_SUBJECT_CHARACTERS)
+        within("The limit on evidence", request.limit, 1, MAX_EVIDENCE)
+        return pb.ResearchResponse(evidence=research(Library(open_store(), request.library), request))
 
     def Compare(self, request: pb.CompareRequest, context: object) -> pb.CompareResponse:
         within("The number of texts", len(request.firsts), 0, MAX_COMPARISONS)

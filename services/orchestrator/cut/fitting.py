@@ -183,6 +183,9 @@ class Fitter:
 
     def _fitting_spares(self, scene: Scene) -> list[Clip]:
         """Alternatives that fit about as well as the scene's own clip."""
+        if self.timeline.origin.shots and not self.look.length_seconds:
+            # A written story had better run on in the same source than leave its cast for a closer match of words.
+            return []
         return spare_shots(scene, self.usage, floor=min(WEAK_BELOW, scene.clip.score / 2))
 
     def _lengthen(self, scene: Scene, length: Length, ends: list[int]) -> None:

@@ -7,7 +7,7 @@ from plotreel.rpc.stubs import Stubs
 from plotreel.timeline.clips import clips_of, every_clip, span_of
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1.orchestrator_pb2 import MakeRequest
-from plotreel.v1.timeline_pb2 import Clip, Scene, SourceFile, Timeline
+from plotreel.v1.timeline_pb2 import Clip, Scene, SourceFile, Span, Timeline
 
 from ..script.clauses import clauses_of, shots_of
 from .takes import Placed, takes_of
@@ -82,7 +82,12 @@ class Footage:
         return cls(
             peers,
             pb.SearchRequest(
-                library=library, folder_uri=folder, online_only=True, names=names, language=timeline.settings.language
+                library=library,
+                folder_uri=folder,
+                online_only=True,
+                names=names,
+                language=timeline.settings.language,
+                favoured_shots=timeline.origin.shots,
             ),
         )
 
@@ -101,6 +106,15 @@ class Footage:
         for query, (_, clip) in zip(queries, shots, strict=True):
             query.within.CopyFrom(span_of(clip))
         return self.search(queries, limit=1) if queries else []
+
+    def describe(self, spans: Sequence[Span]) -> Sequence[str]:
+        return self.peers.retrieval.Describe(pb.DescribeRequest(library=self.scope.library, spans=spans)).material
+
+    def fit_of(self, timeline: Timeline, at: int, text: str) -> float:
+        """How well the first shot of the scene at that place would fit other words."""
+        query = query_in(timeline, at, text)
+        query.within.CopyFrom(span_of(timeline.scenes[at].clip))
+        return max((clip.score for clip in self.search([query], limit=1)[0].results), default=0)
 
     def takes_near(self, timeline: Timeline, places: Sequence[int]) -> list[Placed]:
         """Some of the shots that stay, for new ones to be chosen beside."""

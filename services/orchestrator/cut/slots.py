@@ -94,6 +94,9 @@ def needs_of(
 ) -> list[Needs]:
     """`rankings` are for whole lines, by scene."""
     parts = {at: _parts_of(timeline.scenes[at], ranking, soundtrack[at]) for at, ranking in rankings.items()}
+    if footage.scope.favoured_shots:
+        # A written story stays with its cast. A cutaway to whatever a clause names would lose them.
+        parts = {at: own if timeline.scenes[at].direction else [] for at, own in parts.items()}
     queries = [query_in(timeline, at, part.text) for at in parts for part in parts[at]]
     found = iter(footage.search(queries) if queries else [])
     needs = []

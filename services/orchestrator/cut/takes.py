@@ -48,6 +48,19 @@ def takes_of(ranking: Ranking) -> list[Take]:
     return [Take(clip, fingerprint, look or Look()) for clip, fingerprint, look in found]
 
 
+def without(ranking: Ranking, shots: Sequence[Clip]) -> Ranking:
+    """Less any part of those shots, unless that leaves nothing."""
+
+    def is_of(clip: Clip, shot: Clip) -> bool:
+        return overlap(clip, shot) or (clip.path, clip.shot_end_seconds or None) == (shot.path, shot.shot_end_seconds)
+
+    rest = Ranking.FromString(ranking.SerializeToString())
+    for at in reversed(range(len(rest.results))):
+        if any(is_of(rest.results[at], shot) for shot in shots):
+            del rest.results[at], rest.fingerprints[at], rest.looks[at : at + 1]
+    return rest if rest.results else ranking
+
+
 @dataclass
 class Slot:
     """A stretch of the soundtrack that one shot covers."""

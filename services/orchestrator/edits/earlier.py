@@ -57,8 +57,13 @@ def is_of_same_footage(earlier: Timeline, request: MakeRequest, peers: Stubs) ->
 
 
 def earlier_plot(earlier: Timeline, brief: Brief, request: MakeRequest, peers: Stubs) -> Plot | None:
-    """The same brief on the same footage is the same film, so its story stands."""
+    """The same brief, or subject and length, on the same footage is the same film, so its story stands."""
     origin = earlier.origin
-    if not (origin.HasField("brief") and origin.brief == brief and is_of_same_footage(earlier, request, peers)):
+    if request.HasField("about"):
+        is_same = origin.about == request.about and origin.asked.length_seconds == request.settings.length_seconds
+    else:
+        is_same = origin.HasField("brief") and origin.brief == brief
+    if not (is_same and is_of_same_footage(earlier, request, peers)):
         return None
-    return Plot(genre=earlier.genre, title=origin.title, sentences=[chosen.script_text for chosen in origin.scenes])
+    sentences = [chosen.script_text for chosen in origin.scenes]
+    return Plot(genre=earlier.genre, title=origin.title, sentences=sentences, shots=origin.shots)

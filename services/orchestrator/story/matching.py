@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from plotreel.errors import within
+from plotreel.rpc.stubs import Stubs
 from plotreel.runtime import tasks
 from plotreel.v1.orchestrator_pb2 import MakeRequest
 from plotreel.v1.retrieval_pb2 import Ranking
@@ -22,27 +24,35 @@ def check_matching(request: MakeRequest) -> None:
     within("The number of iterations", request.matching.iterations, 0, MAX_ITERATIONS)
 
 
+def merge_speech(pairs: list[Pair], request: MakeRequest, peers: Stubs) -> Sequence[str]:
+    tasks.report("Merging sentences with their clips")
+    for pair in pairs:
+        # The thesis's captions were in lower case. In capitals, BART copies them in shouting.
+        pair.subtitle = pair.subtitle.lower() if pair.subtitle.isupper() else pair.subtitle
+    return peers.summarizer.Merge(MergeRequest(pairs=pairs, precision=request.matching.precision)).merged
+
+
+def runs_thesis_loop(request: MakeRequest) -> bool:
+    """It merges every line with its best clip's speech. A plot otherwise has the loop of convergence.py."""
+    matching = request.matching
+    return request.rewrite or (request.HasField("brief") and (matching.unguarded or matching.best_clips))
+
+
 def match(
     timeline: Timeline, places: Sequence[int], fixed: Collection[int], request: MakeRequest, footage: Footage
 ) -> list[Ranking]:
     """A ranking for each scene at `places`. It may rewrite their lines, but for those at `fixed`."""
     scenes, peers, matching = timeline.scenes, footage.peers, request.matching
 
-    def merge(pairs: list[Pair]) -> Sequence[str]:
-        tasks.report("Merging sentences with their clips")
-        for pair in pairs:
-            # The thesis's captions were in lower case. In capitals, BART copies them in shouting.
-            pair.subtitle = pair.subtitle.lower() if pair.subtitle.isupper() else pair.subtitle
-        return peers.summarizer.Merge(MergeRequest(pairs=pairs, precision=matching.precision)).merged
-
     # In a long film, many of a sentence's best clips go to other sentences.
     limit = min(max(CANDIDATES + len(scenes) // 2, FEWEST_CANDIDATES), MAX_CANDIDATES)
     review = accept_all if matching.unguarded else Guard(peers, request.library).review
-    rewrites = request.HasField("brief") or request.rewrite
+    rewrites = runs_thesis_loop(request)
     lines = []
     for at in places:
         text, may_change = scenes[at].text.strip() or subject_of(scenes[at]), rewrites and at not in fixed
         lines.append(Line(text, text, query_in(timeline, at, text), may_change and bool(scenes[at].text)))
+    merge = partial(merge_speech, request=request, peers=peers)
     Loop(lambda queries: footage.search(queries, limit), merge, review, matching.iterations or ITERATIONS).run(lines)
     for at, line in zip(places, lines, strict=True):
         scenes[at].text = line.text if line.may_change else scenes[at].text

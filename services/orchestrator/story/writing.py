@@ -1,11 +1,13 @@
 """Having a plot written for the footage."""
 
+import secrets
+
 from plotreel.rpc.stubs import Stubs, last
 from plotreel.runtime import tasks
 from plotreel.timeline.scores import WEAK_BELOW
 from plotreel.v1.orchestrator_pb2 import DRAWN_ALL, MakeRequest
 from plotreel.v1.plotgen_pb2 import Brief, Plot, WritePlotsRequest
-from plotreel.v1.retrieval_pb2 import CompareRequest, DescribeRequest
+from plotreel.v1.retrieval_pb2 import CompareRequest, DescribeRequest, DescribeResponse
 from plotreel.v1.timeline_pb2 import Timeline
 
 from ..cut.choice import choose
@@ -13,7 +15,7 @@ from ..cut.footage import Footage
 from ..cut.takes import Slot, Usage
 from .loop import in_context
 
-DRAFTS = 4
+DRAFTS = 1
 # Drafts are compared on a quicker search than the one that picks the film's clips.
 DRAFT_CANDIDATES, DRAFT_RERANK = 4, 1
 GENRE_WEIGHT = 3.0
@@ -40,15 +42,29 @@ def write_plot(request: MakeRequest, peers: Stubs) -> Plot:
     else:
         # This fails now, before a plot is written, if there is nothing to cut from.
         footage.search([])
-    if drafts and not brief.material:
-        scope = footage.scope
-        asked = DescribeRequest(
-            library=scope.library, folder_uri=scope.folder_uri, online_only=scope.online_only, genre=brief.genre
-        )
-        brief.material.extend(peers.retrieval.Describe(asked).material)
+    if not brief.HasField("seed"):
+        brief.seed = secrets.randbits(32)
+    gathered = _gather(brief, footage) if drafts and not brief.material else DescribeResponse()
+    brief.material.extend(gathered.material)
     plots = last(peers.plotgen.WritePlots(WritePlotsRequest(brief=brief, count=max(drafts, 1)))).plots
     tasks.report("Choosing the plot that the footage covers best")
-    return plots[0] if len(plots) == 1 else max(plots, key=lambda plot: _merit(plot, footage))
+    best = plots[0] if len(plots) == 1 else max(plots, key=lambda plot: _merit(plot, footage))
+    best.shots.extend(gathered.shots)
+    return best
+
+
+def _gather(brief: Brief, footage: Footage) -> DescribeResponse:
+    tasks.report("Gathering footage for the story")
+    scope = footage.scope
+    request = DescribeRequest(
+        library=scope.library,
+        folder_uri=scope.folder_uri,
+        online_only=scope.online_only,
+        genre=brief.genre,
+        seed=brief.seed,
+        subjects=filter(str.strip, [*brief.characters, *brief.events]),
+    )
+    return footage.peers.retrieval.Describe(request)
 
 
 def _merit(plot: Plot, footage: Footage) -> float:

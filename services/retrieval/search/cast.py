@@ -29,6 +29,7 @@ _BEFORE_NAME = re.compile(
     rf"(?i)(?:\b(an?|the|his|her|their|my|our) ((?:\w+(?<!s) )?))?\b(?:({_ROLE}),?|({'|'.join(_TITLES)})\.?) $"
 )
 _NAMED = re.compile(r",? (?:named|called) $")
+_APPOSITION = re.compile(r", (an?(?: [a-z-]+){1,3}),")
 _PRONOUN = re.compile(r"(?i)\b(?:(he|him|^his)|(she|^her|her(?=[.!?,]| (?:to|in|on|at|with|an?|the)\b)))\b")
 
 
@@ -115,15 +116,15 @@ def _named(
     named = _NAMED.search(sentence, 0, start)
     if named and (owner := re.search(rf"(?i)\b({_ROLE})$", sentence[: named.start()])):
         role = owner[1].lower()
+    apposition = None if role else _APPOSITION.match(sentence, end)
     who = next((who for who in cast if who.names >= set(words)), None)
     if who is None:
         genders = _TITLES.get(title), GENDER_OF_ROLE.get(role), name_lists().given.get(words[0])
         gender = next((gender for gender in genders if gender in ("man", "woman")), "person")
         real = not named and is_real(name, role or title)
         noun = role or gender
-        who = Character(
-            name if real else f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}", gender, frozenset(words), real
-        )
+        label = apposition[1] if apposition else f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+        who = Character(name if real else label, gender, frozenset(words), real)
         cast.append(who)
     if who.real:
         return start, end, who.label, who
@@ -131,4 +132,6 @@ def _named(
         return named.start(), end, "", who
     if lead and lead[1] and role:
         return lead.end(3), end, "", who
+    if apposition and apposition[1] == who.label:
+        end = apposition.end()
     return lead.start() if lead else start, end, who.label, who

@@ -1,17 +1,17 @@
 """Ranking what is seen: SigLIP's match of sentence and frame, helped by what is told of the source."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from plotreel.models.encoder import Floats
+from plotreel.models.encoder import Floats, unit
 from plotreel.v1.retrieval_pb2 import Look, Query
 
 from ..library import Library, Source, source_of
 from ..store import open_store
-from ..store.base import Where
+from ..store.base import Point, Where
 from .hits import Hit
 from .picture_model import STEEPNESS, PictureModel, chance, picture_model
 
@@ -23,6 +23,8 @@ STORY_WEIGHT, BESIDE_WEIGHT, DISCOUNT = 0.25, 0.6, 0.5
 NEAREST_SUBJECTS, STYLE_SAMPLES = 4, 16
 # In log odds. The model reads, so a word on a slide would pass for the thing itself.
 LETTERING_COST = 4.0
+# In log odds, for a shot that the story was written for.
+FAVOUR = 8.0
 _ASKS_FOR_LETTERING = re.compile(r"(?i)\b(?:sign|slide|screen|text|word|title|logo|chart|map|page|poster|headline)s?\b")
 _ASKS_FOR_DRAWING = re.compile(r"(?i)\b(?:cartoon|animat(?:ed|ion)|drawing|illustration|painting|video game|diagram)")
 
@@ -39,8 +41,9 @@ def _drawn_as_a_whole(model: PictureModel, shots: str, source: int, digest: str)
 class PictureSearch:
     """For one query. `text` is that query as it is matched."""
 
-    def __init__(self, library: Library, query: Query, text: str) -> None:
+    def __init__(self, library: Library, query: Query, text: str, favoured: Sequence[Point] = ()) -> None:
         self.library, self.query = library, query
+        self.favoured = favoured if query.story else ()
         self.model = model = picture_model(library.picture_model)
         self.vector = model.vector(text)
         self.abstractness = model.abstractness(self.vector)
@@ -64,13 +67,19 @@ class PictureSearch:
                 found |= store.nearest(library.shots, leaning, DESCRIBED, Where([source]))
         if named:
             found |= store.nearest(library.shots, leaning, limit, Where(list(named)))
+        if self.favoured:
+            alike = leaning + np.mean([shot.vector for shot in self.favoured], 0)
+            found |= store.nearest(library.shots, alike, 2 * len(self.favoured), where)
+            found |= {
+                shot.id: 0 for shot in self.favoured if where.sources is None or source_of(shot.id) in where.sources
+            }
         videos = {point.id: point for point in store.get(library.videos, list(set(map(source_of, found))))}
         shots = [shot for shot in store.get(library.shots, list(found)) if source_of(shot.id) in videos]
         if not shots:
             return []
         pictures = np.array([shot.vector for shot in shots])
         # About their mean, so that pictures as a whole neither gain nor lose against speech.
-        leans = STEEPNESS * (pictures - pictures.mean(0)) @ self.lean
+        leans = STEEPNESS * (pictures - pictures.mean(0)) @ self.lean + self._favour(pictures)
         hits = []
         for shot, seen, lean in zip(shots, self._log_odds(pictures), leans, strict=True):
             video = videos[source_of(shot.id)]
@@ -83,6 +92,14 @@ class PictureSearch:
                 Hit(Source(**video.payload), shot, *span, log_odds, "picture", lean=float(lean), picture=shot.vector)
             )
         return hits
+
+    def _favour(self, pictures: Floats) -> Floats:
+        if not self.favoured:
+            return np.zeros(len(pictures), np.float32)
+        middle = pictures.mean(0)
+        likeness = unit(pictures - middle) @ unit(np.array([shot.vector for shot in self.favoured]) - middle).T
+        favour: Floats = FAVOUR * np.maximum(likeness.max(1), 0)
+        return favour
 
     def _log_odds(self, pictures: Floats) -> Floats:
         """In the model's own order, at the level that its best deserves."""

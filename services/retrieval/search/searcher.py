@@ -46,6 +46,9 @@ class Searcher:
         self.speech = SpeechSearch(library, self.where, request.without, request.rerank or RERANKED)
         self.two_stage = TwoStageSearch(library, self.where, request) if request.top_k else None
         self.pictures = library.has_shots and "picture" not in request.without and not self.two_stage
+        within("The number of favoured shots", len(request.favoured_shots), 0, MAX_RESULTS)
+        wanted = list(request.favoured_shots) if self.pictures else []
+        self.favoured = library.store.get(library.shots, wanted) if wanted else []
         self.people = People(library, self.speech, request)
         self.language = request.language and language_code(request.language)
 
@@ -93,7 +96,7 @@ class Searcher:
     def _rank(self, query: pb.Query) -> pb.Ranking:
         language = self.language or language_of(query.text)
         matched = self._recast(query, language)
-        pictures = PictureSearch(self.library, query, matched.text) if self.pictures else None
+        pictures = PictureSearch(self.library, query, matched.text, self.favoured) if self.pictures else None
         ranking = pb.Ranking(query=query.text, matched_as=matched.text)
         if query.HasField("within"):
             hits = self._hits_within(query.within, pictures, matched, language)

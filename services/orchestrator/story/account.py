@@ -1,0 +1,93 @@
+"""Having a factual narration written from what the library holds, and keeping only what that supports."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from plotreel.errors import Refused, within
+from plotreel.rpc.stubs import Stubs, last
+from plotreel.runtime import tasks
+from plotreel.text.words import share_held
+from plotreel.timeline.timing import LEAD_SECONDS
+from plotreel.v1.common_pb2 import Evidence
+from plotreel.v1.orchestrator_pb2 import MakeRequest
+from plotreel.v1.plotgen_pb2 import Plot, Support, WriteAccountRequest
+from plotreel.v1.retrieval_pb2 import CompareRequest, ResearchRequest
+
+from ..cut.footage import Footage
+from ..soundtrack.timing import TAIL_SECONDS, estimated
+from .support import sources_of
+from .writing import SECONDS_OF_TITLES
+
+USUAL_SECONDS, SHORTEST_SECONDS, LONGEST_SECONDS = 60, 15, 900
+# Some lines will be turned down, so this is less than a line takes.
+SECONDS_A_LINE = 6.0
+PIECES_A_LINE, FEWEST_PIECES = 1.3, 6
+# A line says nothing new if an earlier one holds this share of its words.
+REPEATS = 0.8
+
+
+class Supported(NamedTuple):
+    text: str
+    sources: list[Evidence]
+
+
+def write_account(request: MakeRequest, peers: Stubs) -> Plot:
+    subject, seconds = " ".join(request.about.subject.split()), request.settings.length_seconds
+    within("A factual film's length in seconds", seconds, SHORTEST_SECONDS, LONGEST_SECONDS)
+    has_titles = request.settings.titles or not request.settings.HasField("titles")
+    spoken = seconds - SECONDS_OF_TITLES * has_titles
+    count = max(2, round(spoken / SECONDS_A_LINE))
+    evidence = _research(subject, max(FEWEST_PIECES, round(count * PIECES_A_LINE)), Footage.for_request(peers, request))
+    asked = WriteAccountRequest(
+        subject=subject, evidence=evidence, writer=request.about.writer, sentences=min(count, len(evidence) + 1)
+    )
+    draft = last(peers.plotgen.WriteAccount(asked)).plot
+    lines = _within(spoken, _supported(draft.sentences, evidence, request.library, peers))
+    if not lines:
+        raise Refused(
+            "The writer said nothing that the library supports. Try other words, or another --writer.", "NO_PLOT"
+        )
+    supports = [Support(sources=line.sources) for line in lines]
+    return Plot(title=draft.title, sentences=[line.text for line in lines], supports=supports)
+
+
+def _research(subject: str, limit: int, footage: Footage) -> Sequence[Evidence]:
+    tasks.report("Reading what the library has on the subject")
+    scope = footage.scope
+    asked = ResearchRequest(
+        library=scope.library, folder_uri=scope.folder_uri, online_only=scope.online_only, subject=subject, limit=limit
+    )
+    evidence = footage.peers.retrieval.Research(asked).evidence
+    if not evidence:
+        raise Refused(
+            f'The library {scope.library} has nothing on "{subject}" in its speech, titles or descriptions. '
+            "Try other words, or describe the footage with `plotreel index --metadata`.",
+            "NOTHING_ON_SUBJECT",
+        )
+    return evidence
+
+
+def _supported(sentences: Sequence[str], evidence: Sequence[Evidence], library: str, peers: Stubs) -> list[Supported]:
+    # A first word has a capital whether it is a name or not.
+    firsts = CompareRequest(firsts=["-"] * len(sentences), seconds=[s.split()[0] for s in sentences], library=library)
+    lines: list[Supported] = []
+    for text, first in zip(sentences, peers.retrieval.Compare(firsts).comparisons, strict=True):
+        sources = sources_of(text, evidence, starts_with_name=bool(first.new_names))
+        if sources and all(share_held(text, earlier.text) < REPEATS for earlier in lines):
+            lines.append(Supported(text, sources))
+        else:
+            tasks.notify("DROPPED " + text)
+    return lines
+
+
+def _within(seconds: float, lines: list[Supported]) -> list[Supported]:
+    """The opening and the close stay. Of the rest, those go first that say least that is new."""
+
+    def novelty(at: int) -> float:
+        return 1 - share_held(lines[at].text, " ".join(line.text for line in [*lines[:at], *lines[at + 1 :]]))
+
+    while (
+        len(lines) > 2 and sum(estimated(line.text).seconds + LEAD_SECONDS + TAIL_SECONDS for line in lines) > seconds
+    ):
+        del lines[min(range(1, len(lines) - 1), key=novelty)]
+    return lines

@@ -1,0 +1,79 @@
+"""A model in this process, on llama.cpp."""
+
+import queue
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import xllamacpp
+
+from plotreel.errors import BadInput
+from plotreel.models.hub import announce
+from plotreel.runtime import tasks
+from plotreel.runtime.settings import settings
+
+from .question import Question, text_in
+
+CONTEXT_TOKENS = 4096
+# It can be stopped only between batches.
+BATCH_TOKENS = 128
+PROMPT_CACHE_MIB = 256
+# A token is never drawn if it is this much less likely than the best.
+MIN_P = 0.1
+
+
+class LocalChat:
+    def __init__(self, file: Path) -> None:
+        if not file.is_file():
+            raise BadInput(f"There is no file {file}.", "MODEL_UNAVAILABLE")
+        params = xllamacpp.CommonParams()
+        params.model.path, params.n_ctx, params.n_parallel = str(file), CONTEXT_TOKENS, 1
+        params.n_batch = params.n_ubatch = BATCH_TOKENS
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings().threads
+        params.cache_ram_mib, params.ui, params.warmup, params.verbosity = PROMPT_CACHE_MIB, False, False, -1
+        # It rearranges the weights, so a mapped file would be in memory twice.
+        params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        # Only so are its sums the same however a prompt was batched, and a seed's story the same whatever came before.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_ENABLED
+        params.cache_type_k = params.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
+        if settings().device == "cpu":
+            params.n_gpu_layers = 0
+        # It insists on listening. It gets a socket in a private folder, which is gone before anything could use it.
+        with tempfile.TemporaryDirectory(dir="/tmp") as folder, announce("Loading the writer"):
+            params.hostnames = [f"{folder}/writer.sock"]
+            try:
+                self._server = xllamacpp.Server(params)
+            except RuntimeError as error:
+                raise BadInput(
+                    f"llama.cpp cannot load {file}. Is it a whole GGUF file?", "MODEL_UNAVAILABLE"
+                ) from error
+
+    def answer(self, question: Question, hear: Callable[[str], object] = lambda _: None) -> str:
+        body = question.body() | {"min_p": MIN_P, "chat_template_kwargs": {"enable_thinking": False}}
+        if question.grammar:
+            body["grammar"] = question.grammar
+        task, chunks = tasks.current(), queue.SimpleQueue[Any]()
+
+        def take(chunk: Any) -> bool:
+            chunks.put(chunk)
+            return task.cancelled
+
+        def ask() -> None:
+            try:
+                self._server.handle_chat_completions(body | {"return_progress": True}, take)
+            finally:
+                chunks.put(None)
+
+        # In another thread, so that a caller who cancels need not wait for those before them.
+        threading.Thread(target=ask, daemon=True).start()
+        answer = ""
+        with task.on_cancel(lambda: chunks.put(None)):
+            while (chunk := chunks.get()) is not None:
+                if error := chunk.get("error") or ("code" in chunk and chunk):
+                    raise BadInput(f"The writer could not answer: {error['message']}", "WRITER")
+                if added := text_in(chunk):
+                    hear(answer := answer + added)
+        tasks.check()
+        return answer

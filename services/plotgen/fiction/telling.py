@@ -1,0 +1,170 @@
+"""Telling a story from its notes, and seeing that it holds what the user asked for."""
+
+import random
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from plotreel.errors import Refused
+from plotreel.runtime import tasks
+from plotreel.text.sentences import is_ended, plain, split_sentences
+from plotreel.text.words import share_held, stems_of
+from plotreel.v1.plotgen_pb2 import Brief, Plot
+
+from ..chat.lines import TOKENS_A_LINE, grammar_of, literal, sentence_in
+from ..chat.question import Chat, Instruction, Question
+from .cast import NARRATOR, cast_for
+from .outlines import Note, episodes_of, outlines_for
+
+EXAMPLE_TITLE, ASKING_FOR_TITLE = "One Last Field", "Give the story a title."
+_TASK = (
+    "You narrate very short films. Turn each note into one short sentence, in plain words and the past tense. "
+    "Say all that the note says, and no more. Where it has brackets, invent that detail."
+)
+_EXAMPLE_NOTES = (
+    "A new drama story. {hero}, an old farmer, needs money, and decides to sell a horse.",
+    "On the way to the market {hero} runs into danger (say what).",
+    "The horse saves {hero} (say how).",
+    "{hero} takes the horse home, and sells something else (say what).",
+    ASKING_FOR_TITLE,
+)
+_TOLD_OF_AMOS = (
+    "Amos, an old farmer, was so poor that he decided to sell his horse.",
+    "On the way to market, the bridge broke and he fell into the river.",
+    "The horse waded in and dragged him out by his coat.",
+    "So Amos led his friend home, and sold his watch instead.",
+    EXAMPLE_TITLE,
+)
+_TOLD_BY_AMOS = (
+    "I was an old farmer, and so poor that I decided to sell my horse.",
+    "On the way to market, the bridge broke and I fell into the river.",
+    "The horse waded in and dragged me out by my coat.",
+    "So I led my friend home, and sold my watch instead.",
+    EXAMPLE_TITLE,
+)
+THIRD_PERSON, FIRST_PERSON = (
+    Instruction(_TASK, [(note.format(hero=hero), line) for note, line in zip(_EXAMPLE_NOTES, told, strict=True)])
+    for hero, told in (("Amos", _TOLD_OF_AMOS), (NARRATOR, _TOLD_BY_AMOS))
+)
+TEMPERATURE = 0.4
+ATTEMPTS = 3
+# A sentence tells of an event if it has this share of its words.
+EVENT_TOLD = 0.6
+TITLE_TOKENS, MOST_TITLE_WORDS = 16, 8
+OUTLINES_IN_TURN = 4
+FEWEST_WORDS = 7
+_LAST_CLAUSE = re.compile(r"(.+), ((?:\w+ing|and|but|as|with|his|her|its|their|my) [^,]+)\.")
+
+
+@dataclass
+class Telling:
+    """A note at a time. Given them all at once, the writer skips some and runs on past the end."""
+
+    chat: Chat
+    brief: Brief
+    rng: random.Random
+    # The plots before this one, and how many there will be, for reporting progress.
+    earlier: Sequence[str]
+    count: int
+    sentences: list[str] = field(default_factory=list)
+    # The notes of this episode so far, each with its sentence.
+    turns: list[tuple[str, str]] = field(default_factory=list)
+    instruction: Instruction = THIRD_PERSON
+
+    def write(self, outlines: Sequence[list[str]]) -> Plot:
+        brief = self.brief
+        given = split_sentences(brief.start)
+        opening = given.pop() if given and not is_ended(given[-1]) else ""
+        self.sentences = given[: brief.sentences]
+        self.turns = [(f"A new {brief.genre} story.", " ".join(self.sentences))] if self.sentences else []
+        if left := brief.sentences - len(self.sentences):
+            events = list(filter(None, (event.strip(" .") for event in brief.events)))
+            cast = cast_for(self.chat, brief, self.rng)
+            self.instruction = FIRST_PERSON if cast.hero.later == NARRATOR else THIRD_PERSON
+            for notes in episodes_of(left, events, cast, outlines):
+                # Only the first turn is kept from earlier episodes, so that a long story is no slower by the line.
+                self.turns = self.turns[:1]
+                for note in notes:
+                    self._tell(note, opening)
+                    opening = ""
+        return Plot(genre=brief.genre, title=self._title(), sentences=self.sentences)
+
+    def _ask(self, text: str, tokens: int, rule: str, temperature: float, hear: Callable[[str], object]) -> str:
+        instruction, seed = (
+            self.instruction.after(self.turns),
+            self.rng.getrandbits(31),
+        )
+        asked = Question(instruction, text, tokens, seed, temperature, self.brief.top_k, grammar_of(rule))
+        return self.chat.answer(asked, hear)
+
+    def _tell(self, note: Note, opening: str) -> None:
+        text = note.text if self.turns else f"A new {self.brief.genre} story. {note.text}"
+        if opening:
+            text += f" Begin with the words: {opening}"
+        rule = f"{literal(opening)} [, ] rest" if opening else "sentence"
+        tokens, whole = TOKENS_A_LINE + len(opening) + len(note.event), []
+        for attempt in range(ATTEMPTS):
+            temperature = (self.brief.temperature or TEMPERATURE) * (1 + attempt / 2)
+            line = sentence_in(self._ask(text, tokens, rule, temperature, self._report))
+            if line and line.startswith(opening):
+                whole.append(line := _without_padding(line, text))
+                if not self._faults(line, note):
+                    break
+        if not whole:
+            raise Refused("The writer gave no usable plot. Try another seed, genre or --writer.", "NO_PLOT")
+        line = _mended(min(whole, key=lambda line: self._faults(line, note)), note, may_replace=not opening)
+        self.turns.append((text, line))
+        self.sentences.append(line)
+
+    def _faults(self, line: str, note: Note) -> int:
+        """It lacks what the user asked for, was said before, is the note itself, or runs on."""
+        is_note = "(" in line or line == note.text
+        return sum(
+            [
+                _mended(line, note) != line,
+                line in self.sentences,
+                is_note,
+                len(split_sentences(line)) > 1,
+            ]
+        )
+
+    def _title(self) -> str:
+        answer = self._ask(ASKING_FOR_TITLE, TITLE_TOKENS, "words", TEMPERATURE, lambda _: None)
+        title = plain(answer.strip().partition("\n")[0].removeprefix("Title:")).strip('*#"“”. ')
+        is_usable = 0 < len(title.split()) <= MOST_TITLE_WORDS and share_held(EXAMPLE_TITLE, title) < 1
+        return title if is_usable else self.brief.genre.title()
+
+    def _report(self, so_far: str) -> None:
+        done, draft = len(self.earlier) * self.brief.sentences + len(self.sentences), [*self.sentences, so_far.strip()]
+        tasks.report("Writing the plot", done, self.count * self.brief.sentences, [*self.earlier, " ".join(draft)])
+
+
+def _without_padding(line: str, note: str) -> str:
+    """A last clause that the note did not ask for, such as ", hoping for the best", is where the writer goes astray."""
+    padded = _LAST_CLAUSE.fullmatch(line)
+    if not padded or note.endswith(").") or '"' in line:
+        return line
+    kept, clause = padded.groups()
+    if (stems_of(clause) - stems_of(kept)) & stems_of(note) or len(kept.split()) < FEWEST_WORDS:
+        return line
+    return _without_padding(f"{kept}.", note)
+
+
+def _mended(line: str, note: Note, may_replace: bool = True) -> str:
+    """If the writer will not say it, the user's own words do."""
+    if note.event and share_held(note.event, line) < EVENT_TOLD:
+        event = f"{note.event[0].upper()}{note.event[1:]}{'' if is_ended(note.event) else '.'}"
+        line = event if may_replace else f"{line} {event}"
+    absent = [part.first.rstrip(",") for part in note.characters if share_held(part.later, line) < 0.5]
+    return f"{line.rstrip('.')}, with {' and '.join(absent)}." if absent else line
+
+
+def write_stories(chat: Chat, brief: Brief, count: int, seed: int) -> list[Plot]:
+    """Each from another outline, while those for the genre last."""
+    rng, plots = random.Random(seed), list[Plot]()
+    for number in range(count):
+        if number % OUTLINES_IN_TURN == 0:
+            outlines = outlines_for(brief.genre, rng)
+        telling = Telling(chat, brief, rng, [" ".join(plot.sentences) for plot in plots], count)
+        plots.append(telling.write(outlines[number % OUTLINES_IN_TURN :]))
+    return plots

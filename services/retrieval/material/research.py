@@ -1,0 +1,146 @@
+"""Gathering what a library's speech and descriptions say on a subject."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from plotreel.models.encoder import Floats, encoder, unit
+from plotreel.runtime.settings import settings
+from plotreel.text.sentences import is_ended, split_sentences
+from plotreel.v1.common_pb2 import Evidence
+from plotreel.v1.retrieval_pb2 import ResearchRequest
+
+from ..library import Library, Source, words_of
+from ..search.speech import SpeechSearch
+from ..store.base import Where
+
+# So many sources are looked into for their descriptions, and so many moments of speech, for each piece that is wanted.
+DESCRIBED_A_PIECE, MOMENTS_A_PIECE = 10, 1
+# Speech is read this far each way from a moment that matches.
+AROUND_SECONDS = 150
+PASSAGE_WORDS, LONGEST_PASSAGE_WORDS, FEWEST_WORDS = 35, 70, 8
+DESCRIPTION_SENTENCES = 3
+# The reranker's log odds that some passage must reach, for the library to have anything on the subject.
+ON_SUBJECT = -1.0
+CHECKED = 24
+# A passage is left out if it is this much less relevant than the best, or this like one that was chosen.
+FURTHEST_SHORT, SAME_THING = 0.25, 0.88
+# The cost of likeness to what was chosen, and the reward for going on with the same recording.
+SAMENESS, CONTINUITY = 0.6, 0.1
+# A picture agency's number and date, and the credit.
+_SLUG = re.compile(r"^\w*\d\w* \([^)]*\) ?[-–—]+ ?|(?i:\b(?:photo |image )?credits?:.*)")
+
+
+@dataclass
+class Passage:
+    source: Source
+    text: str
+    start: float = 0
+    end: float = 0
+
+    def evidence(self) -> Evidence:
+        source = self.source
+        return Evidence(
+            path=source.path,
+            text=self.text,
+            title=source.name,
+            date=source.date,
+            start_seconds=self.start,
+            end_seconds=self.end,
+        )
+
+
+def research(library: Library, request: ResearchRequest) -> list[Evidence]:
+    subject, limit = request.subject, request.limit
+    where, theme = library.scope(request.folder_uri, request.online_only), library.embedder.embed([subject])[0]
+    passages = _passages(library, where, subject, theme, limit)
+    if not passages:
+        return []
+    vectors = library.embedder.embed([passage.text for passage in passages])
+    relevance = _relevance(library, passages, vectors, theme)
+    if not _is_on_subject(subject, [passages[at] for at in np.argsort(-(vectors @ theme + relevance))[:CHECKED]]):
+        return []
+    chosen = [passages[at] for at in _varied(passages, vectors, relevance, limit)]
+    return [passage.evidence() for passage in _in_order(chosen)]
+
+
+def _passages(library: Library, where: Where, subject: str, theme: Floats, limit: int) -> list[Passage]:
+    store, speech = library.store, SpeechSearch(library, where, ())
+    moments = speech.hits(subject, theme, (), MOMENTS_A_PIECE * limit, None) if speech.size else []
+    moments = sorted(moments, key=lambda hit: -hit.log_odds)[: MOMENTS_A_PIECE * limit]
+    described = dict(store.nearest(library.videos, theme, DESCRIBED_A_PIECE * limit, where))
+    if terms := dict.fromkeys(words_of(subject), 1.0):
+        described |= store.nearest(library.videos, terms, DESCRIBED_A_PIECE * limit // 2, where)
+    sources = sorted(library.sources(where=Where(list(described))), key=lambda source: source.path)
+    # A recording's description tells of the recording, and its speech of the subject.
+    passages = [passage for source in sources if not source.word_count for passage in _described(source)]
+    for source in {hit.source.source: hit.source for hit in moments}.values():
+        times = [hit.start for hit in moments if hit.source.source == source.source]
+        passages += _spoken(library, source, (max(0, min(times) - AROUND_SECONDS), max(times) + AROUND_SECONDS))
+    allowed = [passage for passage in passages if not _is_banned(library, passage)]
+    return list({passage.text: passage for passage in allowed if len(passage.text.split()) >= FEWEST_WORDS}.values())
+
+
+def _is_banned(library: Library, passage: Passage) -> bool:
+    bans = library.banned_spans(passage.source.path, passage.source.digest)
+    return any(start <= passage.end and passage.start < end for start, end in bans)
+
+
+def _described(source: Source) -> Iterator[Passage]:
+    sentences = split_sentences(_SLUG.sub("", source.description))[:DESCRIPTION_SENTENCES]
+    for text in sentences or [source.title]:
+        yield Passage(source, " ".join(text.split()[:LONGEST_PASSAGE_WORDS]))
+
+
+def _spoken(library: Library, source: Source, span: tuple[float, float]) -> Iterator[Passage]:
+    """Its clips, joined into passages that end with a sentence where they can."""
+    said: list[dict[str, Any]] = []
+    for clip in library.store.scroll(library.clips, Where([source.source], span)):
+        said.append(clip.payload)
+        text = " ".join(part["text"] for part in said)
+        if len(text.split()) >= (PASSAGE_WORDS if is_ended(text) else LONGEST_PASSAGE_WORDS):
+            yield Passage(source, text, said[0]["start"], said[-1]["end"])
+            said = []
+    if said:
+        yield Passage(source, " ".join(part["text"] for part in said), said[0]["start"], said[-1]["end"])
+
+
+def _relevance(library: Library, passages: Sequence[Passage], vectors: Floats, theme: Floats) -> Floats:
+    """A passage counts for what it says, and as much for what its whole source is about."""
+    numbers = np.array([passage.source.source for passage in passages])
+    told = {point.id: point.vector for point in library.store.get(library.videos, sorted(set(numbers.tolist())))}
+    relevance: Floats = vectors @ theme / 2
+    for number, description in told.items():
+        own = numbers == number
+        about = [unit(vectors[own].mean(0)), *([] if description is None else [description])]
+        relevance[own] += np.mean([vector @ theme for vector in about]) / 2
+    return relevance
+
+
+def _is_on_subject(subject: str, best: Sequence[Passage]) -> bool:
+    pairs = [(subject, f"{passage.source.name}. {passage.text}") for passage in best]
+    return bool(encoder(settings().reranker, "pairs").encode(pairs)[:, 0].max() > ON_SUBJECT)
+
+
+def _varied(passages: Sequence[Passage], vectors: Floats, relevance: Floats, limit: int) -> list[int]:
+    numbers = np.array([passage.source.source for passage in passages])
+    is_speech = np.array([bool(passage.end) for passage in passages])
+    is_free, likeness = relevance > relevance.max() - FURTHEST_SHORT, np.zeros(len(passages))
+    chosen: list[int] = []
+    while len(chosen) < limit and is_free.any():
+        merit = relevance - SAMENESS * likeness + CONTINUITY * (is_speech & np.isin(numbers, numbers[chosen]))
+        best = int(np.argmax(np.where(is_free, merit, -np.inf)))
+        chosen.append(best)
+        likeness = np.maximum(likeness, vectors @ vectors[best])
+        is_free &= likeness < SAME_THING
+        is_free[best] = False
+    return chosen
+
+
+def _in_order(chosen: Sequence[Passage]) -> list[Passage]:
+    """Those with no date come last, the most relevant source first."""
+    rank = {path: at for at, path in enumerate(dict.fromkeys(passage.source.path for passage in chosen))}
+    return sorted(chosen, key=lambda p: (not p.source.date, p.source.date, rank[p.source.path], p.start))
