@@ -7,6 +7,8 @@ INSTALL := $(UV) pip install --compile-bytecode --python $(BIN)/python \
 GENRE ?= adventure
 OUTPUT ?= film.mp4
 STUBS ?= .
+# The sample's own.
+CAST := $(if $(FOOTAGE),,--character "Juno, a young fox" --character "a bear" --seed 1)
 
 .PHONY: install film test test-cluster lint bench load deploy stubs
 
@@ -34,12 +36,12 @@ $(UV):
 	touch $@
 
 # The shell reads these from its environment, so that quotes and spaces in them stay text.
-export FOOTAGE GENRE SCRIPT OUTPUT
+export FOOTAGE GENRE SCRIPT ABOUT OUTPUT
 
 film: .venv/for-films
 	$(if $(FOOTAGE),,$(BIN)/plotreel sample sample)
 	$(BIN)/plotreel make --footage $(if $(FOOTAGE),"$$FOOTAGE",sample --library sample) \
-		$(if $(SCRIPT),--script "$$SCRIPT",--genre "$$GENRE") -o "$$OUTPUT"
+		$(if $(SCRIPT),--script "$$SCRIPT",$(if $(ABOUT),--about "$$ABOUT",--genre "$$GENRE" $(CAST))) -o "$$OUTPUT"
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 10

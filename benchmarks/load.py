@@ -16,7 +16,7 @@ from harness import PLOTREEL, plotreel, scratch, show
 from plotreel.services.synth.cartoon import build_cartoon
 
 from plotreel import Client
-from plotreel.media.sample import build_sample
+from plotreel.media.sample.videos import build_videos
 
 SERVICES = (
     os.environ.get("SERVICE", "").split() or "summarizer plotgen retrieval render synth orchestrator film".split()
@@ -33,7 +33,7 @@ def own_server(work):
     command = [*PLOTREEL, "serve", "--listen", address, "--preload"]
     with (log := work / "log").open("w") as file, psutil.Popen(command, stderr=file) as server:
         try:
-            build_sample(work / "sample")
+            build_videos(work / "sample")
             while server.poll() is None and "Serving" not in log.read_text():
                 time.sleep(0.2)
             with Client(address) as client:

@@ -15,10 +15,11 @@ os.environ["PLOTREEL_HOME"] = HOME = tempfile.mkdtemp(prefix="plotreel-tests-")
 # Tests run side by side, and a model whose threads wait for a busy core is slower than one with a single thread.
 os.environ["PLOTREEL_THREADS"] = "1"
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+os.environ["PLOTREEL_DESCRIBER"] = "HuggingFaceTB/SmolVLM-256M-Instruct"
 os.environ["PLOTREEL_WRITER"] = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 from plotreel import Client  # noqa: E402
-from plotreel.media.sample import build_sample  # noqa: E402
+from plotreel.media.sample.videos import build_videos  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -40,7 +41,7 @@ def built_sample(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "built-sample"
     with FileLock(f"{folder}.lock"):
-        build_sample(folder)
+        build_videos(folder)
     return folder
 
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import cli, colour, eventually, ffmpeg, frames, near, scene, timeline
 
 from plotreel import PlotreelError, load_timeline
-from plotreel.media.sample import build_sample
+from plotreel.media.sample.videos import build_videos
 from plotreel.v1.timeline_pb2 import RenderSettings
 
 
@@ -71,7 +71,7 @@ def test_the_sample_keeps_the_sidecars_in_its_folder(sample, tmp_path):
     (folder / "cat.mp4").unlink()
     for name in ("cat.srt", "cat.info.json"):
         (folder / name).write_text("mine")
-    build_sample(folder)
+    build_videos(folder)
     assert (folder / "cat.srt").read_text() == (folder / "cat.info.json").read_text() == "mine"
 
 

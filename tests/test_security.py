@@ -14,6 +14,7 @@ from plotreel.rpc.tokens import OWNER
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.files_pb2 import DownloadRequest
 from plotreel.v1.files_pb2_grpc import FilesServiceStub
+from plotreel.v1.plotgen_pb2 import ReviseRequest
 from plotreel.v1.render_pb2 import ExportRequest, PreviewRequest, RenderRequest
 from plotreel.v1.timeline_pb2 import Clip
 
@@ -144,8 +145,11 @@ def test_a_caller_cannot_claim_to_be_another(site):
 
 def test_only_offered_models_can_be_named(site, tmp_path):
     with site.as_(site.editor) as editor:
-        with refused("MODEL"):
-            editor.plot("crime", writer=str(tmp_path))
+        for writer in (str(tmp_path), str(tmp_path / "a.gguf"), f"http://{site.address}/v1"):
+            with refused("MODEL"):
+                editor.plot("crime", writer=writer)
+            with refused("MODEL"):
+                list(editor.stubs.plotgen.Revise(ReviseRequest(writer=writer)))
         with refused("MODEL"):
             editor.index(site.folder / "archive/news", "news", embedder=str(tmp_path))
         with refused("MODEL"):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from google.protobuf.message import Message
 
     from plotreel.client import Client
+    from plotreel.v1.common_pb2 import Evidence
     from plotreel.v1.render_pb2 import Film
     from plotreel.v1.timeline_pb2 import Clip, Scene
 
@@ -47,6 +48,12 @@ def print_scene(number: int, scene: Scene) -> None:
         shots.append("card" if shots else "text card")
     words = scene.text or f"({scene.direction or scene.super_text or 'no words'})"
     click.echo(f"{number:3}. {words}  [{'; '.join(shots)}]")
+    if scene.sources:
+        click.echo(f"     Sources: {'; '.join(map(_source, scene.sources))}")
+
+
+def _source(evidence: Evidence) -> str:
+    return Path(evidence.path).name + (f" at {clock(evidence.start_seconds)}" if evidence.end_seconds else "")
 
 
 def print_film(film: Film) -> None:

@@ -289,6 +289,7 @@ class Plot(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     SHOTS_FIELD_NUMBER: _builtins.int
     SUPPORTS_FIELD_NUMBER: _builtins.int
+    MATERIAL_FIELD_NUMBER: _builtins.int
     genre: _builtins.str
     """The genre asked for."""
     title: _builtins.str
@@ -305,6 +306,10 @@ class Plot(_message.Message):
     def supports(self) -> _containers.RepeatedCompositeFieldContainer[Global___Support]:
         """In a factual narration, one for each sentence."""
 
+    @_builtins.property
+    def material(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the footage that it was written for shows."""
+
     def __init__(
         self,
         *,
@@ -313,10 +318,11 @@ class Plot(_message.Message):
         title: _builtins.str = ...,
         shots: _abc.Iterable[_builtins.int] | None = ...,
         supports: _abc.Iterable[Global___Support] | None = ...,
+        material: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["genre", b"genre", "sentences", b"sentences", "shots", b"shots", "supports", b"supports", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["genre", b"genre", "material", b"material", "sentences", b"sentences", "shots", b"shots", "supports", b"supports", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -506,7 +512,7 @@ class ReviseResponse(_message.Message):
 
     @_builtins.property
     def sentences(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """One for each mismatch. It is empty if the writer gave no whole sentence."""
+        """One for each mismatch. It is empty if the line cannot be set in that picture."""
 
     def __init__(
         self,

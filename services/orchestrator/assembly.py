@@ -198,7 +198,7 @@ class Assembly:
                 _clear(self.timeline.scenes[at])
             self._choose_shots({at: without(rankings[at], turned_down) for at in recut if at in rankings}, recut)
 
-        Convergence(self.timeline, written, self.request, self.footage).run(cut_again)
+        Convergence(self.timeline, written, self.request, self.footage).run(self.plot.material, cut_again)
         for at, chosen in written.items():
             chosen.text = self.timeline.scenes[at].text
 

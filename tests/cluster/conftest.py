@@ -11,7 +11,7 @@ from helpers import ROOT, eventually, settings_from
 from pods import HOSTS, Pod, get, secret
 
 from plotreel import Client
-from plotreel.media.sample import build_sample
+from plotreel.media.sample.videos import build_videos
 
 
 @pytest.fixture(scope="session")
@@ -81,7 +81,7 @@ def remote(reach):
 @pytest.fixture(scope="session")
 def footage(reach, tmp_path_factory):
     """Where the sample is in S3. It is indexed as the library "sample"."""
-    build_sample(folder := tmp_path_factory.mktemp("local") / "it's 100% sample")
+    build_videos(folder := tmp_path_factory.mktemp("local") / "it's 100% sample")
     with settings_from(reach), Client() as connected:
         stored = connected.upload(folder, "sample")
         assert connected.index(stored.folder_uri, "sample", transcribe=False).added == 11

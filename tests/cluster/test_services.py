@@ -72,7 +72,7 @@ def submit(remote, seed):
     look = RenderSettings(width=640 + 2 * seed, height=360)
     # The two-stage search always matches by speech, so the summarizer is called whatever the plot says.
     matching = pb.Matching(drafts=1, iterations=2, top_k=3)
-    make = pb.MakeRequest(brief=brief, library="sample", settings=look, matching=matching)
+    make = pb.MakeRequest(brief=brief, library="sample", settings=look, matching=matching, rewrite=True)
     return remote.stubs.orchestrator.SubmitJob(pb.SubmitJobRequest(make=make)).job.id
 
 

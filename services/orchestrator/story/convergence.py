@@ -33,15 +33,18 @@ class Convergence:
         self.timeline, self.scenes, self.request, self.footage = timeline, timeline.scenes, request, footage
         self.passes: dict[int, list[Iteration]] = {at: [] for at in sorted(places)}
 
-    def run(self, cut_again: Callable[[list[int], list[Clip]], None]) -> None:
-        """`cut_again` is given the places of the lines that have changed, and the shots that are not to be used."""
+    def run(self, material: Sequence[str], cut_again: Callable[[list[int], list[Clip]], None]) -> None:
+        """`material` tells of the footage that the story was written for.
+
+        `cut_again` is given the places of the lines that have changed, and the shots that are not to be used.
+        """
         turned_down: list[Clip] = []
         for _ in range((self.request.matching.iterations or ITERATIONS) - 1):
             doubtful = self._look()
             spoken = [at for at in doubtful if self.scenes[at].clip.matched_by == "speech"]
             unshown = self._not_shown([at for at in doubtful if at not in spoken])
             changed = self._towards_speech(spoken) + self._towards_pictures(unshown)
-            strangers = self._strangers([at for at in unshown if at not in changed])
+            strangers = self._strangers([at for at in unshown if at not in changed], material)
             if not (changed or strangers):
                 break
             turned_down += strangers
@@ -111,8 +114,8 @@ class Convergence:
             "it fits no better" if self.footage.fit_of(self.timeline, at, revised) <= self.scenes[at].clip.score else ""
         )
 
-    def _strangers(self, places: Sequence[int]) -> list[Clip]:
-        story = " ".join(scene.text for scene in self.scenes)
+    def _strangers(self, places: Sequence[int], material: Sequence[str]) -> list[Clip]:
+        story = " ".join([*material, *(scene.text for scene in self.scenes)])
         strangers = [self.passes[at][-1] for at in places if not self._shows(at, story)]
         for latest in strangers:
             latest.rejection = NO_PART

@@ -50,6 +50,7 @@ def write_plot(request: MakeRequest, peers: Stubs) -> Plot:
     tasks.report("Choosing the plot that the footage covers best")
     best = plots[0] if len(plots) == 1 else max(plots, key=lambda plot: _merit(plot, footage))
     best.shots.extend(gathered.shots)
+    best.material.extend(brief.material)
     return best
 
 

@@ -28,11 +28,14 @@ class RemoteChat:
         parts = urlsplit(url)
         if parts.username or parts.query:
             # The URL is stored in timelines and jobs.
-            raise BadInput("A writer's URL may hold no password or query. Put a key in PLOTREEL_WRITER_KEY.", "WRITER")
+            raise BadInput(
+                "A writer's URL may hold no password or query. Set PLOTREEL_WRITER and PLOTREEL_WRITER_KEY.", "WRITER"
+            )
         path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
         self._base, self._model = f"{parts.scheme}://{parts.netloc}{path}", unquote(parts.fragment)
-        key = settings().writer_key
-        is_trusted = parts.netloc == urlsplit(settings().writer).netloc and url.startswith(settings().writer[:6])
+        key, own = settings().writer_key, urlsplit(settings().writer)
+        # The key is for the server's own writer, and goes to no other host.
+        is_trusted = (parts.scheme, parts.netloc) == (own.scheme, own.netloc)
         self._headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key and is_trusted else {}
 
     @contextmanager

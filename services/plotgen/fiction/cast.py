@@ -71,6 +71,8 @@ class Cast:
     doing: Part
     # The user's characters, of whom the first two are the hero and the other.
     asked_for: list[Part]
+    # Who the hero is, if the hero tells the story.
+    narrator: str = ""
 
 
 def cast_for(chat: Chat, brief: Brief, rng: random.Random) -> Cast:
@@ -85,8 +87,10 @@ def cast_for(chat: Chat, brief: Brief, rng: random.Random) -> Cast:
         hero_part = own[0]
     elif opener:
         hero_part = Part.of(opener[1])
+    elif is_first_person:
+        hero_part = Part(NARRATOR, NARRATOR)
     else:
-        hero_part = _introduced(NARRATOR if is_first_person else _name_for(hero, rng), hero)
+        hero_part = _introduced(_name_for(hero, rng), hero)
     is_anyone = other == hero or _ANYONE.fullmatch(other)
     other_part = _introduced(_name_for(other, rng), other) if is_anyone else Part.of(other)
     return Cast(
@@ -97,6 +101,7 @@ def cast_for(chat: Chat, brief: Brief, rng: random.Random) -> Cast:
         thing=Part.of(thing or "a ring"),
         doing=Part(doing or "working", doing or "working"),
         asked_for=own,
+        narrator=(hero or "a traveller") if is_first_person else "",
     )
 
 

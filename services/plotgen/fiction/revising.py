@@ -19,7 +19,7 @@ INSTRUCTION = Instruction(
         ("a red tram passes on a wet street", "in the wet street"),
         ("a small toy on a wooden surface", "nowhere"),
         ("a man and a girl are sitting on the steps of a house", "on the steps"),
-        ("a woman with long hair is smiling", "nowhere"),
+        ("a screen shows a smiling woman", "nowhere"),
         ("a boat on a calm lake with mountains", "by the lake"),
     ],
 )
@@ -28,13 +28,13 @@ _PREPOSITIONS = "in on at by under beside among outside".split()
 _GRAMMAR = grammar_of(f"""\"nowhere" | ({" | ".join(f'"{p}"' for p in _PREPOSITIONS)}) " the" (" " [a-z]+){{1,2}}""")
 _PLACE = re.compile(rf"(?:{'|'.join(_PREPOSITIONS)}) the (\w+(?: \w+)?)")
 _HAS_A_PLACE = re.compile(
-    r"(?i)\b(?:in|into|on|at|by|to|towards|from|under|through|over) (?:the|a|his|her|my) "
+    r"(?i)\b(?:in|into|on|at|by|to|towards|from|under|through|over|reached|left|searched) (?:the|a|his|her|my) "
     r"(?!morning|evening|end|\w+ (?:night|day))"
     r"|\b(?:home|there|here|outside|inside|everywhere)\b"
 )
 # Such as "That night," or "So".
 _OPENING = re.compile(
-    r"(?:(?:So|But|And|Then|Soon|Now)\b,? ?)?(?:(?:[\w']+ ){0,3}(?:night|morning|day|evening|last|then|on), )?"
+    r"(?:(?:So|But|And|Then|Soon|Now)\b,? ?)?(?:(?:[\w']+ ){0,3}(?:night|morning|day|evening|last), )?"
 )
 _PLAIN_START = re.compile(r"(?:The|An?|He|She|It|They|We|My|His|Her|Their|When|Nobody|Everyone|Neither)\b")
 
@@ -59,7 +59,7 @@ def _revised(chat: Chat, sentence: str, shown: str) -> str:
 def set_in(sentence: str, place: str) -> str:
     opening = found[0] if (found := _OPENING.match(sentence)) else ""
     rest = sentence.removeprefix(opening)
-    if opening:
+    if opening.strip():
         return f"{opening.rstrip(', ')}, {place}, {rest}"
     if _PLAIN_START.match(rest):
         return f"{place.capitalize()}, {rest[0].lower()}{rest[1:]}"

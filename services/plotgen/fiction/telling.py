@@ -12,40 +12,11 @@ from plotreel.text.words import share_held, stems_of
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 
 from ..chat.lines import TOKENS_A_LINE, grammar_of, literal, sentence_in
-from ..chat.question import Chat, Instruction, Question
-from .cast import NARRATOR, cast_for
+from ..chat.question import Chat, Question
+from .cast import cast_for
+from .examples import ASKING_FOR_TITLE, EXAMPLE_TITLE, FIRST_PERSON, THIRD_PERSON
 from .outlines import Note, episodes_of, outlines_for
 
-EXAMPLE_TITLE, ASKING_FOR_TITLE = "One Last Field", "Give the story a title."
-_TASK = (
-    "You narrate very short films. Turn each note into one short sentence, in plain words and the past tense. "
-    "Say all that the note says, and no more. Where it has brackets, invent that detail."
-)
-_EXAMPLE_NOTES = (
-    "A new drama story. {hero}, an old farmer, needs money, and decides to sell a horse.",
-    "On the way to the market {hero} runs into danger (say what).",
-    "The horse saves {hero} (say how).",
-    "{hero} takes the horse home, and sells something else (say what).",
-    ASKING_FOR_TITLE,
-)
-_TOLD_OF_AMOS = (
-    "Amos, an old farmer, was so poor that he decided to sell his horse.",
-    "On the way to market, the bridge broke and he fell into the river.",
-    "The horse waded in and dragged him out by his coat.",
-    "So Amos led his friend home, and sold his watch instead.",
-    EXAMPLE_TITLE,
-)
-_TOLD_BY_AMOS = (
-    "I was an old farmer, and so poor that I decided to sell my horse.",
-    "On the way to market, the bridge broke and I fell into the river.",
-    "The horse waded in and dragged me out by my coat.",
-    "So I led my friend home, and sold my watch instead.",
-    EXAMPLE_TITLE,
-)
-THIRD_PERSON, FIRST_PERSON = (
-    Instruction(_TASK, [(note.format(hero=hero), line) for note, line in zip(_EXAMPLE_NOTES, told, strict=True)])
-    for hero, told in (("Amos", _TOLD_OF_AMOS), (NARRATOR, _TOLD_BY_AMOS))
-)
 TEMPERATURE = 0.4
 ATTEMPTS = 3
 # A sentence tells of an event if it has this share of its words.
@@ -69,7 +40,7 @@ class Telling:
     sentences: list[str] = field(default_factory=list)
     # The notes of this episode so far, each with its sentence.
     turns: list[tuple[str, str]] = field(default_factory=list)
-    instruction: Instruction = THIRD_PERSON
+    narrator: str = ""
 
     def write(self, outlines: Sequence[list[str]]) -> Plot:
         brief = self.brief
@@ -80,7 +51,7 @@ class Telling:
         if left := brief.sentences - len(self.sentences):
             events = list(filter(None, (event.strip(" .") for event in brief.events)))
             cast = cast_for(self.chat, brief, self.rng)
-            self.instruction = FIRST_PERSON if cast.hero.later == NARRATOR else THIRD_PERSON
+            self.narrator = cast.narrator
             for notes in episodes_of(left, events, cast, outlines):
                 # Only the first turn is kept from earlier episodes, so that a long story is no slower by the line.
                 self.turns = self.turns[:1]
@@ -90,15 +61,14 @@ class Telling:
         return Plot(genre=brief.genre, title=self._title(), sentences=self.sentences)
 
     def _ask(self, text: str, tokens: int, rule: str, temperature: float, hear: Callable[[str], object]) -> str:
-        instruction, seed = (
-            self.instruction.after(self.turns),
-            self.rng.getrandbits(31),
-        )
+        instruction = (FIRST_PERSON if self.narrator else THIRD_PERSON).after(self.turns)
+        seed = self.rng.getrandbits(31)
         asked = Question(instruction, text, tokens, seed, temperature, self.brief.top_k, grammar_of(rule))
         return self.chat.answer(asked, hear)
 
     def _tell(self, note: Note, opening: str) -> None:
-        text = note.text if self.turns else f"A new {self.brief.genre} story. {note.text}"
+        told_by = f", told by {self.narrator}" if self.narrator else ""
+        text = note.text if self.turns else f"A new {self.brief.genre} story{told_by}. {note.text}"
         if opening:
             text += f" Begin with the words: {opening}"
         rule = f"{literal(opening)} [, ] rest" if opening else "sentence"
@@ -118,15 +88,8 @@ class Telling:
 
     def _faults(self, line: str, note: Note) -> int:
         """It lacks what the user asked for, was said before, is the note itself, or runs on."""
-        is_note = "(" in line or line == note.text
-        return sum(
-            [
-                _mended(line, note) != line,
-                line in self.sentences,
-                is_note,
-                len(split_sentences(line)) > 1,
-            ]
-        )
+        lacks, is_note = _mended(line, note) != line, "(" in line or line == note.text
+        return sum([lacks, line in self.sentences, is_note, len(split_sentences(line)) > 1])
 
     def _title(self) -> str:
         answer = self._ask(ASKING_FOR_TITLE, TITLE_TOKENS, "words", TEMPERATURE, lambda _: None)

@@ -123,4 +123,5 @@ def phrase_of(description: str) -> str:
             break
         clauses.append(clause)
     phrase = _DANGLING.sub("", ", ".join(clauses).strip())
-    return phrase if len(phrase.split()) >= FEWEST_WORDS else ""
+    is_whole = len(phrase.split()) >= FEWEST_WORDS and not phrase.startswith(("and ", "it ", "which "))
+    return phrase if is_whole else ""

@@ -1,0 +1,115 @@
+"""Factual films: nothing is said that the library does not hold."""
+
+import json
+
+import pytest
+from helpers import PICTURES, cli, srt
+from hypothesis import given
+from hypothesis import strategies as st
+from plotreel.services.orchestrator.story.support import sources_of
+from test_writer import answering, streamed
+
+from plotreel import PlotreelError, load_timeline
+from plotreel.v1.common_pb2 import Evidence
+from plotreel.v1.plotgen_pb2 import About
+from plotreel.v1.retrieval_pb2 import ResearchRequest
+from plotreel.v1.timeline_pb2 import RenderSettings
+
+RESCUE = Evidence(
+    text="COXSWAIN ADA LIND TOOK THE LIFEBOAT OUT FROM WICK, AND AFTER A LONG NIGHT AT SEA HER CREW SAVED 12 SAILORS "
+    "FROM THE TRAWLER OF SKIPPER TOM BERG.",
+    date="2019-03-04T21:00:00",
+)
+PHOTOS = {
+    "coins.png": ("2021-06-01", "Engineers at Wick raised 40 thousand pounds to build their own rocket."),
+    "astronaut.png": ("2021-08-09", "Pilot Ada Lind trained for two months to fly the rocket built at Wick."),
+    "rocket.jpg": ("2021-11-20", "The rocket from Wick stood on its launch pad, and lifted off at dusk."),
+    "chelsea.png": ("2021-07-01", "A tabby cat rests on the kitchen floor after eating all of its dinner."),
+}
+DRAFT = [
+    "Engineers at Wick raised 40 thousand pounds to build a rocket.",
+    "Neil Armstrong trained to fly the rocket.",
+    "Ada Lind trained for two months to fly it.",
+    "The rocket stood on its launch pad for 3 days.",
+    "Crowds cheered and wept with joy.",
+    "On November 20, the rocket lifted off at dusk.",
+]
+
+
+@pytest.fixture(scope="module")
+def archive(client, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("archive")
+    rows = ["file,date,description", *(f'{name},{date},"{text}"' for name, (date, text) in PHOTOS.items())]
+    for name in PHOTOS:
+        (folder / name).write_bytes((PICTURES / name).read_bytes())
+    (folder / "about.csv").write_text("\n".join(rows))
+    client.index(folder, "archive", metadata=folder / "about.csv")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("line", "is_supported"),
+    [
+        ("Ada Lind took the lifeboat out from Wick on March 4, 2019.", True),
+        ("Her crew saved twelve sailors from the trawler.", True),
+        ("Her crew saved eleven sailors from the trawler.", False),
+        ("Her crew saved hundreds of sailors from the trawler.", False),
+        ("Her crew saved the sailors on March 12.", False),
+        ("The lifeboat went out from Dover.", False),
+        ("Coxswain Ada Berg took the lifeboat out.", False),
+        ("The lifeboat sank in a terrible storm, and all hope was lost.", False),
+    ],
+)
+def test_what_a_source_supports(line, is_supported):
+    assert bool(sources_of(line, [RESCUE], starts_with_name=False)) == is_supported
+
+
+@given(
+    st.integers(0, 10**7).filter(lambda n: n not in (4, 12, 2019)), st.from_regex(r"[QXZ][a-z]{1,8}", fullmatch=True)
+)
+def test_no_other_number_or_name_gets_through(number, name):
+    for line in (
+        f"The crew saved {number:,} sailors.",
+        f"The crew saved {name}'s sailors.",
+        f"{name} saved the sailors.",
+    ):
+        assert not sources_of(line, [RESCUE], starts_with_name=line.startswith(name))
+
+
+def test_only_supported_lines_are_kept_each_with_its_source_and_picture(client, archive, tmp_path):
+    with answering(body=streamed("\n".join(f"{n}. {line}" for n, line in enumerate(DRAFT, 1)))) as (url, heard):
+        options = {"about": About(subject="the rocket built at Wick", writer=url), "library": "archive"}
+        options |= {"settings": RenderSettings(length_seconds=30), "plan_only": True}
+        timeline = client.make(tmp_path / "film.json", **options).timeline
+        assert client.make(tmp_path / "film.json", **options).timeline == timeline and len(heard) == 1
+    assert "cat" not in json.dumps(heard[0][1]["messages"][-1]) and not timeline.fiction
+    assert [scene.text for scene in timeline.scenes] == [DRAFT[0], DRAFT[2], DRAFT[5]]
+    pictured = [str(archive / name) for name in list(PHOTOS)[:3]]
+    assert [scene.sources[0].path for scene in timeline.scenes] == pictured
+    assert [scene.clip.path for scene in timeline.scenes] == pictured
+    assert timeline.scenes[-1].film_seconds > 15
+
+
+def test_a_real_model_narrates_from_speech(library, tmp_path):
+    said = [
+        "The lifeboat left the harbour at midnight in heavy seas.",
+        "The lifeboat crew pulled the sailors from the water.",
+    ]
+    srt(tmp_path / "news/rescue.srt", *said)
+    options = "--footage", tmp_path / "news", "--library", library, "--plan-only", "--length", 20
+    made = cli("make", "--about", "the lifeboat rescue", *options, "-o", tmp_path / "film.json")
+    assert "Sources: rescue.srt at 0:00.0" in made.stdout, made.stderr
+    assert all(scene.sources[0].text == " ".join(said) for scene in load_timeline(tmp_path / "film.json").scenes)
+
+
+def test_a_subject_that_the_library_lacks_is_said_to_be_missing(client, archive, tmp_path):
+    with pytest.raises(PlotreelError, match='nothing on "the price of wheat"'):
+        client.make(tmp_path / "film.mp4", about="the price of wheat", library="archive")
+    assert not list(tmp_path.glob("film.*"))
+
+
+def test_banned_footage_is_no_evidence(client, archive):
+    client.ban(archive / "astronaut.png", "archive")
+    found = client.stubs.retrieval.Research(ResearchRequest(library="archive", subject="the rocket built at Wick"))
+    client.unban(archive / "astronaut.png", "archive")
+    assert [piece.date[:10] for piece in found.evidence] == ["2021-06-01", "2021-11-20"]
