@@ -26,13 +26,13 @@ PHOTOS = {
     "rocket.jpg": ("2021-11-20", "The rocket from Wick stood on its launch pad, and lifted off at dusk."),
     "chelsea.png": ("2021-07-01", "A tabby cat rests on the kitchen floor after eating all of its dinner."),
 }
+# For each photo of the rocket, and then the opening and the close.
 DRAFT = [
     "Engineers at Wick raised 40 thousand pounds to build a rocket.",
-    "Neil Armstrong trained to fly the rocket.",
     "Ada Lind trained for two months to fly it.",
-    "The rocket stood on its launch pad for 3 days.",
-    "Crowds cheered and wept with joy.",
     "On November 20, the rocket lifted off at dusk.",
+    "Neil Armstrong trained to fly the rocket built at Wick.",
+    "The rocket stood on its launch pad for 3 days.",
 ]
 
 
@@ -61,7 +61,7 @@ def archive(client, tmp_path_factory):
     ],
 )
 def test_what_a_source_supports(line, is_supported):
-    assert bool(sources_of(line, [RESCUE], starts_with_name=False)) == is_supported
+    assert bool(sources_of(line, [RESCUE], False, 0.55)) == is_supported
 
 
 @given(
@@ -73,17 +73,17 @@ def test_no_other_number_or_name_gets_through(number, name):
         f"The crew saved {name}'s sailors.",
         f"{name} saved the sailors.",
     ):
-        assert not sources_of(line, [RESCUE], starts_with_name=line.startswith(name))
+        assert not sources_of(line, [RESCUE], line.startswith(name), 0.55)
 
 
 def test_only_supported_lines_are_kept_each_with_its_source_and_picture(client, archive, tmp_path):
-    with answering(body=streamed("\n".join(f"{n}. {line}" for n, line in enumerate(DRAFT, 1)))) as (url, heard):
+    with answering(*map(streamed, DRAFT)) as (url, heard):
         options = {"about": About(subject="the rocket built at Wick", writer=url), "library": "archive"}
         options |= {"settings": RenderSettings(length_seconds=30), "plan_only": True}
         timeline = client.make(tmp_path / "film.json", **options).timeline
-        assert client.make(tmp_path / "film.json", **options).timeline == timeline and len(heard) == 1
-    assert "cat" not in json.dumps(heard[0][1]["messages"][-1]) and not timeline.fiction
-    assert [scene.text for scene in timeline.scenes] == [DRAFT[0], DRAFT[2], DRAFT[5]]
+        assert client.make(tmp_path / "film.json", **options).timeline == timeline and len(heard) == len(DRAFT)
+    assert "cat" not in json.dumps([asked["messages"][-1] for _, asked in heard]) and not timeline.fiction
+    assert [scene.text for scene in timeline.scenes] == DRAFT[:3]
     pictured = [str(archive / name) for name in list(PHOTOS)[:3]]
     assert [scene.sources[0].path for scene in timeline.scenes] == pictured
     assert [scene.clip.path for scene in timeline.scenes] == pictured

@@ -38,8 +38,12 @@ def book(client, tmp_path_factory):
     st.integers(0, 50),
 )
 def test_an_outline_has_a_note_a_sentence_and_all_that_was_asked_for(sentences, events, people, genre, seed):
-    cast = Cast(*PEOPLE[:2], *map(Part.of, ("the mine", "the hills", "a key", "digging")), PEOPLE[:people])
-    notes = [n for part in episodes_of(sentences, events, cast, outlines_for(genre, random.Random(seed))) for n in part]
+    props = {"place": "the mine", "far": "the hills", "thing": "a key", "doing": "digging"}
+    cast = Cast(
+        *PEOPLE[:2], PEOPLE[:people], {name: Part.of(prop) for name, prop in props.items()}, [Part.of("a lake")]
+    )
+    outlines = outlines_for(genre, bool(seed % 2), random.Random(seed))
+    notes = [n for part in episodes_of(sentences, events, cast, outlines) for n in part]
     assert len(notes) == sentences
     assert "; ".join(note.event for note in notes if note.event) == "; ".join(events)
     assert sorted(part.first for note in notes for part in note.characters) == sorted(p.first for p in cast.asked_for)
@@ -106,7 +110,7 @@ def test_a_line_is_set_in_a_place(line, revised):
 def test_the_loop_rewrites_a_line_or_changes_its_shot_and_the_story_survives(client, book):
     """The story is given, and so is the place, since the tests' model is too small to name one."""
     story = ["The tax was due.", "Nobody could pay.", "We sold the piano.", "The clerk laughed.", "I signed my name."]
-    with answering(body=streamed("in the mountains")) as (url, _):
+    with answering(streamed("in the mountains")) as (url, _):
         brief = Brief(genre="drama", start=" ".join(story), sentences=len(story), seed=1, writer=url)
         on, off = (
             client.make(None, genre=brief, library="book", matching=Matching(iterations=n), **SILENT).timeline.scenes

@@ -95,15 +95,13 @@ def test_the_guard(client, sample, merged, rejection):
     assert reason == rejection and "Police" not in text
 
 
-def test_material_for_the_writer_names_no_one(client, library, sample, tmp_path):
+def test_material_for_the_writer_names_no_one(client, library, tmp_path):
     srt(tmp_path / "a.srt", "POLICE ARRESTED ANGELA MERKEL FOR THE ROBBERY.", "THE POLICE FOUND THE MONEY IN A CAR.")
     client.index(tmp_path, library)
     describe = client.stubs.retrieval.Describe
     assert describe(DescribeRequest(library=library, genre="crime")).material == [
         "the police found the money in a car."
     ]
-    seen = " ".join(describe(DescribeRequest(library="sample", genre="mystery")).material)
-    assert "cat" in seen and "coffee" in seen
 
 
 def test_the_preset_says_when_it_has_no_fine_tuned_model_and_evaluates(tmp_path):

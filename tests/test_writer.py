@@ -88,8 +88,8 @@ def test_a_real_server_writes(client, gguf):
 
 
 @contextmanager
-def answering(status=200, body="", models=("only",), **headers):
-    """Gives its URL, and the headers and body of each request that it gets."""
+def answering(*bodies, status=200, models=("only",), **headers):
+    """A server that answers with each body in turn. Gives its URL, and the headers and body of each request that it gets."""
     heard = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -105,7 +105,7 @@ def answering(status=200, body="", models=("only",), **headers):
 
         def do_POST(self):
             heard.append((self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
-            self.reply(status, body, {"Content-Type": "text/event-stream"} | headers)
+            self.reply(status, bodies[(len(heard) - 1) % len(bodies)], {"Content-Type": "text/event-stream"} | headers)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -119,7 +119,7 @@ def streamed(*parts):
 
 def test_reasoning_is_dropped_and_the_key_goes_only_to_the_servers_own_writer():
     body = streamed("<think>Hm", ".</think>\n", "Paris.") + "data: [DONE]\n\n"
-    with answering(body=body) as (own, by_own), answering(body=body) as (other, by_other):
+    with answering(body) as (own, by_own), answering(body) as (other, by_other):
         environment = {"PLOTREEL_WRITER": own, "PLOTREEL_WRITER_KEY": "secret", "HTTP_PROXY": other, "NO_PROXY": ""}
         with settings_from(environment):
             assert [RemoteChat(url).answer(QUESTION) for url in (own, f"{other}#qwen3%3A8b")] == ["Paris."] * 2
@@ -128,24 +128,24 @@ def test_reasoning_is_dropped_and_the_key_goes_only_to_the_servers_own_writer():
 
 
 def test_a_redirect_is_not_followed():
-    with answering() as (other, heard), answering(307, Location=f"{other}/chat/completions") as (url, _):
+    with answering("") as (other, heard), answering("", status=307, Location=f"{other}/chat/completions") as (url, _):
         with pytest.raises(PlotreelError, match="answered 307"):
             RemoteChat(url).answer(QUESTION)
         assert not heard
 
 
 @pytest.mark.parametrize(
-    ("options", "message"),
+    ("body", "options", "message"),
     [
-        ({"models": ("a", "b")}, "#MODEL. It has a, b"),
-        ({"status": 404, "body": "no such model"}, "404 Not Found no such model"),
-        ({"body": "data: <html>\n\n"}, "not in the form"),
-        ({"body": 'data: {"error": "out of memory"}\n\n'}, "out of memory"),
-        ({"body": streamed("I cannot help with")}, "no usable plot"),
+        ("", {"models": ("a", "b")}, "#MODEL. It has a, b"),
+        ("no such model", {"status": 404}, "404 Not Found no such model"),
+        ("data: <html>\n\n", {}, "not in the form"),
+        ('data: {"error": "out of memory"}\n\n', {}, "out of memory"),
+        (streamed("I cannot help with"), {}, "no usable plot"),
     ],
 )
-def test_a_server_that_fails_says_why(client, options, message):
-    with answering(**options) as (url, _), pytest.raises(PlotreelError, match=message):
+def test_a_server_that_fails_says_why(client, body, options, message):
+    with answering(body, **options) as (url, _), pytest.raises(PlotreelError, match=message):
         client.plot("crime", writer=url)
 
 

@@ -32,12 +32,14 @@ def split_sentences(text: str, language: str = "en") -> list[str]:
 
 
 def _runs_on(sentence: str, piece: str, rest: str, language: str) -> bool:
-    """Where the splitter is wrong: in and after quoted speech, and after a title or an ordinal."""
+    """Where the splitter is wrong: in and after quoted speech, and after a title, an ordinal or a time."""
     if len(sentence) < LONGEST_QUOTATION and _is_in_quotation(sentence, rest):
         return True
     if re.search(r"[!?,…][\"”“»«’']$", sentence) and re.match(r",|[^\W\d_]", piece) and not piece[0].isupper():
         return piece[0] == "," or piece[0].islower()
     if (piece.startswith("-") and piece[1:2].isalpha()) or (sentence.endswith("J.-C.") and piece[0].islower()):
+        return True
+    if sentence.endswith(("a.m.", "p.m.")) and re.match(r"(?:[A-Z]{1,3}T|UTC)\b", piece):
         return True
     is_ordinal = _ORDINAL.search(sentence) and piece[0].isalpha() and language != "en"
     return bool(is_ordinal or _TITLE.search(sentence))

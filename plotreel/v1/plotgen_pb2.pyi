@@ -38,6 +38,7 @@ class Brief(_message.Message):
     TOP_K_FIELD_NUMBER: _builtins.int
     TEMPERATURE_FIELD_NUMBER: _builtins.int
     TOKENS_FIELD_NUMBER: _builtins.int
+    JOURNEY_FIELD_NUMBER: _builtins.int
     genre: _builtins.str
     """Any genre, in free text. With steering it names bags of words, perhaps mixed: "crime:2,romance:1"."""
     start: _builtins.str
@@ -58,6 +59,8 @@ class Brief(_message.Message):
     """Above 1 is wilder, and below 1 safer."""
     tokens: _builtins.int
     """For a steered or base model: writes this many tokens, whatever number of sentences they make."""
+    journey: _builtins.bool
+    """The material shows no character twice, so the story may be a journey past what it shows, in the first person."""
     @_builtins.property
     def characters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """People who must be in the plot, such as "Mara, a retired thief"."""
@@ -90,10 +93,11 @@ class Brief(_message.Message):
         top_k: _builtins.int = ...,
         temperature: _builtins.float = ...,
         tokens: _builtins.int = ...,
+        journey: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "seed", b"seed", "steering", b"steering"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "characters", b"characters", "events", b"events", "genre", b"genre", "material", b"material", "preset", b"preset", "seed", b"seed", "sentences", b"sentences", "start", b"start", "steering", b"steering", "temperature", b"temperature", "tokens", b"tokens", "top_k", b"top_k", "writer", b"writer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "characters", b"characters", "events", b"events", "genre", b"genre", "journey", b"journey", "material", b"material", "preset", b"preset", "seed", b"seed", "sentences", b"sentences", "start", b"start", "steering", b"steering", "temperature", b"temperature", "tokens", b"tokens", "top_k", b"top_k", "writer", b"writer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
@@ -387,16 +391,13 @@ class WriteAccountRequest(_message.Message):
     SUBJECT_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
     WRITER_FIELD_NUMBER: _builtins.int
-    SENTENCES_FIELD_NUMBER: _builtins.int
     subject: _builtins.str
     """What it is about."""
     writer: _builtins.str
     """As in Brief."""
-    sentences: _builtins.int
-    """How many sentences. Default: one for each piece of evidence."""
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Evidence]:
-        """All that it may say, in the order to say it. At most 200."""
+        """All that it may say, in order. Each piece gives at most one sentence, between an opening and a close. At most 200."""
 
     def __init__(
         self,
@@ -404,11 +405,10 @@ class WriteAccountRequest(_message.Message):
         subject: _builtins.str = ...,
         evidence: _abc.Iterable[_common_pb2.Evidence] | None = ...,
         writer: _builtins.str = ...,
-        sentences: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["evidence", b"evidence", "sentences", b"sentences", "subject", b"subject", "writer", b"writer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["evidence", b"evidence", "subject", b"subject", "writer", b"writer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,15 +26,15 @@ from plotreel.v1 import common_pb2 as plotreel_dot_v1_dot_common__pb2
 from plotreel.v1 import timeline_pb2 as plotreel_dot_v1_dot_timeline__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplotreel/v1/retrieval.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x1aplotreel/v1/timeline.proto\"\x8e\x02\n\x0cIndexRequest\x12\x12\n\nfolder_uri\x18\x01 \x01(\t\x12\x0f\n\x07library\x18\x02 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x03 \x01(\t\x12\x14\n\x0cmetadata_uri\x18\x04 \x01(\t\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x17\n\ntranscribe\x18\x06 \x01(\x08H\x00\x88\x01\x01\x12\x15\n\x08pictures\x18\x07 \x01(\x08H\x01\x88\x01\x01\x12#\n\x06preset\x18\x08 \x01(\x0e\x32\x13.plotreel.v1.Preset\x12\x0e\n\x06shards\x18\t \x01(\x05\x12\r\n\x05shard\x18\n \x01(\x05\x12\x0f\n\x07upgrade\x18\x0b \x01(\x08\x42\r\n\x0b_transcribeB\x0b\n\t_pictures\"b\n\rIndexResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12(\n\x06report\x18\x02 \x01(\x0b\x32\x18.plotreel.v1.IndexReport\"\x9b\x01\n\x0bIndexReport\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\x05\x12\x0f\n\x07updated\x18\x03 \x01(\x05\x12\x11\n\tunchanged\x18\x04 \x01(\x05\x12\x10\n\x08relinked\x18\x05 \x01(\x05\x12\x0f\n\x07removed\x18\x06 \x01(\x05\x12%\n\x07skipped\x18\x07 \x03(\x0b\x32\x14.plotreel.v1.Skipped\"\'\n\x07Skipped\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"X\n\x05Query\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x02 \x03(\t\x12!\n\x06within\x18\x03 \x01(\x0b\x32\x11.plotreel.v1.Span\x12\r\n\x05story\x18\x04 \x03(\t\"\xc9\x02\n\rSearchRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12#\n\x07queries\x18\x02 \x03(\x0b\x32\x12.plotreel.v1.Query\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x12\n\nfolder_uri\x18\x04 \x01(\t\x12!\n\x05names\x18\x05 \x01(\x0e\x32\x12.plotreel.v1.Names\x12\x0f\n\x07without\x18\x06 \x03(\t\x12\x13\n\x0bonline_only\x18\x07 \x01(\x08\x12#\n\x06preset\x18\x08 \x01(\x0e\x32\x13.plotreel.v1.Preset\x12\r\n\x05top_k\x18\t \x01(\x05\x12\x13\n\x0bmin_seconds\x18\n \x01(\x01\x12\x13\n\x0bmax_seconds\x18\x0b \x01(\x01\x12\x0e\n\x06rerank\x18\x0c \x01(\x05\x12\x10\n\x08language\x18\r \x01(\t\x12\x16\n\x0e\x66\x61voured_shots\x18\x0e \x03(\x04\"8\n\x0eSearchResponse\x12&\n\x08rankings\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Ranking\"\xc0\x01\n\x07Ranking\x12\r\n\x05query\x18\x01 \x01(\t\x12\"\n\x07results\x18\x02 \x03(\x0b\x32\x11.plotreel.v1.Clip\x12\x0c\n\x04weak\x18\x03 \x01(\x08\x12\x12\n\nmatched_as\x18\x04 \x01(\t\x12\x14\n\x0c\x66ingerprints\x18\x05 \x03(\x0c\x12\x12\n\ndepartures\x18\x06 \x03(\t\x12 \n\x05looks\x18\x07 \x03(\x0b\x32\x11.plotreel.v1.Look\x12\x14\n\x0c\x61\x62stractness\x18\x08 \x01(\x01\"V\n\x04Look\x12\x0e\n\x06vector\x18\x01 \x01(\x0c\x12\x0c\n\x04lean\x18\x02 \x01(\x01\x12\x12\n\x05\x64rawn\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\non_subject\x18\x04 \x01(\x01\x42\x08\n\x06_drawn\"\x9c\x01\n\x0f\x44\x65scribeRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x12\n\nfolder_uri\x18\x02 \x01(\t\x12\x13\n\x0bonline_only\x18\x03 \x01(\x08\x12\r\n\x05genre\x18\x04 \x01(\t\x12\x0c\n\x04seed\x18\x05 \x01(\r\x12\x10\n\x08subjects\x18\x06 \x03(\t\x12 \n\x05spans\x18\x07 \x03(\x0b\x32\x11.plotreel.v1.Span\"3\n\x10\x44\x65scribeResponse\x12\x10\n\x08material\x18\x01 \x03(\t\x12\r\n\x05shots\x18\x02 \x03(\x04\"k\n\x0fResearchRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x12\n\nfolder_uri\x18\x02 \x01(\t\x12\x13\n\x0bonline_only\x18\x03 \x01(\x08\x12\x0f\n\x07subject\x18\x04 \x01(\t\x12\r\n\x05limit\x18\x05 \x01(\x05\";\n\x10ResearchResponse\x12\'\n\x08\x65vidence\x18\x01 \x03(\x0b\x32\x15.plotreel.v1.Evidence\"T\n\x0e\x43ompareRequest\x12\x0e\n\x06\x66irsts\x18\x01 \x03(\t\x12\x0f\n\x07seconds\x18\x02 \x03(\t\x12\x0f\n\x07library\x18\x03 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x04 \x01(\t\"?\n\x0f\x43ompareResponse\x12,\n\x0b\x63omparisons\x18\x01 \x03(\x0b\x32\x17.plotreel.v1.Comparison\"3\n\nComparison\x12\x12\n\nsimilarity\x18\x01 \x01(\x01\x12\x11\n\tnew_names\x18\x02 \x03(\t\"\x16\n\x14ListLibrariesRequest\"@\n\x15ListLibrariesResponse\x12\'\n\tlibraries\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Library\"@\n\x11GetLibraryRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\r\x12\r\n\x05limit\x18\x03 \x01(\r\";\n\x12GetLibraryResponse\x12%\n\x07library\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Library\"1\n\x10ListClipsRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\"5\n\x11ListClipsResponse\x12 \n\x05\x63lips\x18\x01 \x03(\x0b\x32\x11.plotreel.v1.Clip\"<\n\x12\x46indSourcesRequest\x12&\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x17.plotreel.v1.SourceFile\">\n\x13\x46indSourcesResponse\x12\'\n\x05\x66ound\x18\x01 \x03(\x0b\x32\x18.plotreel.v1.FoundSource\"E\n\x0b\x46oundSource\x12\x0f\n\x07library\x18\x01 \x01(\t\x12%\n\x04\x66ile\x18\x02 \x01(\x0b\x32\x17.plotreel.v1.SourceFile\"=\n\x13\x43heckFootageRequest\x12&\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x17.plotreel.v1.SourceFile\"J\n\x14\x43heckFootageResponse\x12\x0f\n\x07removed\x18\x01 \x03(\t\x12!\n\x06\x62\x61nned\x18\x02 \x03(\x0b\x32\x11.plotreel.v1.Span\"Q\n\rSetBanRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x1f\n\x04span\x18\x02 \x01(\x0b\x32\x11.plotreel.v1.Span\x12\x0e\n\x06\x62\x61nned\x18\x03 \x01(\x08\"!\n\x0eSetBanResponse\x12\x0f\n\x07sources\x18\x01 \x01(\x05\">\n\x14RemoveLibraryRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x03uri\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x06\n\x04_uri\"(\n\x15RemoveLibraryResponse\x12\x0f\n\x07removed\x18\x01 \x01(\x05\"\x91\x02\n\x07Library\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x02 \x01(\t\x12\x15\n\rpicture_model\x18\x03 \x01(\t\x12\x14\n\x0csource_count\x18\x04 \x01(\x05\x12\x12\n\nclip_count\x18\x05 \x01(\x05\x12\x12\n\nshot_count\x18\x06 \x01(\x05\x12$\n\x07sources\x18\x07 \x03(\x0b\x32\x13.plotreel.v1.Source\x12\x19\n\x11\x65mbedder_revision\x18\x08 \x01(\t\x12\x1e\n\x16picture_model_revision\x18\t \x01(\t\x12\x0f\n\x07problem\x18\n \x01(\t\x12\x1f\n\x04\x62\x61ns\x18\x0b \x03(\x0b\x32\x11.plotreel.v1.Span\"\xe3\x01\n\x06Source\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x04 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x05 \x01(\x01\x12\x12\n\nclip_count\x18\x06 \x01(\x05\x12\x16\n\x0espeech_seconds\x18\x07 \x01(\x01\x12\x12\n\nword_count\x18\x08 \x01(\x05\x12\x10\n\x08uploaded\x18\t \x01(\x08\x12\x0c\n\x04\x64\x61te\x18\n \x01(\t\x12\x0e\n\x06\x63redit\x18\x0b \x01(\t\x12\x0f\n\x07speaker\x18\x0c \x01(\t*W\n\x05Names\x12\x15\n\x11NAMES_UNSPECIFIED\x10\x00\x12\x12\n\x0eNAMES_INVENTED\x10\x01\x12\x10\n\x0cNAMES_SCRIPT\x10\x02\x12\x11\n\rNAMES_GENDERS\x10\x03\x32\xa4\x07\n\x10RetrievalService\x12@\n\x05Index\x12\x19.plotreel.v1.IndexRequest\x1a\x1a.plotreel.v1.IndexResponse0\x01\x12\x41\n\x06Search\x12\x1a.plotreel.v1.SearchRequest\x1a\x1b.plotreel.v1.SearchResponse\x12G\n\x08\x44\x65scribe\x12\x1c.plotreel.v1.DescribeRequest\x1a\x1d.plotreel.v1.DescribeResponse\x12G\n\x08Research\x12\x1c.plotreel.v1.ResearchRequest\x1a\x1d.plotreel.v1.ResearchResponse\x12\x44\n\x07\x43ompare\x12\x1b.plotreel.v1.CompareRequest\x1a\x1c.plotreel.v1.CompareResponse\x12V\n\rListLibraries\x12!.plotreel.v1.ListLibrariesRequest\x1a\".plotreel.v1.ListLibrariesResponse\x12M\n\nGetLibrary\x12\x1e.plotreel.v1.GetLibraryRequest\x1a\x1f.plotreel.v1.GetLibraryResponse\x12J\n\tListClips\x12\x1d.plotreel.v1.ListClipsRequest\x1a\x1e.plotreel.v1.ListClipsResponse\x12P\n\x0b\x46indSources\x12\x1f.plotreel.v1.FindSourcesRequest\x1a .plotreel.v1.FindSourcesResponse\x12S\n\x0c\x43heckFootage\x12 .plotreel.v1.CheckFootageRequest\x1a!.plotreel.v1.CheckFootageResponse\x12\x41\n\x06SetBan\x12\x1a.plotreel.v1.SetBanRequest\x1a\x1b.plotreel.v1.SetBanResponse\x12V\n\rRemoveLibrary\x12!.plotreel.v1.RemoveLibraryRequest\x1a\".plotreel.v1.RemoveLibraryResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bplotreel/v1/retrieval.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x1aplotreel/v1/timeline.proto\"\x8e\x02\n\x0cIndexRequest\x12\x12\n\nfolder_uri\x18\x01 \x01(\t\x12\x0f\n\x07library\x18\x02 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x03 \x01(\t\x12\x14\n\x0cmetadata_uri\x18\x04 \x01(\t\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x17\n\ntranscribe\x18\x06 \x01(\x08H\x00\x88\x01\x01\x12\x15\n\x08pictures\x18\x07 \x01(\x08H\x01\x88\x01\x01\x12#\n\x06preset\x18\x08 \x01(\x0e\x32\x13.plotreel.v1.Preset\x12\x0e\n\x06shards\x18\t \x01(\x05\x12\r\n\x05shard\x18\n \x01(\x05\x12\x0f\n\x07upgrade\x18\x0b \x01(\x08\x42\r\n\x0b_transcribeB\x0b\n\t_pictures\"b\n\rIndexResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12(\n\x06report\x18\x02 \x01(\x0b\x32\x18.plotreel.v1.IndexReport\"\x9b\x01\n\x0bIndexReport\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\x05\x12\x0f\n\x07updated\x18\x03 \x01(\x05\x12\x11\n\tunchanged\x18\x04 \x01(\x05\x12\x10\n\x08relinked\x18\x05 \x01(\x05\x12\x0f\n\x07removed\x18\x06 \x01(\x05\x12%\n\x07skipped\x18\x07 \x03(\x0b\x32\x14.plotreel.v1.Skipped\"\'\n\x07Skipped\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"X\n\x05Query\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x02 \x03(\t\x12!\n\x06within\x18\x03 \x01(\x0b\x32\x11.plotreel.v1.Span\x12\r\n\x05story\x18\x04 \x03(\t\"\xc9\x02\n\rSearchRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12#\n\x07queries\x18\x02 \x03(\x0b\x32\x12.plotreel.v1.Query\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x12\n\nfolder_uri\x18\x04 \x01(\t\x12!\n\x05names\x18\x05 \x01(\x0e\x32\x12.plotreel.v1.Names\x12\x0f\n\x07without\x18\x06 \x03(\t\x12\x13\n\x0bonline_only\x18\x07 \x01(\x08\x12#\n\x06preset\x18\x08 \x01(\x0e\x32\x13.plotreel.v1.Preset\x12\r\n\x05top_k\x18\t \x01(\x05\x12\x13\n\x0bmin_seconds\x18\n \x01(\x01\x12\x13\n\x0bmax_seconds\x18\x0b \x01(\x01\x12\x0e\n\x06rerank\x18\x0c \x01(\x05\x12\x10\n\x08language\x18\r \x01(\t\x12\x16\n\x0e\x66\x61voured_shots\x18\x0e \x03(\x04\"8\n\x0eSearchResponse\x12&\n\x08rankings\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Ranking\"\xc0\x01\n\x07Ranking\x12\r\n\x05query\x18\x01 \x01(\t\x12\"\n\x07results\x18\x02 \x03(\x0b\x32\x11.plotreel.v1.Clip\x12\x0c\n\x04weak\x18\x03 \x01(\x08\x12\x12\n\nmatched_as\x18\x04 \x01(\t\x12\x14\n\x0c\x66ingerprints\x18\x05 \x03(\x0c\x12\x12\n\ndepartures\x18\x06 \x03(\t\x12 \n\x05looks\x18\x07 \x03(\x0b\x32\x11.plotreel.v1.Look\x12\x14\n\x0c\x61\x62stractness\x18\x08 \x01(\x01\"V\n\x04Look\x12\x0e\n\x06vector\x18\x01 \x01(\x0c\x12\x0c\n\x04lean\x18\x02 \x01(\x01\x12\x12\n\x05\x64rawn\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\non_subject\x18\x04 \x01(\x01\x42\x08\n\x06_drawn\"\x9c\x01\n\x0f\x44\x65scribeRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x12\n\nfolder_uri\x18\x02 \x01(\t\x12\x13\n\x0bonline_only\x18\x03 \x01(\x08\x12\r\n\x05genre\x18\x04 \x01(\t\x12\x0c\n\x04seed\x18\x05 \x01(\r\x12\x10\n\x08subjects\x18\x06 \x03(\t\x12 \n\x05spans\x18\x07 \x03(\x0b\x32\x11.plotreel.v1.Span\"D\n\x10\x44\x65scribeResponse\x12\x10\n\x08material\x18\x01 \x03(\t\x12\r\n\x05shots\x18\x02 \x03(\x04\x12\x0f\n\x07journey\x18\x03 \x01(\x08\"k\n\x0fResearchRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x12\n\nfolder_uri\x18\x02 \x01(\t\x12\x13\n\x0bonline_only\x18\x03 \x01(\x08\x12\x0f\n\x07subject\x18\x04 \x01(\t\x12\r\n\x05limit\x18\x05 \x01(\x05\";\n\x10ResearchResponse\x12\'\n\x08\x65vidence\x18\x01 \x03(\x0b\x32\x15.plotreel.v1.Evidence\"T\n\x0e\x43ompareRequest\x12\x0e\n\x06\x66irsts\x18\x01 \x03(\t\x12\x0f\n\x07seconds\x18\x02 \x03(\t\x12\x0f\n\x07library\x18\x03 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x04 \x01(\t\"?\n\x0f\x43ompareResponse\x12,\n\x0b\x63omparisons\x18\x01 \x03(\x0b\x32\x17.plotreel.v1.Comparison\"3\n\nComparison\x12\x12\n\nsimilarity\x18\x01 \x01(\x01\x12\x11\n\tnew_names\x18\x02 \x03(\t\"\x16\n\x14ListLibrariesRequest\"@\n\x15ListLibrariesResponse\x12\'\n\tlibraries\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Library\"@\n\x11GetLibraryRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\r\x12\r\n\x05limit\x18\x03 \x01(\r\";\n\x12GetLibraryResponse\x12%\n\x07library\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Library\"1\n\x10ListClipsRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x0c\n\x04path\x18\x02 \x01(\t\"5\n\x11ListClipsResponse\x12 \n\x05\x63lips\x18\x01 \x03(\x0b\x32\x11.plotreel.v1.Clip\"<\n\x12\x46indSourcesRequest\x12&\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x17.plotreel.v1.SourceFile\">\n\x13\x46indSourcesResponse\x12\'\n\x05\x66ound\x18\x01 \x03(\x0b\x32\x18.plotreel.v1.FoundSource\"E\n\x0b\x46oundSource\x12\x0f\n\x07library\x18\x01 \x01(\t\x12%\n\x04\x66ile\x18\x02 \x01(\x0b\x32\x17.plotreel.v1.SourceFile\"=\n\x13\x43heckFootageRequest\x12&\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x17.plotreel.v1.SourceFile\"J\n\x14\x43heckFootageResponse\x12\x0f\n\x07removed\x18\x01 \x03(\t\x12!\n\x06\x62\x61nned\x18\x02 \x03(\x0b\x32\x11.plotreel.v1.Span\"Q\n\rSetBanRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x1f\n\x04span\x18\x02 \x01(\x0b\x32\x11.plotreel.v1.Span\x12\x0e\n\x06\x62\x61nned\x18\x03 \x01(\x08\"!\n\x0eSetBanResponse\x12\x0f\n\x07sources\x18\x01 \x01(\x05\">\n\x14RemoveLibraryRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x03uri\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x06\n\x04_uri\"(\n\x15RemoveLibraryResponse\x12\x0f\n\x07removed\x18\x01 \x01(\x05\"\x91\x02\n\x07Library\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x65mbedder\x18\x02 \x01(\t\x12\x15\n\rpicture_model\x18\x03 \x01(\t\x12\x14\n\x0csource_count\x18\x04 \x01(\x05\x12\x12\n\nclip_count\x18\x05 \x01(\x05\x12\x12\n\nshot_count\x18\x06 \x01(\x05\x12$\n\x07sources\x18\x07 \x03(\x0b\x32\x13.plotreel.v1.Source\x12\x19\n\x11\x65mbedder_revision\x18\x08 \x01(\t\x12\x1e\n\x16picture_model_revision\x18\t \x01(\t\x12\x0f\n\x07problem\x18\n \x01(\t\x12\x1f\n\x04\x62\x61ns\x18\x0b \x03(\x0b\x32\x11.plotreel.v1.Span\"\xe3\x01\n\x06Source\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x04 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x05 \x01(\x01\x12\x12\n\nclip_count\x18\x06 \x01(\x05\x12\x16\n\x0espeech_seconds\x18\x07 \x01(\x01\x12\x12\n\nword_count\x18\x08 \x01(\x05\x12\x10\n\x08uploaded\x18\t \x01(\x08\x12\x0c\n\x04\x64\x61te\x18\n \x01(\t\x12\x0e\n\x06\x63redit\x18\x0b \x01(\t\x12\x0f\n\x07speaker\x18\x0c \x01(\t*W\n\x05Names\x12\x15\n\x11NAMES_UNSPECIFIED\x10\x00\x12\x12\n\x0eNAMES_INVENTED\x10\x01\x12\x10\n\x0cNAMES_SCRIPT\x10\x02\x12\x11\n\rNAMES_GENDERS\x10\x03\x32\xa4\x07\n\x10RetrievalService\x12@\n\x05Index\x12\x19.plotreel.v1.IndexRequest\x1a\x1a.plotreel.v1.IndexResponse0\x01\x12\x41\n\x06Search\x12\x1a.plotreel.v1.SearchRequest\x1a\x1b.plotreel.v1.SearchResponse\x12G\n\x08\x44\x65scribe\x12\x1c.plotreel.v1.DescribeRequest\x1a\x1d.plotreel.v1.DescribeResponse\x12G\n\x08Research\x12\x1c.plotreel.v1.ResearchRequest\x1a\x1d.plotreel.v1.ResearchResponse\x12\x44\n\x07\x43ompare\x12\x1b.plotreel.v1.CompareRequest\x1a\x1c.plotreel.v1.CompareResponse\x12V\n\rListLibraries\x12!.plotreel.v1.ListLibrariesRequest\x1a\".plotreel.v1.ListLibrariesResponse\x12M\n\nGetLibrary\x12\x1e.plotreel.v1.GetLibraryRequest\x1a\x1f.plotreel.v1.GetLibraryResponse\x12J\n\tListClips\x12\x1d.plotreel.v1.ListClipsRequest\x1a\x1e.plotreel.v1.ListClipsResponse\x12P\n\x0b\x46indSources\x12\x1f.plotreel.v1.FindSourcesRequest\x1a .plotreel.v1.FindSourcesResponse\x12S\n\x0c\x43heckFootage\x12 .plotreel.v1.CheckFootageRequest\x1a!.plotreel.v1.CheckFootageResponse\x12\x41\n\x06SetBan\x12\x1a.plotreel.v1.SetBanRequest\x1a\x1b.plotreel.v1.SetBanResponse\x12V\n\rRemoveLibrary\x12!.plotreel.v1.RemoveLibraryRequest\x1a\".plotreel.v1.RemoveLibraryResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plotreel.v1.retrieval_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_NAMES']._serialized_start=3408
-  _globals['_NAMES']._serialized_end=3495
+  _globals['_NAMES']._serialized_start=3425
+  _globals['_NAMES']._serialized_end=3512
   _globals['_INDEXREQUEST']._serialized_start=99
   _globals['_INDEXREQUEST']._serialized_end=369
   _globals['_INDEXRESPONSE']._serialized_start=371
@@ -56,51 +56,51 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DESCRIBEREQUEST']._serialized_start=1434
   _globals['_DESCRIBEREQUEST']._serialized_end=1590
   _globals['_DESCRIBERESPONSE']._serialized_start=1592
-  _globals['_DESCRIBERESPONSE']._serialized_end=1643
-  _globals['_RESEARCHREQUEST']._serialized_start=1645
-  _globals['_RESEARCHREQUEST']._serialized_end=1752
-  _globals['_RESEARCHRESPONSE']._serialized_start=1754
-  _globals['_RESEARCHRESPONSE']._serialized_end=1813
-  _globals['_COMPAREREQUEST']._serialized_start=1815
-  _globals['_COMPAREREQUEST']._serialized_end=1899
-  _globals['_COMPARERESPONSE']._serialized_start=1901
-  _globals['_COMPARERESPONSE']._serialized_end=1964
-  _globals['_COMPARISON']._serialized_start=1966
-  _globals['_COMPARISON']._serialized_end=2017
-  _globals['_LISTLIBRARIESREQUEST']._serialized_start=2019
-  _globals['_LISTLIBRARIESREQUEST']._serialized_end=2041
-  _globals['_LISTLIBRARIESRESPONSE']._serialized_start=2043
-  _globals['_LISTLIBRARIESRESPONSE']._serialized_end=2107
-  _globals['_GETLIBRARYREQUEST']._serialized_start=2109
-  _globals['_GETLIBRARYREQUEST']._serialized_end=2173
-  _globals['_GETLIBRARYRESPONSE']._serialized_start=2175
-  _globals['_GETLIBRARYRESPONSE']._serialized_end=2234
-  _globals['_LISTCLIPSREQUEST']._serialized_start=2236
-  _globals['_LISTCLIPSREQUEST']._serialized_end=2285
-  _globals['_LISTCLIPSRESPONSE']._serialized_start=2287
-  _globals['_LISTCLIPSRESPONSE']._serialized_end=2340
-  _globals['_FINDSOURCESREQUEST']._serialized_start=2342
-  _globals['_FINDSOURCESREQUEST']._serialized_end=2402
-  _globals['_FINDSOURCESRESPONSE']._serialized_start=2404
-  _globals['_FINDSOURCESRESPONSE']._serialized_end=2466
-  _globals['_FOUNDSOURCE']._serialized_start=2468
-  _globals['_FOUNDSOURCE']._serialized_end=2537
-  _globals['_CHECKFOOTAGEREQUEST']._serialized_start=2539
-  _globals['_CHECKFOOTAGEREQUEST']._serialized_end=2600
-  _globals['_CHECKFOOTAGERESPONSE']._serialized_start=2602
-  _globals['_CHECKFOOTAGERESPONSE']._serialized_end=2676
-  _globals['_SETBANREQUEST']._serialized_start=2678
-  _globals['_SETBANREQUEST']._serialized_end=2759
-  _globals['_SETBANRESPONSE']._serialized_start=2761
-  _globals['_SETBANRESPONSE']._serialized_end=2794
-  _globals['_REMOVELIBRARYREQUEST']._serialized_start=2796
-  _globals['_REMOVELIBRARYREQUEST']._serialized_end=2858
-  _globals['_REMOVELIBRARYRESPONSE']._serialized_start=2860
-  _globals['_REMOVELIBRARYRESPONSE']._serialized_end=2900
-  _globals['_LIBRARY']._serialized_start=2903
-  _globals['_LIBRARY']._serialized_end=3176
-  _globals['_SOURCE']._serialized_start=3179
-  _globals['_SOURCE']._serialized_end=3406
-  _globals['_RETRIEVALSERVICE']._serialized_start=3498
-  _globals['_RETRIEVALSERVICE']._serialized_end=4430
+  _globals['_DESCRIBERESPONSE']._serialized_end=1660
+  _globals['_RESEARCHREQUEST']._serialized_start=1662
+  _globals['_RESEARCHREQUEST']._serialized_end=1769
+  _globals['_RESEARCHRESPONSE']._serialized_start=1771
+  _globals['_RESEARCHRESPONSE']._serialized_end=1830
+  _globals['_COMPAREREQUEST']._serialized_start=1832
+  _globals['_COMPAREREQUEST']._serialized_end=1916
+  _globals['_COMPARERESPONSE']._serialized_start=1918
+  _globals['_COMPARERESPONSE']._serialized_end=1981
+  _globals['_COMPARISON']._serialized_start=1983
+  _globals['_COMPARISON']._serialized_end=2034
+  _globals['_LISTLIBRARIESREQUEST']._serialized_start=2036
+  _globals['_LISTLIBRARIESREQUEST']._serialized_end=2058
+  _globals['_LISTLIBRARIESRESPONSE']._serialized_start=2060
+  _globals['_LISTLIBRARIESRESPONSE']._serialized_end=2124
+  _globals['_GETLIBRARYREQUEST']._serialized_start=2126
+  _globals['_GETLIBRARYREQUEST']._serialized_end=2190
+  _globals['_GETLIBRARYRESPONSE']._serialized_start=2192
+  _globals['_GETLIBRARYRESPONSE']._serialized_end=2251
+  _globals['_LISTCLIPSREQUEST']._serialized_start=2253
+  _globals['_LISTCLIPSREQUEST']._serialized_end=2302
+  _globals['_LISTCLIPSRESPONSE']._serialized_start=2304
+  _globals['_LISTCLIPSRESPONSE']._serialized_end=2357
+  _globals['_FINDSOURCESREQUEST']._serialized_start=2359
+  _globals['_FINDSOURCESREQUEST']._serialized_end=2419
+  _globals['_FINDSOURCESRESPONSE']._serialized_start=2421
+  _globals['_FINDSOURCESRESPONSE']._serialized_end=2483
+  _globals['_FOUNDSOURCE']._serialized_start=2485
+  _globals['_FOUNDSOURCE']._serialized_end=2554
+  _globals['_CHECKFOOTAGEREQUEST']._serialized_start=2556
+  _globals['_CHECKFOOTAGEREQUEST']._serialized_end=2617
+  _globals['_CHECKFOOTAGERESPONSE']._serialized_start=2619
+  _globals['_CHECKFOOTAGERESPONSE']._serialized_end=2693
+  _globals['_SETBANREQUEST']._serialized_start=2695
+  _globals['_SETBANREQUEST']._serialized_end=2776
+  _globals['_SETBANRESPONSE']._serialized_start=2778
+  _globals['_SETBANRESPONSE']._serialized_end=2811
+  _globals['_REMOVELIBRARYREQUEST']._serialized_start=2813
+  _globals['_REMOVELIBRARYREQUEST']._serialized_end=2875
+  _globals['_REMOVELIBRARYRESPONSE']._serialized_start=2877
+  _globals['_REMOVELIBRARYRESPONSE']._serialized_end=2917
+  _globals['_LIBRARY']._serialized_start=2920
+  _globals['_LIBRARY']._serialized_end=3193
+  _globals['_SOURCE']._serialized_start=3196
+  _globals['_SOURCE']._serialized_end=3423
+  _globals['_RETRIEVALSERVICE']._serialized_start=3515
+  _globals['_RETRIEVALSERVICE']._serialized_end=4447
 # @@protoc_insertion_point(module_scope)

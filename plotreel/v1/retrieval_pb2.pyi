@@ -520,6 +520,9 @@ class DescribeResponse(_message.Message):
 
     MATERIAL_FIELD_NUMBER: _builtins.int
     SHOTS_FIELD_NUMBER: _builtins.int
+    JOURNEY_FIELD_NUMBER: _builtins.int
+    journey: _builtins.bool
+    """They show no character twice."""
     @_builtins.property
     def material(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Short phrases with no one's name in them, best suited first.
@@ -535,10 +538,11 @@ class DescribeResponse(_message.Message):
         *,
         material: _abc.Iterable[_builtins.str] | None = ...,
         shots: _abc.Iterable[_builtins.int] | None = ...,
+        journey: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["material", b"material", "shots", b"shots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["journey", b"journey", "material", b"material", "shots", b"shots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,68 +1,101 @@
-"""Drafting a factual narration from some evidence. The same evidence always gives the same words."""
+"""Drafting a factual narration, a sentence for each piece of evidence. The same evidence gives the same words.
 
-import math
+Given all the evidence at once, the writer copies it out, or talks about "the film".
+"""
+
 import re
-from collections.abc import Sequence
-from itertools import batched
 
 from plotreel.runtime import tasks
 from plotreel.text.dates import spoken_date
-from plotreel.text.sentences import is_ended, plain, split_sentences
 from plotreel.v1.common_pb2 import Evidence
 from plotreel.v1.plotgen_pb2 import Plot, WriteAccountRequest
 
-from .chat.lines import TOKENS_A_LINE, grammar_of
+from .chat.lines import TOKENS_A_LINE, grammar_of, sentence_in
 from .chat.question import Chat, Instruction, Question
 
+OPEN = "Go back to the subject, {}. Write a short sentence to open with, that says who, what and where."
+CLOSE = "Write a short sentence to close with, that sums up."
+SKIP, BRIEFLY = "skip", "(Under 15 words.)"
 INSTRUCTION = Instruction(
-    "You write the narration of short factual films, from notes. Use short, plain sentences, one to a line. "
-    "Say only what the notes say, in their order. Leave out what is off the subject. Never say a thing twice. "
-    "Do not mention the notes, photos or videos."
+    "You narrate documentaries. Turn each note into one very short sentence, of under 15 words, that follows on from "
+    "the last. Keep only its main point, with no job titles or lists of names, and add nothing. "
+    f"If it is off the subject or says nothing new, say: {SKIP}",
+    [
+        (
+            "Subject: the flood at Wick\n(May 3, 2019) Volunteer Ada Lind, left, and Tom Berg are seen as they stack "
+            "sandbags on the quay ahead of the flood, Friday, May 3, 2019, in Wick.",
+            "On May 3, volunteers in Wick stacked sandbags on the quay.",
+        ),
+        (
+            "so you lost the shop? we did. and, you know, the council did nothing for us.",
+            "One owner lost a shop, and said that the council did nothing.",
+        ),
+        ("thanks for being with us. up next, the football, right after this.", SKIP),
+        (OPEN.format("the flood at Wick"), "When a flood came to Wick, the town fought to hold it back."),
+        (CLOSE, "For all the sandbags, the flood left Wick with losses, and with anger at its council."),
+        (
+            "Subject: mending a puncture\n"
+            "Okay, in this video I'm going to grab the lever and ease the tyre off. That lets me get at the tube.",
+            "First, ease the tyre off with a lever to reach the tube.",
+        ),
+    ],
 )
-OPENING = "The first says what the film is about."
-CLOSE = "The last closes it, with how things ended or what it comes to."
-# So much evidence is read at a time.
-PIECES_A_SECTION = 14
-_LIST_MARK = re.compile(r"^\s*(?:[-•*]|\d{1,3}[.)]) ")
+_GRAMMAR = grammar_of(f'"{SKIP}" | sentence')
+# The writer forgets its notes after this many, so that a long film is no slower by the line.
+REMEMBERED = 16
+FEWEST_WORDS, MOST_WORDS = 6, 20
+_CHATTER = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me|us|(?:[Tt]his|next|[Tt]he) (?:video|film|segment))\b|\?$")
+_DATE = re.compile(r" ?\b[Oo]n (?:\w+day, )?(?P<day>[A-Z][a-z]+ \d\d?)\b(?:, (?P<year>\d{4}))?")
+_CAPTIONING = re.compile(r"(?i)from left to right, |, (?:left|right|center),")
+# Such as ", capturing the moment".
+_TRAILING_CLAUSE = re.compile(r"((?:\S+ ){7,}\S+), (?:\w+ing|with|as|which|where) .+\.")
 
 
 def write_account(chat: Chat, request: WriteAccountRequest) -> Plot:
-    evidence, wanted = request.evidence, request.sentences or len(request.evidence)
-    size = math.ceil(len(evidence) / math.ceil(len(evidence) / PIECES_A_SECTION))
-    sections = list(batched(evidence, size, strict=False))
-    sentences: list[str] = []
+    """Its first sentence is the opening, and its last the close."""
+    turns: list[tuple[str, str]] = []
+    body: list[str] = []
 
-    def report(so_far: str) -> None:
-        draft = " ".join([*sentences, *so_far.split()])
-        tasks.report("Writing the narration", len(sentences) + so_far.count("\n"), wanted, [draft])
+    def ask(text: str, grammar: str) -> str:
+        text = f"{text}\n{BRIEFLY}"
+        text = text if turns else f"Subject: {request.subject}\n{text}"
+        answer = chat.answer(Question(INSTRUCTION.after(turns), text, TOKENS_A_LINE, grammar=grammar))
+        sentence = _as_narration(sentence_in(answer), " ".join(body))
+        turns.append((text, sentence or SKIP))
+        return sentence
 
-    for number, section in enumerate(sections):
-        count = max(1, round(wanted * len(section) / len(evidence)))
-        asked = [f"Write {count} sentences about: {request.subject}."]
-        asked.append(f"Go on from this, and do not repeat it: {sentences[-1]}" if sentences else OPENING)
-        if number == len(sections) - 1:
-            asked.append(CLOSE)
-        report("")
-        grammar = grammar_of(f'sentence ("\\n" sentence){{{count - 1}}}')
-        text = f"Notes:\n{_notes(section)}\n\n{' '.join(asked)}"
-        sentences += _sentences_in(
-            chat.answer(Question(INSTRUCTION, text, TOKENS_A_LINE * count, grammar=grammar), report)
-        )
-    return Plot(title=request.subject[0].upper() + request.subject[1:], sentences=sentences)
-
-
-def _notes(evidence: Sequence[Evidence]) -> str:
-    """Each date is given once."""
-    lines, date = [], ""
-    for piece in evidence:
-        if spoken_date(piece.date) not in ("", date):
+    opening, date = "", ""
+    for done, piece in enumerate(request.evidence):
+        tasks.report("Writing the narration", done, len(request.evidence), [" ".join(body)])
+        if len(turns) == REMEMBERED:
+            opening = opening or ask(OPEN.format(request.subject), grammar_of("sentence"))
+            turns.clear()
+        if sentence := ask(_note(piece, date), _GRAMMAR):
+            body.append(sentence)
             date = spoken_date(piece.date)
-            lines.append(f"{date}:")
-        # Capitals take twice the tokens, and the writer would copy them.
-        lines.append(f"- {piece.text.lower() if piece.text.isupper() else piece.text}")
-    return "\n".join(lines)
+    opening = opening or ask(OPEN.format(request.subject), grammar_of("sentence"))
+    sentences = [opening, *body, ask(CLOSE, grammar_of("sentence"))] if body else []
+    return Plot(title=request.subject[0].upper() + request.subject[1:], sentences=filter(None, sentences))
 
 
-def _sentences_in(answer: str) -> list[str]:
-    lines = [plain(_LIST_MARK.sub("", line).replace("*", "")) for line in answer.splitlines()]
-    return [sentence for line in lines for sentence in split_sentences(line) if is_ended(sentence)]
+def _as_narration(sentence: str, so_far: str) -> str:
+    """Empty for a speaker's own chatter. What is written for a caption's reader is cut."""
+    if _CHATTER.search(sentence) or len(sentence.split()) < FEWEST_WORDS:
+        return ""
+    for date in _DATE.finditer(sentence):
+        if date["day"] in so_far:
+            sentence = sentence.replace(date[0], "", 1)
+        elif date["year"] and date["year"] in so_far:
+            sentence = sentence.replace(f", {date['year']}", "", 1)
+    sentence = _CAPTIONING.sub("", sentence).lstrip(", ")
+    while len(sentence.split()) > MOST_WORDS and (longer := _TRAILING_CLAUSE.fullmatch(sentence)):
+        sentence = f"{longer[1]}."
+    return sentence[:1].upper() + sentence[1:]
+
+
+def _note(evidence: Evidence, last_date: str) -> str:
+    # Capitals take twice the tokens, and the writer would copy them.
+    text = evidence.text.lower() if evidence.text.isupper() else evidence.text
+    date = spoken_date(evidence.date)
+    # A recording is often made days after what it tells of.
+    return text if evidence.end_seconds or date in ("", last_date) else f"({date}) {text}"

@@ -72,7 +72,6 @@ class Plotgen(Service, rpc.PlotgenServiceServicer):
 
     def WriteAccount(self, request: pb.WriteAccountRequest, context: object) -> Iterator[pb.WriteAccountResponse]:
         within("The number of pieces of evidence", len(request.evidence), 1, MAX_EVIDENCE)
-        within("The number of sentences", request.sentences, 0, MAX_EVIDENCE)
         within("A subject's length in characters", len(request.subject), 1, MAX_CHARACTERS)
         longest = max(len(evidence.text + evidence.title) for evidence in request.evidence)
         within("The length of a piece of evidence", longest, 0, MAX_ASKED)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from plotreel.rpc.stubs import Stubs
-from plotreel.timeline.clips import clips_of, every_clip, span_of
+from plotreel.timeline.clips import clips_of, every_clip, overlap, span_of
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1.orchestrator_pb2 import MakeRequest
 from plotreel.v1.timeline_pb2 import Clip, Scene, SourceFile, Span, Timeline
@@ -19,6 +19,9 @@ QUERIES_A_CALL = 50
 STORY_SCENES, CONTEXT_SCENES = 10, 30
 MAX_QUERY_CHARACTERS, MAX_STORY = 2000, 30
 KEPT_SHOTS = 8
+# In log odds.
+SOURCE_REWARD = 4.0
+WHOLE = 10**7
 
 
 def subject_of(scene: Scene) -> str:
@@ -115,6 +118,18 @@ class Footage:
         query = query_in(timeline, at, text)
         query.within.CopyFrom(span_of(timeline.scenes[at].clip))
         return max((clip.score for clip in self.search([query], limit=1)[0].results), default=0)
+
+    def add_source(self, timeline: Timeline, at: int, ranking: pb.Ranking) -> None:
+        """A line of fact is best shown by the source that it was written from."""
+        for source in timeline.scenes[at].sources[:1]:
+            span = Clip(path=source.path, start_seconds=source.start_seconds, end_seconds=source.end_seconds or WHOLE)
+            if not any(overlap(clip, span) for clip in ranking.results):
+                [own] = self._look_at(timeline, [(at, span)])
+                ranking.results.extend(own.results)
+                ranking.fingerprints.extend(own.fingerprints)
+                ranking.looks.extend(own.looks)
+            for clip, look in zip(ranking.results, ranking.looks, strict=False):
+                look.lean += SOURCE_REWARD * overlap(clip, span)
 
     def takes_near(self, timeline: Timeline, places: Sequence[int]) -> list[Placed]:
         """Some of the shots that stay, for new ones to be chosen beside."""

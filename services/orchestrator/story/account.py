@@ -19,9 +19,10 @@ from .support import sources_of
 from .writing import SECONDS_OF_TITLES
 
 USUAL_SECONDS, SHORTEST_SECONDS, LONGEST_SECONDS = 60, 15, 900
-# Some lines will be turned down, so this is less than a line takes.
-SECONDS_A_LINE = 6.0
-PIECES_A_LINE, FEWEST_PIECES = 1.3, 6
+# Less than a line takes, since some pieces give none.
+SECONDS_A_PIECE, FEWEST_PIECES = 5.5, 4
+# The share of a line's words that its sources must hold. An opening or a close sums up, in words of its own.
+LEAST_HELD, LEAST_HELD_OF_A_SUMMARY = 0.55, 0.4
 # A line says nothing new if an earlier one holds this share of its words.
 REPEATS = 0.8
 
@@ -36,11 +37,9 @@ def write_account(request: MakeRequest, peers: Stubs) -> Plot:
     within("A factual film's length in seconds", seconds, SHORTEST_SECONDS, LONGEST_SECONDS)
     has_titles = request.settings.titles or not request.settings.HasField("titles")
     spoken = seconds - SECONDS_OF_TITLES * has_titles
-    count = max(2, round(spoken / SECONDS_A_LINE))
-    evidence = _research(subject, max(FEWEST_PIECES, round(count * PIECES_A_LINE)), Footage.for_request(peers, request))
-    asked = WriteAccountRequest(
-        subject=subject, evidence=evidence, writer=request.about.writer, sentences=min(count, len(evidence) + 1)
-    )
+    wanted = max(FEWEST_PIECES, round(spoken / SECONDS_A_PIECE))
+    evidence = _research(subject, wanted, Footage.for_request(peers, request))
+    asked = WriteAccountRequest(subject=subject, evidence=evidence, writer=request.about.writer)
     draft = last(peers.plotgen.WriteAccount(asked)).plot
     lines = _within(spoken, _supported(draft.sentences, evidence, request.library, peers))
     if not lines:
@@ -71,8 +70,9 @@ def _supported(sentences: Sequence[str], evidence: Sequence[Evidence], library: 
     # A first word has a capital whether it is a name or not.
     firsts = CompareRequest(firsts=["-"] * len(sentences), seconds=[s.split()[0] for s in sentences], library=library)
     lines: list[Supported] = []
-    for text, first in zip(sentences, peers.retrieval.Compare(firsts).comparisons, strict=True):
-        sources = sources_of(text, evidence, starts_with_name=bool(first.new_names))
+    for at, (text, first) in enumerate(zip(sentences, peers.retrieval.Compare(firsts).comparisons, strict=True)):
+        least_held = LEAST_HELD_OF_A_SUMMARY if at in (0, len(sentences) - 1) else LEAST_HELD
+        sources = sources_of(text, evidence, bool(first.new_names), least_held)
         if sources and all(share_held(text, earlier.text) < REPEATS for earlier in lines):
             lines.append(Supported(text, sources))
         else:

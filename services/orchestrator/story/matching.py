@@ -56,6 +56,7 @@ def match(
     Loop(lambda queries: footage.search(queries, limit), merge, review, matching.iterations or ITERATIONS).run(lines)
     for at, line in zip(places, lines, strict=True):
         scenes[at].text = line.text if line.may_change else scenes[at].text
+        footage.add_source(timeline, at, line.ranking)
         scenes[at].stop_reason = line.stop_reason
         scenes[at].ClearField("iterations")
         scenes[at].iterations.extend(line.iterations)

@@ -9,10 +9,8 @@ from plotreel.text.words import share_held, stems_of
 from plotreel.v1.common_pb2 import Evidence
 
 MOST_SOURCES = 3
-# The share of a line's words that its sources must hold.
-LEAST_HELD = 0.6
-# The words of a name stand at most this far apart in its source.
-NAME_REACH = 4
+# In a source, a title and a name stand at most this many words apart, and a month and its day this many.
+NAME_REACH, NUMBER_REACH = 8, 2
 _COUNTING = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen twenty"
@@ -52,11 +50,12 @@ def facts_in(line: str, starts_with_name: bool) -> list[tuple[str, ...]]:
 
 def _holds(evidence: Evidence, fact: tuple[str, ...]) -> bool:
     words = _words(all_told(evidence))
-    nearby = (words[max(0, at - NAME_REACH) : at + NAME_REACH + 1] for at, w in enumerate(words) if w == fact[0])
+    reach = NUMBER_REACH if any(word[0].isdigit() for word in fact) else NAME_REACH
+    nearby = (words[max(0, at - reach) : at + reach + 1] for at, w in enumerate(words) if w == fact[0])
     return any(fact[-1] in around for around in nearby)
 
 
-def sources_of(line: str, evidence: Sequence[Evidence], starts_with_name: bool) -> list[Evidence]:
+def sources_of(line: str, evidence: Sequence[Evidence], starts_with_name: bool, least_held: float) -> list[Evidence]:
     """The few pieces that between them hold most of it. None, if a name, a number or too much else is left over."""
     stems, facts = stems_of(line), facts_in(line, starts_with_name)
     sources: list[Evidence] = []
@@ -71,4 +70,4 @@ def sources_of(line: str, evidence: Sequence[Evidence], starts_with_name: bool) 
             break
         sources.append(best)
         stems, facts = stems - stems_of(all_told(best)), [fact for fact in facts if not _holds(best, fact)]
-    return [] if facts or share_held(line, " ".join(map(all_told, sources))) < LEAST_HELD else sources
+    return [] if facts or share_held(line, " ".join(map(all_told, sources))) < least_held else sources

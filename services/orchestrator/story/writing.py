@@ -46,6 +46,7 @@ def write_plot(request: MakeRequest, peers: Stubs) -> Plot:
         brief.seed = secrets.randbits(32)
     gathered = _gather(brief, footage) if drafts and not brief.material else DescribeResponse()
     brief.material.extend(gathered.material)
+    brief.journey |= gathered.journey
     plots = last(peers.plotgen.WritePlots(WritePlotsRequest(brief=brief, count=max(drafts, 1)))).plots
     tasks.report("Choosing the plot that the footage covers best")
     best = plots[0] if len(plots) == 1 else max(plots, key=lambda plot: _merit(plot, footage))

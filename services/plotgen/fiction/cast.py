@@ -2,11 +2,10 @@
 
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from faker.providers.person.en_US import Provider
 
-from plotreel.text.words import share_held
 from plotreel.v1.plotgen_pb2 import Brief
 
 from ..chat.lines import grammar_of, labelled
@@ -33,13 +32,13 @@ _GRAMMAR = grammar_of(
     'one ::= "a" "n"? more\nmore ::= (" " [a-z-]{1,16}){1,5}'
 )
 MOST_PHRASES, MAX_TOKENS = 12, 80
-# Unless this share of the footage shows the hero, the hero tells the story, and so need not be seen.
-SEEN_ENOUGH = 0.3
-NARRATOR = "I"
+SIGHTS = tuple("abcdef")
 # Words that tell nothing of a character, or are not one character.
 _ANYONE = re.compile(r"(?:an? (?:\S+ )*(?:man|woman|person|people|couple|family|group|crowd|figure|character))?")
-_WOMAN = re.compile(r"\b(?:woman|girl|lady|mother|grandmother|queen|princess|sister|wife|daughter|bride|female|hen)\b")
-_MAN = re.compile(r"(?:\b(?:boy|father|grandfather|king|prince|brother|husband|son|male)|man)\b")
+_GENDERED = re.compile(
+    r"\b(?:(?P<female>\w*woman|girl|lady|(?:grand)?mother|queen|princess|sister|wife|daughter|bride|hen)"
+    r"|\w*man|boy|(?:grand)?father|king|prince|brother|husband|son)\b"
+)
 _NAME = re.compile(r"(?:^(?!(?:An?|The|My|Our|Two|His|Her)\b)|named |called |, )([A-Z][\w.'’-]*(?: [A-Z][\w'’-]*)*)")
 # "A man carrying a bag and his son" is "a man".
 _AFTER_NOUN = re.compile(r"(?<=\w\w\w)(?: (?:and|or|with|in|on|at|near|by|from|who|that|named)\b| \w+ing an?\b|[,(]).*")
@@ -65,44 +64,38 @@ class Part:
 class Cast:
     hero: Part
     other: Part
-    place: Part
-    far: Part
-    thing: Part
-    doing: Part
     # The user's characters, of whom the first two are the hero and the other.
     asked_for: list[Part]
-    # Who the hero is, if the hero tells the story.
-    narrator: str = ""
+    # By their names in the outlines.
+    props: dict[str, Part] = field(default_factory=dict)
+    # For a journey.
+    sights: list[Part] = field(default_factory=list)
+
+    def part(self, name: str, episode: int) -> Part:
+        if name in SIGHTS:
+            return self.sights[(episode * len(SIGHTS) + SIGHTS.index(name)) % len(self.sights)]
+        return {"intro": self.hero, "hero": self.hero, "other": self.other, **self.props}[name]
+
+
+def _asked_for(brief: Brief) -> list[Part]:
+    return [Part.of(character.strip(" .")) for character in brief.characters if character.strip(" .")]
 
 
 def cast_for(chat: Chat, brief: Brief, rng: random.Random) -> Cast:
-    asked = Question(INSTRUCTION, _asking(brief), MAX_TOKENS, rng.getrandbits(31), 0.3, grammar=_GRAMMAR)
-    answer = chat.answer(asked)
+    answer = chat.answer(Question(INSTRUCTION, _asking(brief), MAX_TOKENS, rng.getrandbits(31), 0.3, grammar=_GRAMMAR))
     hero, doing, other, place, far, thing = (_AFTER_NOUN.sub("", labelled(answer, part).lower()) for part in PARTS)
-    own = [Part.of(character.strip(" .")) for character in brief.characters if character.strip(" .")]
+    own, is_anyone = _asked_for(brief), other == hero or _ANYONE.fullmatch(other)
+    props = {
+        "place": Part.of(place or "the village"),
+        "far": Part.of(far if far and far != place else "the hills"),
+        "thing": Part.of(thing or "a ring"),
+        "doing": Part(doing or "working", doing or "working"),
+    }
     opener = _NAME.search(brief.start)
-    seen = sum(share_held(hero.split()[-1], phrase) for phrase in brief.material) if hero else 0
-    is_first_person = seen < SEEN_ENOUGH * len(brief.material) and not (own or brief.start)
-    if own:
-        hero_part = own[0]
-    elif opener:
-        hero_part = Part.of(opener[1])
-    elif is_first_person:
-        hero_part = Part(NARRATOR, NARRATOR)
-    else:
-        hero_part = _introduced(_name_for(hero, rng), hero)
-    is_anyone = other == hero or _ANYONE.fullmatch(other)
-    other_part = _introduced(_name_for(other, rng), other) if is_anyone else Part.of(other)
-    return Cast(
-        hero=hero_part,
-        other=own[1] if own[1:] else other_part,
-        place=Part.of(place or "the village"),
-        far=Part.of(far if far and far != place else "the hills"),
-        thing=Part.of(thing or "a ring"),
-        doing=Part(doing or "working", doing or "working"),
-        asked_for=own,
-        narrator=(hero or "a traveller") if is_first_person else "",
-    )
+    # A carpenter is a man if the footage shows one first.
+    hero_part = Part.of(opener[1]) if opener else _introduced(name_for(f"{hero} {' '.join(brief.material)}", rng), hero)
+    other_part = _introduced(name_for(other, rng), other) if is_anyone else Part.of(other)
+    return Cast(own[0] if own else hero_part, own[1] if own[1:] else other_part, own, props)
 
 
 def _asking(brief: Brief) -> str:
@@ -116,11 +109,11 @@ def _asking(brief: Brief) -> str:
     return "\n".join(f"{label}: {text}" for label, text in given.items() if text)
 
 
-def _name_for(described: str, rng: random.Random) -> str:
-    """The model would call every hero Tom or Lily."""
-    names = Provider.first_names_female if _WOMAN.search(described) else Provider.first_names
-    if _MAN.search(described) and not _WOMAN.search(described):
-        names = Provider.first_names_male
+def name_for(described: str, rng: random.Random) -> str:
+    """By the first word that tells a gender. The model would call every hero Tom or Lily."""
+    names = Provider.first_names
+    if gendered := _GENDERED.search(described):
+        names = Provider.first_names_female if gendered["female"] else Provider.first_names_male
     return rng.choice(list(names))
 
 

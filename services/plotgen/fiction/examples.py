@@ -31,12 +31,12 @@ FIRST_PERSON = Instruction(
     _TASK,
     [
         (
-            "A new drama story, told by an old farmer. I needs money, and decides to sell a horse.",
+            "A new drama story. I needs money, and decides to sell a horse.",
             "The harvest was so poor that I decided to sell my horse.",
         ),
         (
-            "On the way to the market I runs into danger (say what).",
-            "On the way to market, the bridge broke and I fell into the river.",
+            "On the way, near a stone bridge, I slips into the river.",
+            "On the way, near a stone bridge, I slipped into the river.",
         ),
         ("The horse saves I (say how).", "The horse waded in and dragged me out by my coat."),
         (

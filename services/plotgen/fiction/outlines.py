@@ -47,17 +47,18 @@ class Note(NamedTuple):
 
 
 @cache
-def _outlines() -> list[tuple[list[str], list[str]]]:
-    saved = tomllib.loads(files(__package__).joinpath("outlines.toml").read_text())["outlines"]
+def _outlines(file: str) -> list[tuple[list[str], list[str]]]:
+    saved = tomllib.loads(files(__package__).joinpath(file).read_text())["outlines"]
     return [(outline["genres"], outline["notes"].splitlines()) for outline in saved]
 
 
-def outlines_for(genre: str, rng: random.Random) -> list[list[str]]:
+def outlines_for(genre: str, is_journey: bool, rng: random.Random) -> list[list[str]]:
     """All of them, shuffled, with first those made for the genre, and next those that suit it."""
+    outlines = _outlines("journeys.toml" if is_journey else "outlines.toml")
     words = set(re.findall(r"[\w-]+", genre_name(genre)))
-    if not any(words.intersection(genres) for genres, _ in _outlines()):
+    if not any(words.intersection(genres) for genres, _ in outlines):
         words = {"drama"}
-    shuffled = rng.sample(_outlines(), len(_outlines()))
+    shuffled = rng.sample(outlines, len(outlines))
     shuffled.sort(key=lambda outline: (outline[0][0] not in words, words.isdisjoint(outline[0])))
     return [notes for _, notes in shuffled]
 
@@ -65,7 +66,7 @@ def outlines_for(genre: str, rng: random.Random) -> list[list[str]]:
 def episodes_of(sentences: int, events: Sequence[str], cast: Cast, outlines: Sequence[list[str]]) -> list[list[Note]]:
     count = max(1, round(sentences / EPISODE))
     introduced: set[Part] = set()
-    episodes = []
+    episodes: list[list[Note]] = []
     for lines, own_events, outline in zip(
         _shared(range(sentences), count), _shared(events, count), outlines, strict=False
     ):
@@ -73,7 +74,7 @@ def episodes_of(sentences: int, events: Sequence[str], cast: Cast, outlines: Seq
             notes = _round_events(own_events, len(lines))
         else:
             notes = _of_length([Note(text) for text in outline], len(lines))
-        episodes.append([_filled(note, cast, introduced) for note in notes])
+        episodes.append([_filled(note, cast, len(episodes), introduced) for note in notes])
     left_out = [part for part in cast.asked_for if part not in introduced]
     # The first line has the hero to introduce, and the last is too late.
     places = range(1, len(episodes[0]) - 1) or range(1)
@@ -110,11 +111,11 @@ def _of_length(notes: list[Note], length: int) -> list[Note]:
     return longer
 
 
-def _filled(note: Note, cast: Cast, introduced: set[Part]) -> Note:
+def _filled(note: Note, cast: Cast, episode: int, introduced: set[Part]) -> Note:
     before = set(introduced)
 
     def spoken_of(slot: re.Match[str]) -> str:
-        part: Part = getattr(cast, "hero" if slot[1] == "intro" else slot[1])
+        part = cast.part(slot[1], episode)
         if part in introduced:
             return f"Some time later, {part.later}" if slot[1] == "intro" else part.later
         introduced.add(part)

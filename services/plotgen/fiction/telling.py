@@ -12,10 +12,11 @@ from plotreel.text.words import share_held, stems_of
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 
 from ..chat.lines import TOKENS_A_LINE, grammar_of, literal, sentence_in
-from ..chat.question import Chat, Question
+from ..chat.question import Chat, Instruction, Question
 from .cast import cast_for
 from .examples import ASKING_FOR_TITLE, EXAMPLE_TITLE, FIRST_PERSON, THIRD_PERSON
-from .outlines import Note, episodes_of, outlines_for
+from .journey import journey_for
+from .outlines import FEWEST_FOR_AN_OUTLINE, Note, episodes_of, outlines_for
 
 TEMPERATURE = 0.4
 ATTEMPTS = 3
@@ -40,9 +41,9 @@ class Telling:
     sentences: list[str] = field(default_factory=list)
     # The notes of this episode so far, each with its sentence.
     turns: list[tuple[str, str]] = field(default_factory=list)
-    narrator: str = ""
+    instruction: Instruction = THIRD_PERSON
 
-    def write(self, outlines: Sequence[list[str]]) -> Plot:
+    def write(self, seed: int) -> Plot:
         brief = self.brief
         given = split_sentences(brief.start)
         opening = given.pop() if given and not is_ended(given[-1]) else ""
@@ -50,8 +51,12 @@ class Telling:
         self.turns = [(f"A new {brief.genre} story.", " ".join(self.sentences))] if self.sentences else []
         if left := brief.sentences - len(self.sentences):
             events = list(filter(None, (event.strip(" .") for event in brief.events)))
-            cast = cast_for(self.chat, brief, self.rng)
-            self.narrator = cast.narrator
+            journey = journey_for(self.chat, brief, self.rng) if left >= FEWEST_FOR_AN_OUTLINE else None
+            cast = journey or cast_for(self.chat, brief, self.rng)
+            # The plots of one request take the genre's outlines in turn.
+            outlines = outlines_for(brief.genre, bool(journey), random.Random(seed))
+            outlines = outlines[len(self.earlier) % OUTLINES_IN_TURN :]
+            self.instruction = FIRST_PERSON if journey else THIRD_PERSON
             for notes in episodes_of(left, events, cast, outlines):
                 # Only the first turn is kept from earlier episodes, so that a long story is no slower by the line.
                 self.turns = self.turns[:1]
@@ -61,14 +66,13 @@ class Telling:
         return Plot(genre=brief.genre, title=self._title(), sentences=self.sentences)
 
     def _ask(self, text: str, tokens: int, rule: str, temperature: float, hear: Callable[[str], object]) -> str:
-        instruction = (FIRST_PERSON if self.narrator else THIRD_PERSON).after(self.turns)
+        instruction = self.instruction.after(self.turns)
         seed = self.rng.getrandbits(31)
         asked = Question(instruction, text, tokens, seed, temperature, self.brief.top_k, grammar_of(rule))
         return self.chat.answer(asked, hear)
 
     def _tell(self, note: Note, opening: str) -> None:
-        told_by = f", told by {self.narrator}" if self.narrator else ""
-        text = note.text if self.turns else f"A new {self.brief.genre} story{told_by}. {note.text}"
+        text = note.text if self.turns else f"A new {self.brief.genre} story. {note.text}"
         if opening:
             text += f" Begin with the words: {opening}"
         rule = f"{literal(opening)} [, ] rest" if opening else "sentence"
@@ -123,11 +127,7 @@ def _mended(line: str, note: Note, may_replace: bool = True) -> str:
 
 
 def write_stories(chat: Chat, brief: Brief, count: int, seed: int) -> list[Plot]:
-    """Each from another outline, while those for the genre last."""
     rng, plots = random.Random(seed), list[Plot]()
-    for number in range(count):
-        if number % OUTLINES_IN_TURN == 0:
-            outlines = outlines_for(brief.genre, rng)
-        telling = Telling(chat, brief, rng, [" ".join(plot.sentences) for plot in plots], count)
-        plots.append(telling.write(outlines[number % OUTLINES_IN_TURN :]))
+    for _ in range(count):
+        plots.append(Telling(chat, brief, rng, [" ".join(plot.sentences) for plot in plots], count).write(seed))
     return plots

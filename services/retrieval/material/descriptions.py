@@ -38,7 +38,7 @@ _RACE = re.compile(
 _END = re.compile(r"""[.!?\n"“(]|(?<=\s)[A-Z]|,? (?:with|and|against) [^,]*background""")
 _DANGLING = re.compile(r"(?:,|\s+(?:an?|the|and|or|of|to|with|in|on|at|is|are|that|says|reads|named|called))+$")
 # "A white object" is what the describer says when it cannot tell.
-_VAGUE = re.compile(r"\b(?:objects?|blurr\w+|image|background|text|logo)\b")
+_VAGUE = re.compile(r"\b(?:objects?|blurr\w+|image|background|text|logo|scene)\b")
 # A title that starts otherwise may start with a name.
 _DESCRIBES = re.compile(r"(?i)(?:an?|the|two|three|four|five|some|several|many|people|children|men|women) ")
 
@@ -123,5 +123,9 @@ def phrase_of(description: str) -> str:
             break
         clauses.append(clause)
     phrase = _DANGLING.sub("", ", ".join(clauses).strip())
-    is_whole = len(phrase.split()) >= FEWEST_WORDS and not phrase.startswith(("and ", "it ", "which "))
+    is_whole = (
+        len(phrase.partition(",")[0].split()) >= 2
+        and len(phrase.split()) >= FEWEST_WORDS
+        and not phrase.startswith(("and ", "it ", "which "))
+    )
     return phrase if is_whole else ""

@@ -14,7 +14,7 @@ from ..store.base import Point, Where
 from .descriptions import descriptions_of
 
 # So many shots are told of, out of so many that the film may favour.
-PHRASES, FEWEST_PHRASES, GATHERED = 6, 4, 14
+PHRASES, FEWEST_PHRASES, GATHERED = 9, 4, 14
 CANDIDATES = 500
 FEWEST_WORDS, MOST_WORDS = 5, 18
 # Two pictures are the same view from this cosine, or from this one between what sets each apart from the rest.
@@ -37,13 +37,15 @@ DULL = [
     "a person standing in an empty room",
 ]
 # A shorter shot cannot carry a line.
-SHORTEST_SECONDS = 2.5
+SHORTEST_SECONDS, LINE_SECONDS = 2.5, 6.5
 # For the first shot, in standard deviations, beside suiting the genre.
 COMPANY_WEIGHT, LUCK_WEIGHT = 1.5, 1.5
 # In cosines.
-STRANGER_COST, PLACE_MARGIN, DULL_MARGIN = 0.4, 0.005, 0.01
+STRANGER_COST, LASTING_REWARD, PLACE_MARGIN, DULL_MARGIN = 0.4, 0.3, 0.005, 0.01
 # A shot that is less like the rest than this is left out.
 BELONGS = 0.0
+# Characters who are this alike are the same ones.
+ONE_CAST = 0.33
 # How much likeness to a line already chosen counts against another.
 SAMENESS = 4.0
 
@@ -51,10 +53,10 @@ SAMENESS = 4.0
 def gather(library: Library, request: DescribeRequest) -> DescribeResponse:
     """Pictures come first, since they are what a viewer sees. Speech fills what they leave."""
     where, rng = library.scope(request.folder_uri, request.online_only), np.random.default_rng(request.seed)
-    shots = _belonging_together(library, where, request, rng) if library.has_shots else []
+    shots, is_journey = _belonging_together(library, where, request, rng) if library.has_shots else ([], False)
     seen = list(dict.fromkeys(filter(None, descriptions_of(library, shots[:PHRASES]))))
     said = _said(library, where, request.genre, FEWEST_PHRASES - len(seen), rng)
-    return DescribeResponse(material=seen + said, shots=[shot.id for shot in shots])
+    return DescribeResponse(material=seen + said, shots=[shot.id for shot in shots], journey=is_journey)
 
 
 def _nearest(library: Library, collection: str, theme: Floats, where: Where, count: int) -> list[Point]:
@@ -97,7 +99,7 @@ def _seconds(shot: Point) -> float:
 
 def _belonging_together(
     library: Library, where: Where, request: DescribeRequest, rng: np.random.Generator
-) -> list[Point]:
+) -> tuple[list[Point], bool]:
     """A shot that suits the brief, and then those that are most like what has been gathered, but show other views."""
     model = picture_model(library.picture_model)
     # Less what every film has, or each genre would get the same footage.
@@ -106,7 +108,7 @@ def _belonging_together(
         theme = theme + SUBJECT_WEIGHT * unit(model.vectors(request.subjects).mean(0) - model.any_sentence)
     shots = _usable(library, model, _nearest(library, library.shots, theme, where, CANDIDATES))
     if not shots:
-        return []
+        return [], False
     pictures = np.array([shot.vector for shot in shots])
     # What sets each apart from the library at large.
     looks = unit(pictures - pictures.mean(0))
@@ -124,13 +126,16 @@ def _belonging_together(
     # By source, or a long video would have as many chances as it has shots.
     luck = rng.gumbel(size=len(shots))[np.unique(sources, return_inverse=True)[1]]
     merit = _standardised(pictures @ theme) + COMPANY_WEIGHT * _standardised(company) + LUCK_WEIGHT * luck
+    lasting = np.array([min(_seconds(shot) / LINE_SECONDS, 1) or 1 for shot in shots])
     chosen = [int(np.argmax(merit))]
     while len(chosen) < GATHERED and (is_free := ~same_view[chosen].any(0)).any():
         belonging = np.where(is_free, (likeness[chosen[0]] + likeness[chosen].mean(0)) / 2, -np.inf)
         if belonging.max() < BELONGS and len(chosen) >= FEWEST_PHRASES:
             break
-        chosen.append(int(np.argmax(belonging)))
-    return [shots[at] for at in chosen]
+        chosen.append(int(np.argmax(belonging + LASTING_REWARD * lasting)))
+    first, others = chosen[0], chosen[1:PHRASES]
+    has_cast = others and likeness[first, others].mean() > ONE_CAST and is_place[others].mean() < 0.5
+    return [shots[at] for at in chosen], not has_cast
 
 
 def _said(library: Library, where: Where, genre: str, count: int, rng: np.random.Generator) -> list[str]:

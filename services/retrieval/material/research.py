@@ -1,7 +1,7 @@
 """Gathering what a library's speech and descriptions say on a subject."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,15 +21,17 @@ from ..store.base import Where
 DESCRIBED_A_PIECE, MOMENTS_A_PIECE = 10, 1
 # Speech is read this far each way from a moment that matches.
 AROUND_SECONDS = 150
-PASSAGE_WORDS, LONGEST_PASSAGE_WORDS, FEWEST_WORDS = 35, 70, 8
-DESCRIPTION_SENTENCES = 3
+PASSAGE_WORDS, LONGEST_PASSAGE_WORDS, FEWEST_WORDS = 30, 50, 12
 # The reranker's log odds that some passage must reach, for the library to have anything on the subject.
 ON_SUBJECT = -1.0
-CHECKED = 24
+# It reads so many passages for each that is wanted, and its log odds count for so much in cosines.
+READ_A_PIECE, READING_WEIGHT = 6, 0.02
+GIST_WEIGHT = 0.5
+UNTIMELY_COST, SPREADS, FEWEST_DAYS = 0.2, 4, 2
 # A passage is left out if it is this much less relevant than the best, or this like one that was chosen.
-FURTHEST_SHORT, SAME_THING = 0.25, 0.88
+FURTHEST_SHORT, SAME_THING = 0.35, 0.9
 # The cost of likeness to what was chosen, and the reward for going on with the same recording.
-SAMENESS, CONTINUITY = 0.6, 0.1
+SAMENESS, CONTINUITY = 0.5, 0.15
 # A picture agency's number and date, and the credit.
 _SLUG = re.compile(r"^\w*\d\w* \([^)]*\) ?[-–—]+ ?|(?i:\b(?:photo |image )?credits?:.*)")
 
@@ -61,8 +63,16 @@ def research(library: Library, request: ResearchRequest) -> list[Evidence]:
         return []
     vectors = library.embedder.embed([passage.text for passage in passages])
     relevance = _relevance(library, passages, vectors, theme)
-    if not _is_on_subject(subject, [passages[at] for at in np.argsort(-(vectors @ theme + relevance))[:CHECKED]]):
+    best = np.argsort(-relevance, kind="stable")[: READ_A_PIECE * limit]
+    passages = [passages[at] for at in best]
+    read = encoder(settings().reranker, "pairs").encode([(subject, p.text) for p in passages])[:, 0]
+    if read.max() < ON_SUBJECT:
         return []
+    vectors, relevance = vectors[best], relevance[best] + READING_WEIGHT * read
+    # Greetings and small talk are unlike the rest of what is said on a subject.
+    gist = unit(vectors[np.argsort(-relevance, kind="stable")[:limit]].mean(0))
+    relevance += GIST_WEIGHT * vectors @ gist
+    relevance -= _untimeliness(passages, np.argsort(-relevance, kind="stable")[:limit])
     chosen = [passages[at] for at in _varied(passages, vectors, relevance, limit)]
     return [passage.evidence() for passage in _in_order(chosen)]
 
@@ -76,7 +86,7 @@ def _passages(library: Library, where: Where, subject: str, theme: Floats, limit
         described |= store.nearest(library.videos, terms, DESCRIBED_A_PIECE * limit // 2, where)
     sources = sorted(library.sources(where=Where(list(described))), key=lambda source: source.path)
     # A recording's description tells of the recording, and its speech of the subject.
-    passages = [passage for source in sources if not source.word_count for passage in _described(source)]
+    passages = [_described(source) for source in sources if not source.word_count]
     for source in {hit.source.source: hit.source for hit in moments}.values():
         times = [hit.start for hit in moments if hit.source.source == source.source]
         passages += _spoken(library, source, (max(0, min(times) - AROUND_SECONDS), max(times) + AROUND_SECONDS))
@@ -89,10 +99,13 @@ def _is_banned(library: Library, passage: Passage) -> bool:
     return any(start <= passage.end and passage.start < end for start, end in bans)
 
 
-def _described(source: Source) -> Iterator[Passage]:
-    sentences = split_sentences(_SLUG.sub("", source.description))[:DESCRIPTION_SENTENCES]
-    for text in sentences or [source.title]:
-        yield Passage(source, " ".join(text.split()[:LONGEST_PASSAGE_WORDS]))
+def _described(source: Source) -> Passage:
+    """As many of its first sentences as make a passage."""
+    words: list[str] = []
+    for sentence in split_sentences(_SLUG.sub("", source.description)):
+        if len(words) < PASSAGE_WORDS:
+            words += sentence.split()
+    return Passage(source, " ".join(words[:LONGEST_PASSAGE_WORDS]) or source.title)
 
 
 def _spoken(library: Library, source: Source, span: tuple[float, float]) -> Iterator[Passage]:
@@ -120,9 +133,17 @@ def _relevance(library: Library, passages: Sequence[Passage], vectors: Floats, t
     return relevance
 
 
-def _is_on_subject(subject: str, best: Sequence[Passage]) -> bool:
-    pairs = [(subject, f"{passage.source.name}. {passage.text}") for passage in best]
-    return bool(encoder(settings().reranker, "pairs").encode(pairs)[:, 0].max() > ON_SUBJECT)
+def _untimeliness(passages: Sequence[Passage], best: Iterable[int]) -> Floats:
+    """If the best are all of about one time, what is far from it is about something else."""
+    days = np.array([p.source.date[:10] or "NaT" for p in passages], "datetime64[D]")
+    is_dated = ~np.isnat(days)
+    central = days[[at for at in best if is_dated[at]]].astype(int)
+    if not len(central):
+        return np.zeros(len(passages), np.float32)
+    middle = np.median(central)
+    reach = max(FEWEST_DAYS, SPREADS * float(np.median(np.abs(central - middle))))
+    costs: Floats = UNTIMELY_COST * (is_dated & (np.abs(days.astype(float) - middle) > reach))
+    return costs
 
 
 def _varied(passages: Sequence[Passage], vectors: Floats, relevance: Floats, limit: int) -> list[int]:

@@ -24,7 +24,7 @@ NEAREST_SUBJECTS, STYLE_SAMPLES = 4, 16
 # In log odds. The model reads, so a word on a slide would pass for the thing itself.
 LETTERING_COST = 4.0
 # In log odds, for a shot that the story was written for.
-FAVOUR = 8.0
+FAVOUR = 6.0
 _ASKS_FOR_LETTERING = re.compile(r"(?i)\b(?:sign|slide|screen|text|word|title|logo|chart|map|page|poster|headline)s?\b")
 _ASKS_FOR_DRAWING = re.compile(r"(?i)\b(?:cartoon|animat(?:ed|ion)|drawing|illustration|painting|video game|diagram)")
 
