@@ -73,8 +73,8 @@ def test_footage_is_gathered_by_seed_and_told_of_in_the_users_words(client, book
 
 def test_a_description_that_is_not_of_its_picture_is_not_used(client, library, book, tmp_path):
     (tmp_path / "a.png").write_bytes((book / "page01.png").read_bytes())
-    (tmp_path / "a.info.json").write_text('{"title": "A tractor in a city street"}')
-    client.index(tmp_path, library)
+    (tmp_path / "a.csv").write_text("file,description\na.png,A tractor in a city street.")
+    client.index(tmp_path, library, metadata=tmp_path / "a.csv")
     spans = [Span(path=str(tmp_path / "a.png")), Span(path=str(tmp_path / "gone.png"))]
     seen, unknown = client.stubs.retrieval.Describe(DescribeRequest(library=library, spans=spans)).material
     assert "fox" in seen and "tractor" not in seen and not unknown
@@ -111,7 +111,7 @@ def test_the_loop_rewrites_a_line_or_changes_its_shot_and_the_story_survives(cli
     """The story is given, and so is the place, since the tests' model is too small to name one."""
     story = ["The tax was due.", "Nobody could pay.", "We sold the piano.", "The clerk laughed.", "I signed my name."]
     with answering(streamed("in the mountains")) as (url, _):
-        brief = Brief(genre="drama", start=" ".join(story), sentences=len(story), seed=1, writer=url)
+        brief = Brief(genre="drama", start=" ".join(story), sentences=len(story), seed=1, writer=url, material=["a piano"])
         on, off = (
             client.make(None, genre=brief, library="book", matching=Matching(iterations=n), **SILENT).timeline.scenes
             for n in (0, 1)

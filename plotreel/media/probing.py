@@ -97,8 +97,17 @@ def _photo_tags(path: Place) -> dict[str, str]:
     with path.open("rb") as file, Image.open(file) as stored:
         exif = stored.getexif()
         found = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
-    names = {"date": Base.DateTimeOriginal, "artist": Base.Artist, "copyright": Base.Copyright}
+    names = {
+        "title": Base.DocumentName,
+        "date": Base.DateTimeOriginal,
+        "artist": Base.Artist,
+        "copyright": Base.Copyright,
+    }
     texts = {name: found[tag] for name, tag in names.items() if isinstance(found.get(tag), str)}
+    # In the place for a caption, cameras write their own name in capitals, or a word such as "default".
+    caption = found.get(Base.ImageDescription)
+    if isinstance(caption, str) and len(caption.split()) >= 3 and not caption.isupper():
+        texts["description"] = caption
     # Pillow reads these as Latin-1, but most programs write UTF-8.
     return {
         name: text.encode("latin-1", "replace").decode(errors="replace").strip("\0 ") for name, text in texts.items()

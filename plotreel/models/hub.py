@@ -138,6 +138,8 @@ def _download(name: str, revision: str, files: Sequence[str]) -> Path:
     from tqdm import tqdm
 
     task = tasks.current()
+    # Its HTTP client overflows on a wait of more than 24 days, which is how some set "no limit".
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
 
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **kwargs: Any) -> None:

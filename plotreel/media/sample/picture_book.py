@@ -1,14 +1,14 @@
 """Pictures of a fox and a bear, for the first film. A story needs characters who are seen more than once."""
 
-import json
 import random
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
+from PIL.ExifTags import Base
 
-from plotreel.storage.files import atomic, write_text
+from plotreel.storage.files import atomic
 
 from .figures import (
     basket,
@@ -100,6 +100,7 @@ def draw_picture_book(folder: Path) -> None:
     for number, page in enumerate(PAGES, 1):
         file = folder / f"page{number:02}.png"
         if not file.exists():
-            write_text(file.with_suffix(".info.json"), json.dumps({"title": TITLE, "description": page.description}))
+            exif = Image.Exif()
+            exif.update({Base.DocumentName: TITLE, Base.ImageDescription: page.description})
             with atomic(file) as draft:
-                _drawn(page, random.Random(number)).save(draft, "PNG")
+                _drawn(page, random.Random(number)).save(draft, "PNG", exif=exif)

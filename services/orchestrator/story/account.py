@@ -75,8 +75,6 @@ def _supported(sentences: Sequence[str], evidence: Sequence[Evidence], library: 
         sources = sources_of(text, evidence, bool(first.new_names), least_held)
         if sources and all(share_held(text, earlier.text) < REPEATS for earlier in lines):
             lines.append(Supported(text, sources))
-        else:
-            tasks.notify("DROPPED " + text)
     return lines
 
 

@@ -22,24 +22,33 @@ INSTRUCTION = Instruction(
 )
 MAX_TOKENS, FEWEST_SIGHTS = 10, 4
 _GRAMMAR = grammar_of('"nothing" | ("a" | "an" | "the") (" " [a-z-]+){1,4}')
-_SIGHT = re.compile(r"(?:an?|the) ((?:[a-z-]+ ){0,2}([a-z-]{3,}))")
+# Of "a red car driving" and "a busy road with vehicles", the first three words.
+_NAMED = re.compile(
+    r"(?P<sight>(?:an?|the) (?:[a-z-]+ ){0,2}?(?P<noun>[a-z-]{3,}))(?: (?:with|in|on|at|of|(?!building)\w+ing)\b.*)?"
+)
+_PEOPLE = ("man", "woman", "person", "people")
 
 
 def journey_for(chat: Chat, brief: Brief, rng: random.Random) -> Cast | None:
     """Nothing, if the user's own words need a cast, or there are too few sights."""
     if not brief.journey or brief.characters or brief.events or brief.start:
         return None
-    sights: dict[str, Part] = {}
+    sights: list[Part] = []
     for phrase in brief.material:
-        sight = _SIGHT.fullmatch(
-            chat.answer(Question(INSTRUCTION, phrase, MAX_TOKENS, grammar=_GRAMMAR)).strip(" .\n").lower()
-        )
-        # It must be in the picture, and no two may be the same kind of thing.
-        if sight and share_held(sight[2], phrase) == 1:
-            sights.setdefault(sight[2], Part(sight[0], f"the {sight[1]}"))
+        sight = _sight_in(chat, phrase)
+        if sight and sight not in sights:
+            sights.append(sight)
         if len(sights) == len(SIGHTS):
             break
     if len(sights) < FEWEST_SIGHTS:
         return None
     name = name_for("", rng)
-    return Cast(Part("I", "I"), Part(name, name), [], sights=list(sights.values()))
+    return Cast(Part("I", "I"), Part(name, name), [], sights=sights)
+
+
+def _sight_in(chat: Chat, phrase: str) -> Part | None:
+    answer = chat.answer(Question(INSTRUCTION, phrase, MAX_TOKENS, grammar=_GRAMMAR))
+    named = _NAMED.fullmatch(answer.strip(" .\n").lower())
+    if not named or share_held(named["noun"], phrase) < 1 or named["noun"] in _PEOPLE:
+        return None
+    return Part.of(named["sight"])

@@ -28,7 +28,7 @@ FEWEST_WORDS, MOST_WORDS = 3, 20
 # In log odds. Short phrases score low, even when they are true.
 LEAST_FIT = -0.5
 _FRAME = "image|picture|photo|photograph|view|shot|close-up|scene|illustration|drawing|painting|cartoon"
-_PREAMBLE = re.compile(rf"(?i)^(?:.{{0,30}}\b(?:{_FRAME})(?:,|\W+(?:we can see|shows|depicts|features|is of|of)) )?")
+_PREAMBLE = re.compile(rf"(?i)^(?:.{{0,30}}\b(?:{_FRAME})(?:\W+(?:we can see|shows|depicts|features|is of|of)|,) )?")
 _FILLER = re.compile(r"(?i)^there (?:is|are) |\b(?:cartoon|animated|illustrated) |,? looking at the camera")
 # A story is not to be cast by skin colour, which the describer is apt to guess at.
 _RACE = re.compile(
