@@ -30,6 +30,10 @@ def book(client, tmp_path_factory):
     return folder
 
 
+def shown_in(scene):
+    return PAGES[int(Path(scene.clip.path).stem[-2:]) - 1].description
+
+
 @given(
     st.integers(1, 40),
     st.lists(st.text("ab{}\\ ", min_size=1).map("the {} burns".format), max_size=12),
@@ -111,7 +115,9 @@ def test_the_loop_rewrites_a_line_or_changes_its_shot_and_the_story_survives(cli
     """The story is given, and so is the place, since the tests' model is too small to name one."""
     story = ["The tax was due.", "Nobody could pay.", "We sold the piano.", "The clerk laughed.", "I signed my name."]
     with answering(streamed("in the mountains")) as (url, _):
-        brief = Brief(genre="drama", start=" ".join(story), sentences=len(story), seed=1, writer=url, material=["a piano"])
+        brief = Brief(
+            genre="drama", start=" ".join(story), sentences=len(story), seed=1, writer=url, material=["a piano"]
+        )
         on, off = (
             client.make(None, genre=brief, library="book", matching=Matching(iterations=n), **SILENT).timeline.scenes
             for n in (0, 1)
@@ -119,7 +125,19 @@ def test_the_loop_rewrites_a_line_or_changes_its_shot_and_the_story_survives(cli
     assert [scene.text for scene in off] == [scene.script_text for scene in on] == story
     [rewritten] = [scene for scene in on if scene.text != scene.script_text]
     assert rewritten.text.lower() == f"in the mountains, {rewritten.script_text.lower()}"
-    assert "mountains" in PAGES[int(Path(rewritten.clip.path).stem[-2:]) - 1].description
+    assert "mountains" in shown_in(rewritten)
     assert rewritten.stop_reason == "agreed"
     turned_down = {step.clip.path for scene in on for step in scene.iterations if "no part" in step.rejection}
     assert turned_down and turned_down.isdisjoint(scene.clip.path for scene in on)
+
+
+def test_a_character_is_not_seen_before_the_story_brings_them_in(client, book):
+    story = "Juno, a fox, looked at a map in the mountains. She sat by a campfire at night. Then she met a bear."
+    with answering(streamed("nowhere")) as (url, _):
+        brief = Brief(genre="drama", start=story, sentences=3, seed=1, writer=url, characters=["Juno", "a bear"])
+        on, off = (
+            client.make(None, genre=brief, library="book", matching=Matching(iterations=n), **SILENT).timeline.scenes
+            for n in (0, 1)
+        )
+    assert ["bear" in shown_in(scene) for scene in off] == [True] * 3
+    assert ["bear" in shown_in(scene) for scene in on] == [False, False, True]

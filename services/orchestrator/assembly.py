@@ -1,6 +1,6 @@
 """From a script's lines, and what the user made of them before, to an exact timeline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from plotreel.errors import Refused
@@ -191,12 +191,14 @@ class Assembly:
         if not self.request.HasField("brief") or runs_thesis_loop(self.request) or not written:
             return
 
-        def cut_again(changed: list[int], turned_down: list[Clip]) -> None:
+        def cut_again(changed: list[int], turned_down: Mapping[int, list[Clip]]) -> None:
             found = match(self.timeline, changed, changed, self.request, self.footage)
             rankings.update(zip(changed, found, strict=True))
             for at in recut:
                 _clear(self.timeline.scenes[at])
-            self._choose_shots({at: without(rankings[at], turned_down) for at in recut if at in rankings}, recut)
+            self._choose_shots(
+                {at: without(rankings[at], turned_down.get(at, [])) for at in recut if at in rankings}, recut
+            )
 
         Convergence(self.timeline, written, self.request, self.footage).run(self.plot.material, cut_again)
         for at, chosen in written.items():

@@ -4,7 +4,7 @@ The line is rewritten towards what is said or shown, if the story survives that.
 the story is turned down. Then the Cut is made again.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from plotreel.rpc.stubs import last
 from plotreel.runtime import tasks
@@ -16,15 +16,20 @@ from plotreel.v1.summarizer_pb2 import Pair
 from plotreel.v1.timeline_pb2 import Clip, Iteration, Timeline
 
 from ..cut.footage import Footage
+from ..cut.weakness import set_weak
 from .guard import Guard
 from .loop import Line, letters
 from .matching import ITERATIONS, merge_speech
 
-# After this many, a line's next shot is no likelier to be right.
+# After this many, a weak line's next shot is no likelier to be right.
 MOST_SHOTS_A_LINE = 2
 # If more of the lines than this were rewritten, the story would read as captions.
 MOST_REWRITTEN = 0.4
-NO_PART = "its shot has no part in the story"
+# A shot is not weak if it is seen to hold this many of its line's words.
+SURELY_SHOWN = 2
+
+# Is given the places of the lines that have changed, and for each line the shots that it may not have.
+type CutAgain = Callable[[list[int], Mapping[int, list[Clip]]], None]
 
 
 class Convergence:
@@ -33,48 +38,61 @@ class Convergence:
         self.timeline, self.scenes, self.request, self.footage = timeline, timeline.scenes, request, footage
         self.passes: dict[int, list[Iteration]] = {at: [] for at in sorted(places)}
 
-    def run(self, material: Sequence[str], cut_again: Callable[[list[int], list[Clip]], None]) -> None:
-        """`material` tells of the footage that the story was written for.
-
-        `cut_again` is given the places of the lines that have changed, and the shots that are not to be used.
-        """
-        turned_down: list[Clip] = []
+    def run(self, material: Sequence[str], cut_again: CutAgain) -> None:
+        """`material` tells of the footage that the story was written for."""
+        turned_down: dict[int, list[Clip]] = {at: [] for at in self.passes}
         for _ in range((self.request.matching.iterations or ITERATIONS) - 1):
-            doubtful = self._look()
+            fresh = self._look()
+            doubtful = [at for at in fresh if self.scenes[at].weak and len(self.passes[at]) <= MOST_SHOTS_A_LINE]
             spoken = [at for at in doubtful if self.scenes[at].clip.matched_by == "speech"]
-            unshown = self._not_shown([at for at in doubtful if at not in spoken])
+            self._describe([at for at in fresh if at not in spoken and (at in doubtful or self._yet_to_come(at))])
+            early = self._too_early(fresh)
+            unshown = [at for at in doubtful if at not in early and self._is_unlike(at, self.scenes[at].text)]
             changed = self._towards_speech(spoken) + self._towards_pictures(unshown)
             strangers = self._strangers([at for at in unshown if at not in changed], material)
-            if not (changed or strangers):
+            if not (changed or early or strangers):
                 break
-            turned_down += strangers
+            for at, shots in turned_down.items():
+                shots += [self.passes[n][-1].clip for n in [*strangers, *early] if n in strangers or n == at]
             cut_again(changed, turned_down)
         self._record()
 
     def _look(self) -> list[int]:
-        """Notes what the Cut chose, and gives the places of the lines that it has newly given a weak shot."""
-        doubtful = []
+        """Notes what the Cut chose, and gives the places of the lines that it has newly given a shot."""
+        fresh = []
         for at, passes in self.passes.items():
             scene = self.scenes[at]
             if passes and passes[-1].text == scene.text and (overlap(passes[-1].clip, scene.clip) or scene.hold):
                 continue
             passes.append(Iteration(text=scene.text, clip=scene.clip if scene.clip.path else None))
-            if scene.weak and scene.clip.path and scene.text == scene.script_text and len(passes) <= MOST_SHOTS_A_LINE:
-                doubtful.append(at)
-        return doubtful
+            if scene.clip.path and scene.text == scene.script_text:
+                fresh.append(at)
+        return fresh
 
-    def _not_shown(self, places: Sequence[int]) -> list[int]:
-        """Those whose shot is seen to hold nothing that the line speaks of."""
-        if not places:
-            return []
-        tasks.report("Looking at the shots that may not fit")
-        described = self.footage.describe([span_of(self.scenes[at].clip) for at in places])
-        for at, shown in zip(places, described, strict=True):
-            self.passes[at][-1].shown = shown
-        return [at for at in places if self.passes[at][-1].shown and not self._shows(at, self.scenes[at].text)]
+    def _describe(self, places: Sequence[int]) -> None:
+        if places:
+            tasks.report("Looking at the shots that may not fit")
+            described = self.footage.describe([span_of(self.scenes[at].clip) for at in places])
+            for at, shown in zip(places, described, strict=True):
+                self.passes[at][-1].shown = shown
 
-    def _shows(self, at: int, text: str) -> bool:
-        return not stems_of(self.passes[at][-1].shown).isdisjoint(stems_of(text))
+    def _in_common(self, at: int, text: str) -> int:
+        """How many of its words that line's shot was seen to hold."""
+        return len(stems_of(self.passes[at][-1].shown) & stems_of(text))
+
+    def _is_unlike(self, at: int, text: str) -> bool:
+        return bool(self.passes[at][-1].shown) and not self._in_common(at, text)
+
+    def _yet_to_come(self, at: int) -> list[str]:
+        """The user's characters, other than the hero, of whom nothing has been said by that line."""
+        told = stems_of(" ".join(scene.text for scene in self.scenes[: at + 1]))
+        return [character for character in self.request.brief.characters[1:] if told.isdisjoint(stems_of(character))]
+
+    def _too_early(self, places: Sequence[int]) -> list[int]:
+        early = [at for at in places if self._in_common(at, " ".join(self._yet_to_come(at)))]
+        for at in early:
+            self.passes[at][-1].rejection = "its shot shows someone who is not yet in the story"
+        return early
 
     def _towards_speech(self, places: Sequence[int]) -> list[int]:
         if not places:
@@ -114,18 +132,21 @@ class Convergence:
             "it fits no better" if self.footage.fit_of(self.timeline, at, revised) <= self.scenes[at].clip.score else ""
         )
 
-    def _strangers(self, places: Sequence[int], material: Sequence[str]) -> list[Clip]:
+    def _strangers(self, places: Sequence[int], material: Sequence[str]) -> list[int]:
         story = " ".join([*material, *(scene.text for scene in self.scenes)])
-        strangers = [self.passes[at][-1] for at in places if not self._shows(at, story)]
-        for latest in strangers:
-            latest.rejection = NO_PART
-        return [latest.clip for latest in strangers]
+        strangers = [at for at in places if self._is_unlike(at, story)]
+        for at in strangers:
+            self.passes[at][-1].rejection = "its shot has no part in the story"
+        return strangers
 
     def _record(self) -> None:
         self._look()
         for at, passes in self.passes.items():
             scene = self.scenes[at]
-            if not scene.weak or self._shows(at, scene.text):
+            if self._in_common(at, scene.text) >= SURELY_SHOWN:
+                set_weak(scene, "")
+                scene.ClearField("wanted")
+            if not scene.weak or self._in_common(at, scene.text):
                 scene.stop_reason = "agreed"
             else:
                 scene.stop_reason = "rejected" if passes[-1].rejection else "kept"
