@@ -53,15 +53,13 @@ def measure(work, news):
     times, look = {}, RenderSettings(length_seconds=SECONDS)
     with Client() as client:
         warm("warming up", client, work, "western", 0, settings=look)
-        # The first film in a genre also has the shots that suit it described.
-        for name, seed in (("default, first in its genre", 300), ("default", 301), ("default", 302)):
-            times.setdefault(name, []).extend(warm(name, client, work, g, seed, settings=look) for g in GENRES)
+        times["default"] = [warm("default", client, work, genre, 301, settings=look) for genre in GENRES]
         show("default", server_peak_mb=server_peak_mb())
-    for name, genre in (("cold", "crime"), ("cold", "romance"), ("cold, first in its genre", "horror")):
+    for genre in GENRES[:2]:
         forget_renders()
         options = "--genre", genre, "--sentences", SENTENCES, "--length", SECONDS, "--seed", 301
         run = plotreel("make", *options, "-o", work / "film.mp4")
-        show(f"{name}, {genre}", seconds=run.seconds, peak_mb=run.peak_mb)
+        show(f"cold, {genre}", seconds=run.seconds, peak_mb=run.peak_mb)
     with Client() as client:
         client.make(None, genre=Brief(genre="crime", tokens=12), preset=PRESET_THESIS, plan_only=True)
         times["preset"] = [warm("preset", client, work, genre, 301, preset=PRESET_THESIS) for genre in GENRES[:2]]

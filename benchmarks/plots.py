@@ -73,23 +73,6 @@ def training(work, client):
         print(" ".join(plot.sentences))
 
 
-def footage(work, client):
-    client.index(data() / "footage", "footage")
-    groups = {"blind": [], "for the footage": []}
-    for name, matching in zip(groups, (Matching(drafts=0), Matching()), strict=True):
-        weak = []
-        for seed, kind in enumerate(
-            ["crime", "romance", "sci-fi", "horror", "western", "comedy", "action", "drama"], 100
-        ):
-            options = {"matching": matching, "settings": RenderSettings(audio="original"), "plan_only": True}
-            scenes = client.make(None, genre=Brief(genre=kind, seed=seed), library="footage", **options).timeline.scenes
-            groups[name].append(Plot(genre=kind, sentences=[scene.text for scene in scenes]))
-            weak += [scene.weak for scene in scenes]
-        show(name, scenes=len(weak), weak=sum(weak) / len(weak))
-    for row in measure(client, groups)[0]:
-        show("quality", **row)
-
-
 def names_in_the_news(client):
     """By another route than the guard's: first names, and words that the descriptions only ever capitalise."""
     described = " ".join(source.description for source in client.library("news").sources)
@@ -98,14 +81,14 @@ def names_in_the_news(client):
 
 
 def news(work, client):
-    """Whole default plots, written for the news. The first word of each is its made-up hero's name."""
+    """Whole default plots, written for the news. A plot has up to two made-up first names of its own."""
     client.index(unpack("news", work), "news")
     names = names_in_the_news(client)
     for seed, kind in enumerate(["crime", "romance", "drama", "action"], 100):
         options = {"library": "news", "settings": RenderSettings(audio="original"), "plan_only": True}
         scenes = client.make(None, genre=Brief(genre=kind, seed=seed), **options).timeline.scenes
-        hero, *words = re.findall(r"\w+", " ".join(scene.text for scene in scenes).lower())
-        show(kind, weak=sum(scene.weak for scene in scenes), flagged=sorted(set(words) & names - {hero}))
+        words = re.findall(r"\w+", " ".join(scene.text for scene in scenes).lower())
+        show(kind, weak=sum(scene.weak for scene in scenes), flagged=sorted(set(words) & names))
         print(*(scene.text for scene in scenes))
 
 
@@ -141,4 +124,4 @@ def loop(work, client):
 
 
 if __name__ == "__main__":
-    run_parts(genre, footage, pplm, steering, loop, news, training, connect=True)
+    run_parts(genre, pplm, steering, loop, news, training, connect=True)

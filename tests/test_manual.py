@@ -62,8 +62,8 @@ def test_the_readme_commands(clone):
     speech(clone / "music/calm.wav", "La la la.")
     lines = "".join(examples("README.md", "sh")).replace("~/Videos", "sample").replace("~/Music", "music").splitlines()
     skipped = ("make test", ". .venv", "plotreel studio")
-    # Writing a second plot would show nothing new.
-    commands = [line for line in lines[1:] if not line.startswith(skipped) and "GENRE" not in line]
+    # Writing a second plot would show nothing new, and factual films have tests of their own.
+    commands = [line for line in lines[1:] if not line.startswith(skipped) and not re.search("GENRE|ABOUT", line)]
     printed = run(["bash", "-ec", "\n".join(commands)], clone)
     assert "Exported" in printed and "<fcpxml" in (clone / "film.fcpxml").read_text()
     assert [Path(scene.clip.path).stem for scene in load_timeline(clone / "film.json").scenes[:2]] == ["horse", "cat"]
