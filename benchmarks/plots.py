@@ -12,7 +12,6 @@ from plotreel.services.evaluate.plots import THESIS_GENRES, measure, write
 from plotreel.services.plotgen.prose import whole_sentences
 
 from plotreel.v1.common_pb2 import PRESET_THESIS
-from plotreel.v1.orchestrator_pb2 import Matching
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 from plotreel.v1.timeline_pb2 import RenderSettings
 

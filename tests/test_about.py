@@ -20,6 +20,7 @@ RESCUE = Evidence(
     "FROM THE TRAWLER OF SKIPPER TOM BERG.",
     date="2019-03-04T21:00:00",
 )
+OTHER = Evidence(text="Dover may sell 11 players, and its skipper.", date="1969-01-01T00:00:00")
 PHOTOS = {
     "coins.png": ("2021-06-01", "Engineers at Wick raised 40 thousand pounds to build their own rocket."),
     "astronaut.png": ("2021-08-09", "Pilot Ada Lind trained for two months to fly the rocket built at Wick."),
@@ -52,6 +53,11 @@ def archive(client, tmp_path_factory):
     [
         ("Ada Lind took the lifeboat out from Wick on March 4, 2019.", True),
         ("Her crew saved twelve sailors from the trawler.", True),
+        ("Her crew saved 4 sailors from the trawler.", False),
+        ("Her crew saved the sixth trawler.", False),
+        ("In May, Dover had players to sell.", False),
+        ("In 1969, Dover had players to sell.", True),
+        ("On January 1, 1969, Dover had players to sell.", False),
         ("Her crew saved eleven sailors from the trawler.", False),
         ("Her crew saved hundreds of sailors from the trawler.", False),
         ("Her crew saved the sailors on March 12.", False),
@@ -61,19 +67,17 @@ def archive(client, tmp_path_factory):
     ],
 )
 def test_what_a_source_supports(line, is_supported):
-    assert bool(sources_of(line, [RESCUE], False, 0.55)) == is_supported
+    assert bool(sources_of(line, [RESCUE, OTHER], ["ada", "lind", "berg"], 0.55)) == is_supported
 
 
-@given(
-    st.integers(0, 10**7).filter(lambda n: n not in (4, 12, 2019)), st.from_regex(r"[QXZ][a-z]{1,8}", fullmatch=True)
-)
+@given(st.integers(0, 10**7).filter(lambda n: n not in (12, 2019)), st.from_regex(r"[QXZ][a-z]{1,8}", fullmatch=True))
 def test_no_other_number_or_name_gets_through(number, name):
     for line in (
         f"The crew saved {number:,} sailors.",
         f"The crew saved {name}'s sailors.",
         f"{name} saved the sailors.",
     ):
-        assert not sources_of(line, [RESCUE], line.startswith(name), 0.55)
+        assert not sources_of(line, [RESCUE], [name.lower()], 0.55)
 
 
 def test_only_supported_lines_are_kept_each_with_its_source_and_picture(client, archive, tmp_path):

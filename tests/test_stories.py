@@ -88,6 +88,8 @@ def test_a_description_that_is_not_of_its_picture_is_not_used(client, library, b
     ("described", "phrase"),
     [
         ("In this image, we can see a black man holding a bag.", "a man holding a bag"),
+        ("A photo of Obama waving to a crowd", ""),
+        ("An anti-Trump protest in a square", ""),
         ("A woman named Angela Merkel waves.", ""),
         ("A dog runs on a beach, with a blurry background.", "a dog runs on a beach"),
         ("A white object on a table.", ""),
@@ -141,3 +143,18 @@ def test_a_character_is_not_seen_before_the_story_brings_them_in(client, book):
         )
     assert ["bear" in shown_in(scene) for scene in off] == [True] * 3
     assert ["bear" in shown_in(scene) for scene in on] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("described", "later"),
+    [
+        ("Ólafur, a fisherman", "Ólafur"),
+        ("李明", "李明"),
+        ("Old Ben", "Old Ben"),
+        ("a nun named Ada", "Ada"),
+        ("Three bears", "the three bears"),
+        ("An old man from Paris, France", "the old man from Paris"),
+    ],
+)
+def test_what_a_character_is_called(described, later):
+    assert Part.of(described).later == later

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from plotreel.services.plotgen.chat.remote import RemoteChat
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from plotreel import PlotreelError
+from plotreel.errors import Cancelled
 from plotreel.models.hub import converted, fetch
 from plotreel.rpc.stubs import last
 from plotreel.runtime import tasks
@@ -166,3 +168,16 @@ def test_a_small_request_does_not_wait_for_a_large_one(client):
             assert not writing.done() and heard[-1].done < heard[-1].total / 4
         finally:
             large.cancel()
+
+
+def test_a_silent_server_does_not_hold_up_a_cancelled_caller():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        task, chat = tasks.Task(), RemoteChat(f"http://127.0.0.1:{silent.getsockname()[1]}#model")
+        threading.Timer(0.2, task.cancel).start()
+        with pytest.raises(Cancelled):
+            task.run(chat.answer, QUESTION)
+
+
+def test_a_prompt_that_is_too_long_for_the_engine_says_so():
+    with pytest.raises(PlotreelError, match="context"):
+        chat_with(settings().writer).answer(Question(QUESTION.instruction, "word " * 5000, 8))

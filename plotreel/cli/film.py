@@ -82,6 +82,8 @@ def make(
     preset, brief = given["preset"], brief_from(given)
     story: dict[str, Any] = {"script": script} if script else {"genre": brief}
     if subject is not None:
+        if brief.characters or brief.events or brief.start or brief.sentences or brief.HasField("steering"):
+            raise click.UsageError("A factual film takes no characters, events, opening, steering or --sentences.")
         story = {"about": About(subject=subject, writer=brief.writer)}
     given["top_k"] = given.pop("videos")
     given |= size

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, time
 
 from dateutil import parser
 
@@ -38,4 +38,7 @@ def spoken_date(iso: str) -> str:
         day = datetime.fromisoformat(iso)
     except ValueError:
         return ""
+    # That is how a bare year or month is stored.
+    if day.day == 1 and day.time() == time():
+        return f"{day:%Y}" if day.month == 1 else f"{day:%B %Y}"
     return f"{day:%B} {day.day}, {day.year}"

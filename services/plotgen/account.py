@@ -44,7 +44,11 @@ _GRAMMAR = grammar_of(f'"{SKIP}" | sentence')
 # The writer forgets its notes after this many, so that a long film is no slower by the line.
 REMEMBERED = 16
 FEWEST_WORDS, MOST_WORDS = 6, 20
-_CHATTER = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me|us|(?:[Tt]his|next|[Tt]he) (?:video|film|segment))\b|\?$")
+# The "I" of "Artemis I" follows a name.
+_CHATTER = re.compile(
+    r"(?:^|[a-z], |\b(?:[a-z']+|And|But|So|Now|Then) )I\b"
+    r"|\b(?:[Ww]e|[Mm]y|[Oo]ur|me|us|(?:[Tt]his|next|[Tt]he) (?:video|film|segment))\b|\?$"
+)
 _DATE = re.compile(r" ?\b[Oo]n (?:\w+day, )?(?P<day>[A-Z][a-z]+ \d\d?)\b(?:, (?P<year>\d{4}))?")
 _CAPTIONING = re.compile(r"(?i)from left to right, |, (?:left|right|center),")
 # Such as ", capturing the moment".
@@ -82,11 +86,11 @@ def _as_narration(sentence: str, so_far: str) -> str:
     """Empty for a speaker's own chatter. What is written for a caption's reader is cut."""
     if _CHATTER.search(sentence) or len(sentence.split()) < FEWEST_WORDS:
         return ""
-    for date in _DATE.finditer(sentence):
-        if date["day"] in so_far:
-            sentence = sentence.replace(date[0], "", 1)
-        elif date["year"] and date["year"] in so_far:
-            sentence = sentence.replace(f", {date['year']}", "", 1)
+    said = list(_DATE.finditer(so_far))
+    year = next((earlier["year"] for earlier in reversed(said) if earlier["year"]), None)
+    if said and (date := _DATE.search(sentence)) and date["year"] in (None, year):
+        is_same_day = date["day"] == said[-1]["day"]
+        sentence = sentence.replace(date[0], "" if is_same_day else date[0].removesuffix(f", {year}"), 1)
     sentence = _CAPTIONING.sub("", sentence).lstrip(", ")
     while len(sentence.split()) > MOST_WORDS and (longer := _TRAILING_CLAUSE.fullmatch(sentence)):
         sentence = f"{longer[1]}."

@@ -120,6 +120,8 @@ class Fitter:
         asked = self.look.length_seconds
         if abs(seconds - asked) > 1:
             remedy = "Use fewer or shorter sentences" if seconds > asked else "Add sentences"
+            if any(scene.sources for scene in self.timeline.scenes):
+                remedy = "Delete a scene to shorten it" if seconds > asked else "Its sources support no more"
             tasks.notify(f"The film runs {seconds:.0f} s, not {asked:g} s. {remedy}.")
 
     def _clip_ends(self, at: int, wanted: int) -> list[int]:

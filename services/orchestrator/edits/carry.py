@@ -79,6 +79,7 @@ def _carried(scene: Scene, old: ChosenScene, line: Line) -> Carried:
             carried.clashes.append(f'the script\'s words replace your "{scene.text}"')
         carried.line_changed = text != scene.text
         scene.text, scene.script_text = text, line.script_text
+        scene.ClearField("sources")
     carried.has_users_words = scene.text != chosen.text
     _restage(carried, old, line)
     return carried

@@ -67,12 +67,12 @@ def _research(subject: str, limit: int, footage: Footage) -> Sequence[Evidence]:
 
 
 def _supported(sentences: Sequence[str], evidence: Sequence[Evidence], library: str, peers: Stubs) -> list[Supported]:
-    # A first word has a capital whether it is a name or not.
-    firsts = CompareRequest(firsts=["-"] * len(sentences), seconds=[s.split()[0] for s in sentences], library=library)
+    # Against nothing, and with no capitals, only words that are rare or are given names count as new names.
+    lowered = CompareRequest(firsts=["-"] * len(sentences), seconds=map(str.lower, sentences), library=library)
     lines: list[Supported] = []
-    for at, (text, first) in enumerate(zip(sentences, peers.retrieval.Compare(firsts).comparisons, strict=True)):
+    for at, (text, found) in enumerate(zip(sentences, peers.retrieval.Compare(lowered).comparisons, strict=True)):
         least_held = LEAST_HELD_OF_A_SUMMARY if at in (0, len(sentences) - 1) else LEAST_HELD
-        sources = sources_of(text, evidence, bool(first.new_names), least_held)
+        sources = sources_of(text, evidence, found.new_names, least_held)
         if sources and all(share_held(text, earlier.text) < REPEATS for earlier in lines):
             lines.append(Supported(text, sources))
     return lines

@@ -42,22 +42,28 @@ class Convergence:
         """`material` tells of the footage that the story was written for."""
         turned_down: dict[int, list[Clip]] = {at: [] for at in self.passes}
         for _ in range((self.request.matching.iterations or ITERATIONS) - 1):
-            fresh = self._look()
-            doubtful = [at for at in fresh if self.scenes[at].weak and len(self.passes[at]) <= MOST_SHOTS_A_LINE]
-            spoken = [at for at in doubtful if self.scenes[at].clip.matched_by == "speech"]
-            self._describe([at for at in fresh if at not in spoken and (at in doubtful or self._yet_to_come(at))])
-            early = self._too_early(fresh)
-            unshown = [at for at in doubtful if at not in early and self._is_unlike(at, self.scenes[at].text)]
-            changed = self._towards_speech(spoken) + self._towards_pictures(unshown)
-            strangers = self._strangers([at for at in unshown if at not in changed], material)
+            fresh = self._note_shots()
+            early = self._turn_down_early(fresh)
+            changed, strangers = self._settle_weak([at for at in fresh if at not in early], material)
             if not (changed or early or strangers):
                 break
-            for at, shots in turned_down.items():
-                shots += [self.passes[n][-1].clip for n in [*strangers, *early] if n in strangers or n == at]
+            for at in early:
+                turned_down[at].append(self.passes[at][-1].clip)
+            for shots in turned_down.values():
+                shots += [self.passes[at][-1].clip for at in strangers]
             cut_again(changed, turned_down)
         self._record()
 
-    def _look(self) -> list[int]:
+    def _settle_weak(self, places: Sequence[int], material: Sequence[str]) -> tuple[list[int], list[int]]:
+        """Gives the places of the lines that were rewritten, and of those whose shots were turned down."""
+        weak = [at for at in places if self.scenes[at].weak and len(self.passes[at]) <= MOST_SHOTS_A_LINE]
+        spoken = [at for at in weak if self.scenes[at].clip.matched_by == "speech"]
+        self._describe([at for at in weak if at not in spoken])
+        unshown = [at for at in weak if at not in spoken and self._is_unlike(at, self.scenes[at].text)]
+        changed = self._towards_speech(spoken) + self._towards_pictures(unshown)
+        return changed, self._turn_down_strangers([at for at in unshown if at not in changed], material)
+
+    def _note_shots(self) -> list[int]:
         """Notes what the Cut chose, and gives the places of the lines that it has newly given a shot."""
         fresh = []
         for at, passes in self.passes.items():
@@ -88,7 +94,8 @@ class Convergence:
         told = stems_of(" ".join(scene.text for scene in self.scenes[: at + 1]))
         return [character for character in self.request.brief.characters[1:] if told.isdisjoint(stems_of(character))]
 
-    def _too_early(self, places: Sequence[int]) -> list[int]:
+    def _turn_down_early(self, places: Sequence[int]) -> list[int]:
+        self._describe([at for at in places if self._yet_to_come(at)])
         early = [at for at in places if self._in_common(at, " ".join(self._yet_to_come(at)))]
         for at in early:
             self.passes[at][-1].rejection = "its shot shows someone who is not yet in the story"
@@ -132,7 +139,7 @@ class Convergence:
             "it fits no better" if self.footage.fit_of(self.timeline, at, revised) <= self.scenes[at].clip.score else ""
         )
 
-    def _strangers(self, places: Sequence[int], material: Sequence[str]) -> list[int]:
+    def _turn_down_strangers(self, places: Sequence[int], material: Sequence[str]) -> list[int]:
         story = " ".join([*material, *(scene.text for scene in self.scenes)])
         strangers = [at for at in places if self._is_unlike(at, story)]
         for at in strangers:
@@ -140,7 +147,7 @@ class Convergence:
         return strangers
 
     def _record(self) -> None:
-        self._look()
+        self._note_shots()
         for at, passes in self.passes.items():
             scene = self.scenes[at]
             if self._in_common(at, scene.text) >= SURELY_SHOWN:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from plotreel.rpc.stubs import Stubs
 from plotreel.text.sentences import is_ended, split_sentences
+from plotreel.text.words import is_negative
 from plotreel.v1.plotgen_pb2 import PerplexityRequest
 from plotreel.v1.retrieval_pb2 import CompareRequest
 
@@ -16,7 +17,6 @@ from .loop import Line, letters
 LEAST_SIMILARITY = 0.8
 # Against the first sentence's. Words spliced in from speech raise it sharply.
 MOST_PERPLEXITY = 1.25
-_NEGATION = re.compile(r"(?i)\b(?:no|not|never|nobody|nothing)\b|n['’]t\b")
 _DANGLING = re.compile(r"(?i)\b(?:an?|the|and|or|but|of|to|with|his|their|is|was)\W*$")
 
 
@@ -34,7 +34,7 @@ def _form(first: str, text: str) -> str:
         return "it is not a whole sentence"
     if set(re.findall(r"\b[A-Z]{2,}\b", text)) - set(re.findall(r"\w+", first)):
         return "it shouts"
-    return "it changes the meaning" if bool(_NEGATION.search(text)) != bool(_NEGATION.search(first)) else ""
+    return "it changes the meaning" if is_negative(text) != is_negative(first) else ""
 
 
 class Guard:

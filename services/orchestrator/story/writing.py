@@ -2,6 +2,7 @@
 
 import secrets
 
+from plotreel.errors import within
 from plotreel.rpc.stubs import Stubs, last
 from plotreel.runtime import tasks
 from plotreel.timeline.scores import WEAK_BELOW
@@ -36,6 +37,7 @@ def brief_of(request: MakeRequest) -> Brief:
 def write_plot(request: MakeRequest, peers: Stubs) -> Plot:
     """Tells the writer what the library holds, and keeps the draft that the library covers best."""
     footage, brief = Footage.for_request(peers, request), brief_of(request)
+    within("The number of sentences", brief.sentences or 1, 1, MOST_SENTENCES)
     drafts = request.matching.drafts if request.matching.HasField("drafts") else DRAFTS
     if request.drawn == DRAWN_ALL:
         drafts = 0

@@ -1,9 +1,8 @@
 """A model in this process, on llama.cpp."""
 
-import queue
 import tempfile
-import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,10 @@ import xllamacpp
 
 from plotreel.errors import BadInput
 from plotreel.models.hub import announce
-from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
 
 from .question import Question, text_in
+from .waiting import Take, parts_from
 
 CONTEXT_TOKENS = 4096
 # It can be stopped only between batches.
@@ -51,29 +50,24 @@ class LocalChat:
                 ) from error
 
     def answer(self, question: Question, hear: Callable[[str], object] = lambda _: None) -> str:
-        body = question.body() | {"min_p": MIN_P, "chat_template_kwargs": {"enable_thinking": False}}
+        answer = ""
+        for part in parts_from(partial(self._ask, question)):
+            hear(answer := answer + part)
+        return answer
+
+    def _ask(self, question: Question, take: Take) -> None:
+        # With progress, it can be stopped while it reads.
+        body = question.body() | {"min_p": MIN_P, "return_progress": True}
+        body["chat_template_kwargs"] = {"enable_thinking": False}
         if question.grammar:
             body["grammar"] = question.grammar
-        task, chunks = tasks.current(), queue.SimpleQueue[Any]()
+        errors = []
 
-        def take(chunk: Any) -> bool:
-            chunks.put(chunk)
-            return task.cancelled
+        def take_chunk(chunk: dict[str, Any]) -> bool:
+            if "choices" not in chunk:
+                errors.append(chunk.get("error", chunk))
+            return take(text_in(chunk))
 
-        def ask() -> None:
-            try:
-                self._server.handle_chat_completions(body | {"return_progress": True}, take)
-            finally:
-                chunks.put(None)
-
-        # In another thread, so that a caller who cancels need not wait for those before them.
-        threading.Thread(target=ask, daemon=True).start()
-        answer = ""
-        with task.on_cancel(lambda: chunks.put(None)):
-            while (chunk := chunks.get()) is not None:
-                if error := chunk.get("error") or ("code" in chunk and chunk):
-                    raise BadInput(f"The writer could not answer: {error['message']}", "WRITER")
-                if added := text_in(chunk):
-                    hear(answer := answer + added)
-        tasks.check()
-        return answer
+        self._server.handle_chat_completions(body, take_chunk)
+        if errors:
+            raise BadInput(f"The writer could not answer: {errors[0].get('message')}", "WRITER")

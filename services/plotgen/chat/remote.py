@@ -4,21 +4,23 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from urllib.parse import unquote, urlsplit
 
 import httpx2
 
 from plotreel.errors import BadInput, Refused
-from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
 
 from .question import Question, text_in
+from .waiting import Take, parts_from
 
 # A server may have to load its model before it answers.
 TIMEOUT = httpx2.Timeout(300, connect=10)
 # Room for a model that reasons first, whatever it is told.
 REASONING_TOKENS = 2000
-MAX_CHARACTERS = 100_000
+MAX_EVENTS = 10_000
 _REASONING = re.compile(r"(?s)\A\s*<think>.*?(?:</think>\s*|\Z)")
 
 
@@ -67,17 +69,22 @@ class RemoteChat:
         return names[0]
 
     def answer(self, question: Question, hear: Callable[[str], object] = lambda _: None) -> str:
-        model, tokens = self._model or self._only_model(), question.max_tokens + REASONING_TOKENS
-        body = question.body() | {"model": model, "max_tokens": tokens}
         answer = ""
-        with self._call("POST", "/chat/completions", body) as response:
-            for event in httpx2.EventSource(response):
-                tasks.check()
-                if event.data == "[DONE]" or len(answer) > MAX_CHARACTERS:
+        for part in parts_from(partial(self._ask, question)):
+            answer += part
+            hear(_REASONING.sub("", answer))
+        return _REASONING.sub("", answer)
+
+    def _ask(self, question: Question, take: Take) -> None:
+        model, tokens = self._model or self._only_model(), question.max_tokens + REASONING_TOKENS
+        with self._call(
+            "POST", "/chat/completions", question.body() | {"model": model, "max_tokens": tokens}
+        ) as response:
+            for event in islice(httpx2.EventSource(response), MAX_EVENTS):
+                if event.data == "[DONE]":
                     break
                 chunk = json.loads(event.data)
                 if "error" in chunk:
                     raise self._failure(f"it failed with {str(chunk['error'])[:300]}")
-                answer += text_in(chunk)
-                hear(_REASONING.sub("", answer))
-        return _REASONING.sub("", answer)
+                if take(text_in(chunk)):
+                    break

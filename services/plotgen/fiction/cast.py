@@ -39,7 +39,9 @@ _GENDERED = re.compile(
     r"\b(?:(?P<female>\w*woman|girl|lady|(?:grand)?mother|queen|princess|sister|wife|daughter|bride|hen)"
     r"|\w*man|boy|(?:grand)?father|king|prince|brother|husband|son)\b"
 )
-_NAME = re.compile(r"(?:^(?!(?:An?|The|My|Our|Two|His|Her)\b)|named |called |, )([A-Z][\w.'’-]*(?: [A-Z][\w'’-]*)*)")
+# As in "Mara, a thief, ran".
+_OPENER = re.compile(r"(\w+)(?<!ly), an? [^,]+,")
+_CALLED = re.compile(r"\b(?:named|called) ([^,]+)")
 # "A man carrying a bag and his son" is "a man".
 _AFTER_NOUN = re.compile(r"(?<=\w\w\w)(?: (?:and|or|with|in|on|at|near|by|from|who|that|named)\b| \w+ing an?\b|[,(]).*")
 _ARTICLE = re.compile(r"(?i)^(?:an?|the|my|our) ")
@@ -55,9 +57,25 @@ class Part:
     @classmethod
     def of(cls, described: str) -> Part:
         """From such words as "a fox", or "Mara, a retired thief"."""
-        if name := _NAME.search(described):
-            return cls(described + "," * ("," in described), name[1])
-        return cls(described, "the " + _ARTICLE.sub("", described).partition(",")[0])
+        if name := _name_in(described):
+            return cls(described + "," * ("," in described), name)
+        noun = _ARTICLE.sub("", described).partition(",")[0]
+        return cls(described, f"the {noun[:1].lower()}{noun[1:]}")
+
+
+def _name_in(described: str) -> str:
+    """Words with capitals that stand alone at its start, or after "named", or a first name."""
+    called = _CALLED.search(described)
+    words = (called[1] if called else described.partition(",")[0]).split()
+    if not words or _ARTICLE.match(f"{words[0]} "):
+        return _first_name_in(described.partition(",")[2])
+    if words[1:2] == ["the"]:
+        return words[0]
+    return _first_name_in(words[0]) if any(word.islower() for word in words) else " ".join(words)
+
+
+def _first_name_in(text: str) -> str:
+    return next((word for word in re.findall(r"\w+", text) if word in Provider.first_names), "")
 
 
 @dataclass
@@ -91,9 +109,10 @@ def cast_for(chat: Chat, brief: Brief, rng: random.Random) -> Cast:
         "thing": Part.of(thing or "a ring"),
         "doing": Part(doing or "working", doing or "working"),
     }
-    opener = _NAME.search(brief.start)
+    opener = _first_name_in(brief.start) or (found[1] if (found := _OPENER.match(brief.start)) else "")
     # A carpenter is a man if the footage shows one first.
-    hero_part = Part.of(opener[1]) if opener else _introduced(name_for(f"{hero} {' '.join(brief.material)}", rng), hero)
+    name = opener or name_for(f"{hero} {' '.join(brief.material)}", rng)
+    hero_part = Part(name, name) if opener else _introduced(name, hero)
     other_part = _introduced(name_for(other, rng), other) if is_anyone else Part.of(other)
     return Cast(own[0] if own else hero_part, own[1] if own[1:] else other_part, own, props)
 

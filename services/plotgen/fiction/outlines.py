@@ -3,6 +3,7 @@
 A model of this size tells a story well if it is given the chain of cause and effect, and loses the thread if it is not.
 """
 
+import math
 import random
 import re
 import tomllib
@@ -46,21 +47,27 @@ class Note(NamedTuple):
     characters: tuple[Part, ...] = ()
 
 
+class Outline(NamedTuple):
+    # The first is the one that it was made for.
+    genres: list[str]
+    notes: list[str]
+
+
 @cache
-def _outlines(file: str) -> list[tuple[list[str], list[str]]]:
+def _outlines(file: str) -> list[Outline]:
     saved = tomllib.loads(files(__package__).joinpath(file).read_text())["outlines"]
-    return [(outline["genres"], outline["notes"].splitlines()) for outline in saved]
+    return [Outline(outline["genres"], outline["notes"].splitlines()) for outline in saved]
 
 
 def outlines_for(genre: str, is_journey: bool, rng: random.Random) -> list[list[str]]:
     """All of them, shuffled, with first those made for the genre, and next those that suit it."""
     outlines = _outlines("journeys.toml" if is_journey else "outlines.toml")
     words = set(re.findall(r"[\w-]+", genre_name(genre)))
-    if not any(words.intersection(genres) for genres, _ in outlines):
+    if all(words.isdisjoint(outline.genres) for outline in outlines):
         words = {"drama"}
     shuffled = rng.sample(outlines, len(outlines))
-    shuffled.sort(key=lambda outline: (outline[0][0] not in words, words.isdisjoint(outline[0])))
-    return [notes for _, notes in shuffled]
+    shuffled.sort(key=lambda outline: (outline.genres[0] not in words, words.isdisjoint(outline.genres)))
+    return [outline.notes for outline in shuffled]
 
 
 def episodes_of(sentences: int, events: Sequence[str], cast: Cast, outlines: Sequence[list[str]]) -> list[list[Note]]:
@@ -85,7 +92,8 @@ def episodes_of(sentences: int, events: Sequence[str], cast: Cast, outlines: Seq
 
 def _shared[T](items: Sequence[T], count: int) -> list[Sequence[T]]:
     """In order, and as evenly as may be. The first shares are the larger."""
-    return [items[start:end] for start, end in pairwise(-(-at * len(items) // count) for at in range(count + 1))]
+    bounds = [math.ceil(at * len(items) / count) for at in range(count + 1)]
+    return [items[start:end] for start, end in pairwise(bounds)]
 
 
 def _round_events(events: Sequence[str], length: int) -> list[Note]:
@@ -95,8 +103,8 @@ def _round_events(events: Sequence[str], length: int) -> list[Note]:
     ranked = [(need, Note(text)) for need, text in OPEN_OUTLINE]
     if happenings:
         ranked[TROUBLE : TROUBLE + 1] = [(-1, Note(f"Then this happens: {event}.", event)) for event in happenings]
-    kept = sorted(sorted(range(len(ranked)), key=lambda at: ranked[at][0])[:length])
-    return _of_length([ranked[at][1] for at in kept], length)
+    most_needed = sorted(range(len(ranked)), key=lambda at: ranked[at][0])[:length]
+    return _of_length([ranked[at][1] for at in sorted(most_needed)], length)
 
 
 def _of_length(notes: list[Note], length: int) -> list[Note]:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from plotreel.errors import Refused
+from plotreel.errors import BadInput, Refused
 from plotreel.runtime import tasks
 from plotreel.text.sentences import is_ended, plain, split_sentences
-from plotreel.text.words import share_held, stems_of
+from plotreel.text.words import is_negative, share_held, stems_of
 from plotreel.v1.plotgen_pb2 import Brief, Plot
 
 from ..chat.lines import TOKENS_A_LINE, grammar_of, literal, sentence_in
@@ -21,7 +21,7 @@ from .outlines import FEWEST_FOR_AN_OUTLINE, Note, episodes_of, outlines_for
 TEMPERATURE = 0.4
 ATTEMPTS = 3
 # A sentence tells of an event if it has this share of its words.
-EVENT_TOLD = 0.6
+EVENT_TOLD = 0.75
 TITLE_TOKENS, MOST_TITLE_WORDS = 16, 8
 OUTLINES_IN_TURN = 4
 FEWEST_WORDS = 8
@@ -49,6 +49,8 @@ class Telling:
         opening = given.pop() if given and not is_ended(given[-1]) else ""
         self.sentences = given[: brief.sentences]
         self.turns = [(f"A new {brief.genre} story.", " ".join(self.sentences))] if self.sentences else []
+        if len(given) >= brief.sentences and brief.events:
+            raise BadInput("The opening leaves no room for the events. Ask for more sentences.")
         if left := brief.sentences - len(self.sentences):
             events = list(filter(None, (event.strip(" .") for event in brief.events)))
             journey = journey_for(self.chat, brief, self.rng) if left >= FEWEST_FOR_AN_OUTLINE else None
@@ -80,6 +82,8 @@ class Telling:
         for attempt in range(ATTEMPTS):
             temperature = (self.brief.temperature or TEMPERATURE) * (1 + attempt / 2)
             line = sentence_in(self._ask(text, tokens, rule, temperature, self._report))
+            if line.casefold().startswith(opening.casefold()):
+                line = opening + line[len(opening) :]
             if line and line.startswith(opening):
                 whole.append(line := _without_padding(line, text))
                 if not self._faults(line, note):
@@ -119,11 +123,19 @@ def _without_padding(line: str, note: str) -> str:
 
 def _mended(line: str, note: Note, may_replace: bool = True) -> str:
     """If the writer will not say it, the user's own words do."""
-    if note.event and share_held(note.event, line) < EVENT_TOLD:
+    if note.event and not _tells(line, note.event):
         event = f"{note.event[0].upper()}{note.event[1:]}{'' if is_ended(note.event) else '.'}"
         line = event if may_replace else f"{line} {event}"
     absent = [part.first.rstrip(",") for part in note.characters if share_held(part.later, line) < 0.5]
-    return f"{line.rstrip('.')}, with {' and '.join(absent)}." if absent else line
+    if not absent:
+        return line
+    others = " and ".join(absent)
+    return f"{line[:-1]}, with {others}." if line.endswith(".") else f"{line} So it was for {others}."
+
+
+def _tells(line: str, event: str) -> bool:
+    has_its_words = bool(stems_of(event)) and share_held(event, line) >= EVENT_TOLD
+    return event.casefold() in line.casefold() or (has_its_words and is_negative(event) == is_negative(line))
 
 
 def write_stories(chat: Chat, brief: Brief, count: int, seed: int) -> list[Plot]:

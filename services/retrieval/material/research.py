@@ -21,7 +21,8 @@ from ..store.base import Where
 DESCRIBED_A_PIECE, MOMENTS_A_PIECE = 10, 1
 # Speech is read this far each way from a moment that matches.
 AROUND_SECONDS = 150
-PASSAGE_WORDS, LONGEST_PASSAGE_WORDS, FEWEST_WORDS = 30, 50, 12
+PASSAGE_WORDS, LONGEST_PASSAGE_WORDS = 30, 50
+FEWEST_WORDS_SAID, FEWEST_WORDS_TOLD = 12, 4
 # The reranker's log odds that some passage must reach, for the library to have anything on the subject.
 ON_SUBJECT = -1.0
 # It reads so many passages for each that is wanted, and its log odds count for so much in cosines.
@@ -86,12 +87,13 @@ def _passages(library: Library, where: Where, subject: str, theme: Floats, limit
         described |= store.nearest(library.videos, terms, DESCRIBED_A_PIECE * limit // 2, where)
     sources = sorted(library.sources(where=Where(list(described))), key=lambda source: source.path)
     # A recording's description tells of the recording, and its speech of the subject.
-    passages = [_described(source) for source in sources if not source.word_count]
+    passages = [_described(source) for source in sources if source.word_count < LONGEST_PASSAGE_WORDS]
     for source in {hit.source.source: hit.source for hit in moments}.values():
         times = [hit.start for hit in moments if hit.source.source == source.source]
         passages += _spoken(library, source, (max(0, min(times) - AROUND_SECONDS), max(times) + AROUND_SECONDS))
     allowed = [passage for passage in passages if not _is_banned(library, passage)]
-    return list({passage.text: passage for passage in allowed if len(passage.text.split()) >= FEWEST_WORDS}.values())
+    whole = [p for p in allowed if len(p.text.split()) >= (FEWEST_WORDS_SAID if p.end else FEWEST_WORDS_TOLD)]
+    return list({passage.text: passage for passage in whole}.values())
 
 
 def _is_banned(library: Library, passage: Passage) -> bool:

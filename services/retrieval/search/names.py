@@ -78,6 +78,13 @@ def could_be_name(word: str) -> bool:
     return word.casefold() not in _ordinary_words()
 
 
+def names_anyone(text: str) -> bool:
+    """In lower case, where the only sign is a word that the tagger knows with a capital, and not without."""
+    tokenizer = encoder(settings().name_tagger, "tags").tokenizer
+    words = _WORD.findall(text)
+    return any(could_be_name(word) and tokenizer.token_to_id(word.capitalize()) is not None for word in words)
+
+
 def new_names(first: str, second: str) -> list[str]:
     known, lists = {word.casefold() for word in _WORD.findall(first)}, name_lists()
     fresh = [word for word in _WORD.finditer(second) if word[0].casefold() not in known]
