@@ -25,7 +25,7 @@ EVENT_TOLD = 0.75
 TITLE_TOKENS, MOST_TITLE_WORDS = 16, 8
 OUTLINES_IN_TURN = 4
 FEWEST_WORDS = 8
-_LAST_CLAUSE = re.compile(r"(.+), ((?:\w+ing|and|but|as|with|his|her|its|their|my) [^,]+)\.")
+_LAST_CLAUSE = re.compile(r"(.+), ((?:\w+ing|as|with|his|her|its|their|my) [^,]+)\.")
 
 
 @dataclass

@@ -20,7 +20,7 @@ FEWEST_WORDS, MOST_WORDS = 5, 18
 # Two pictures are the same view from this cosine, or from this one between what sets each apart from the rest.
 SAME_VIEW, SAME_LOOK = 0.95, 0.8
 # A story can be told of a shot that has this many others like it.
-COMPANIONS, ALIKE_ENOUGH = 6, 0.45
+COMPANIONS, ALIKE_ENOUGH, VIDEOS_ALIKE_ENOUGH = 6, 0.45, 0.15
 # Of the user's characters and events, against the genre.
 SUBJECT_WEIGHT = 2.0
 CHARACTERS = ["a man", "a woman", "children", "a family", "a wild animal", "a pet", "a bird", "people at work"]
@@ -41,7 +41,8 @@ SHORTEST_SECONDS, LINE_SECONDS = 2.5, 6.5
 # For the first shot, in standard deviations, beside suiting the genre.
 COMPANY_WEIGHT, LUCK_WEIGHT = 1.5, 1.5
 # In cosines.
-STRANGER_COST, LASTING_REWARD, PLACE_MARGIN, DULL_MARGIN = 0.4, 0.3, 0.005, 0.01
+STRANGER_COST, LASTING_REWARD, LUCK_REWARD = 0.4, 0.2, 0.03
+PLACE_MARGIN, DULL_MARGIN = 0.005, 0.01
 # A shot that is less like the rest than this is left out.
 BELONGS = 0.0
 # Characters who are this alike are the same ones.
@@ -97,45 +98,71 @@ def _seconds(shot: Point) -> float:
     return float(shot.payload["shot_end"] - shot.payload["shot_start"])
 
 
-def _belonging_together(
-    library: Library, where: Where, request: DescribeRequest, rng: np.random.Generator
-) -> tuple[list[Point], bool]:
-    """A shot that suits the brief, and then those that are most like what has been gathered, but show other views."""
-    model = picture_model(library.picture_model)
+def _theme(model: PictureModel, request: DescribeRequest) -> Floats:
     # Less what every film has, or each genre would get the same footage.
     theme = unit(model.vector(f"a scene from a {request.genre} story") - model.vector("a scene from a story"))
     if request.subjects:
         theme = theme + SUBJECT_WEIGHT * unit(model.vectors(request.subjects).mean(0) - model.any_sentence)
-    shots = _usable(library, model, _nearest(library, library.shots, theme, where, CANDIDATES))
-    if not shots:
+    return theme
+
+
+class _Shots:
+    """Arrays have a row for each shot, and those of pairs a column too."""
+
+    def __init__(self, model: PictureModel, shots: Sequence[Point]) -> None:
+        self.pictures = pictures = np.array([shot.vector for shot in shots])
+        self.sources = np.array([source_of(shot.id) for shot in shots])
+        self.seconds = np.array([_seconds(shot) for shot in shots])
+        self.is_place = _best_match(model, PLACES, pictures) > _best_match(model, CHARACTERS, pictures) - PLACE_MARGIN
+        # What sets each apart from the library at large.
+        looks = unit(pictures - pictures.mean(0))
+        starts = np.array([shot.payload["shot_start"] for shot in shots])
+        same_source = self.sources[:, None] == self.sources
+        same_take = same_source & (starts[:, None] == starts)
+        self.same_view = same_take | (pictures @ pictures.T > SAME_VIEW) | (looks @ looks.T > SAME_LOOK)
+        is_drawn = np.array([model.chance_of("drawn", picture) > 0.5 for picture in pictures])
+        self.likeness = looks @ looks.T - (is_drawn[:, None] != is_drawn)
+        # A place can stand behind any story, but faces from different videos are different people.
+        is_filmed_character = ~self.is_place & (self.seconds > 0)
+        self.likeness -= STRANGER_COST * (is_filmed_character[:, None] & is_filmed_character & ~same_source)
+        # Videos need only go together. Otherwise a library's commonest subject would be in every film.
+        self.alike_enough = np.where(self.seconds > 0, VIDEOS_ALIKE_ENOUGH, ALIKE_ENOUGH)
+        self.belonging = np.where(same_source, self.likeness, np.minimum(self.likeness, self.alike_enough))
+
+    def gathered(self, theme: Floats, rng: np.random.Generator) -> list[int]:
+        """One that suits the theme, and then those that are most like what has been gathered, but show other views."""
+        near = np.where(self.same_view, 0, self.likeness.clip(0, self.alike_enough) / self.alike_enough)
+        company = np.sort(near)[:, -COMPANIONS:].mean(1)
+        # By source, or a long video would have as many chances as it has shots.
+        luck = rng.gumbel(size=len(company))[np.unique(self.sources, return_inverse=True)[1]]
+        merit = _standardised(self.pictures @ theme) + COMPANY_WEIGHT * _standardised(company) + LUCK_WEIGHT * luck
+        lasting = np.minimum(self.seconds / LINE_SECONDS, 1)
+        rewards = np.where(self.seconds > 0, LASTING_REWARD * lasting + LUCK_REWARD * luck, LASTING_REWARD)
+        chosen = [int(np.argmax(merit))]
+        while len(chosen) < GATHERED and (is_free := ~self.same_view[chosen].any(0)).any():
+            belonging = np.where(is_free, (self.belonging[chosen[0]] + self.belonging[chosen].mean(0)) / 2, -np.inf)
+            if belonging.max() < BELONGS and len(chosen) >= FEWEST_PHRASES:
+                break
+            chosen.append(int(np.argmax(belonging + rewards)))
+        return chosen
+
+    def has_cast(self, chosen: Sequence[int]) -> bool:
+        first, others = chosen[0], list(chosen[1:PHRASES])
+        return bool(others and self.likeness[first, others].mean() > ONE_CAST and self.is_place[others].mean() < 0.5)
+
+
+def _belonging_together(
+    library: Library, where: Where, request: DescribeRequest, rng: np.random.Generator
+) -> tuple[list[Point], bool]:
+    """The shots, and whether they show no character twice."""
+    model = picture_model(library.picture_model)
+    theme = _theme(model, request)
+    points = _usable(library, model, _nearest(library, library.shots, theme, where, CANDIDATES))
+    if not points:
         return [], False
-    pictures = np.array([shot.vector for shot in shots])
-    # What sets each apart from the library at large.
-    looks = unit(pictures - pictures.mean(0))
-    sources = np.array([source_of(shot.id) for shot in shots])
-    starts = np.array([shot.payload["shot_start"] for shot in shots])
-    same_take = (sources[:, None] == sources) & (starts[:, None] == starts)
-    same_view = same_take | (pictures @ pictures.T > SAME_VIEW) | (looks @ looks.T > SAME_LOOK)
-    is_drawn = np.array([model.chance_of("drawn", picture) > 0.5 for picture in pictures])
-    is_place = _best_match(model, PLACES, pictures) > _best_match(model, CHARACTERS, pictures) - PLACE_MARGIN
-    # A place can stand behind any story, but faces from different videos are different people.
-    is_filmed_character = ~is_place & np.array([_seconds(shot) > 0 for shot in shots])
-    are_strangers = is_filmed_character[:, None] & is_filmed_character & (sources[:, None] != sources)
-    likeness = looks @ looks.T - (is_drawn[:, None] != is_drawn) - STRANGER_COST * are_strangers
-    company = np.sort(np.where(same_view, 0, likeness.clip(0, ALIKE_ENOUGH)))[:, -COMPANIONS:].mean(1)
-    # By source, or a long video would have as many chances as it has shots.
-    luck = rng.gumbel(size=len(shots))[np.unique(sources, return_inverse=True)[1]]
-    merit = _standardised(pictures @ theme) + COMPANY_WEIGHT * _standardised(company) + LUCK_WEIGHT * luck
-    lasting = np.array([min(_seconds(shot) / LINE_SECONDS, 1) or 1 for shot in shots])
-    chosen = [int(np.argmax(merit))]
-    while len(chosen) < GATHERED and (is_free := ~same_view[chosen].any(0)).any():
-        belonging = np.where(is_free, (likeness[chosen[0]] + likeness[chosen].mean(0)) / 2, -np.inf)
-        if belonging.max() < BELONGS and len(chosen) >= FEWEST_PHRASES:
-            break
-        chosen.append(int(np.argmax(belonging + LASTING_REWARD * lasting)))
-    first, others = chosen[0], chosen[1:PHRASES]
-    has_cast = others and likeness[first, others].mean() > ONE_CAST and is_place[others].mean() < 0.5
-    return [shots[at] for at in chosen], not has_cast
+    shots = _Shots(model, points)
+    chosen = shots.gathered(theme, rng)
+    return [points[at] for at in chosen], not shots.has_cast(chosen)
 
 
 def _said(library: Library, where: Where, genre: str, count: int, rng: np.random.Generator) -> list[str]:
