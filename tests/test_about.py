@@ -45,7 +45,8 @@ def archive(client, tmp_path_factory):
         (folder / name).write_bytes((PICTURES / name).read_bytes())
     (folder / "about.csv").write_text("\n".join(rows))
     client.index(folder, "archive", metadata=folder / "about.csv")
-    return folder
+    yield folder
+    client.remove_library("archive")
 
 
 @pytest.mark.parametrize(

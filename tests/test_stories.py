@@ -27,7 +27,8 @@ SILENT = {"settings": RenderSettings(audio="original"), "plan_only": True}
 def book(client, tmp_path_factory):
     draw_picture_book(folder := tmp_path_factory.mktemp("book"))
     client.index(folder, "book")
-    return folder
+    yield folder
+    client.remove_library("book")
 
 
 def shown_in(scene):
