@@ -51,13 +51,13 @@ def precision_named(name: str) -> str:
     return name or "int8"
 
 
-def onnx_session(model: Path | bytes, alone: bool = False) -> onnxruntime.InferenceSession:
+def onnx_session(model: Path | bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = settings().threads
     # It would keep a plan for every shape of input that it has met.
     options.enable_mem_pattern = False
-    # Threads that spin for work take the cores from other runs. That pays only within a run that is `alone`.
-    options.add_session_config_entry("session.intra_op.allow_spinning", str(int(alone)))
+    # Threads that spin for work take the cores from other runs.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # That fusion is slower than the two steps that it replaces.
     return onnxruntime.InferenceSession(

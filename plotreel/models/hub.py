@@ -38,7 +38,7 @@ def is_url(name: str) -> bool:
 
 
 def is_gguf(name: str) -> bool:
-    return name.lower().endswith(".gguf") or (not is_url(name) and Path(name).is_file())
+    return name.lower().endswith(".gguf") or Path(name).is_file()
 
 
 def chats(folder: Path) -> bool:

@@ -255,6 +255,10 @@ class Library:
         bans = [ban for name in (path, digest, *folders) if name for ban in self._bans_by_name.get(name, [])]
         return sorted({(ban.start, ban.end) for ban in bans})
 
+    def is_banned(self, source: Source, start: float, end: float) -> bool:
+        """Whether a ban touches that span of it."""
+        return any(first <= end and start < last for first, last in self.banned_spans(source.path, source.digest))
+
     def drop(self) -> None:
         if self.exists:
             cache.purge(place(source.path) for source in self.sources())

@@ -50,6 +50,12 @@ def query_in(timeline: Timeline, at: int, text: str) -> pb.Query:
     )
 
 
+def _query_of_shot(timeline: Timeline, at: int, text: str, clip: Clip) -> pb.Query:
+    query = query_in(timeline, at, text)
+    query.within.CopyFrom(span_of(clip))
+    return query
+
+
 class Footage:
     def __init__(self, peers: Stubs, scope: pb.SearchRequest) -> None:
         self.peers, self.scope = peers, scope
@@ -105,9 +111,7 @@ class Footage:
 
     def _look_at(self, timeline: Timeline, shots: Sequence[tuple[int, Clip]]) -> list[pb.Ranking]:
         """Each of these clips, against the scene at that place. Empty for one that the library does not know."""
-        queries = [query_in(timeline, at, subject_of(timeline.scenes[at])) for at, _ in shots]
-        for query, (_, clip) in zip(queries, shots, strict=True):
-            query.within.CopyFrom(span_of(clip))
+        queries = [_query_of_shot(timeline, at, subject_of(timeline.scenes[at]), clip) for at, clip in shots]
         return self.search(queries, limit=1) if queries else []
 
     def describe(self, spans: Sequence[Span]) -> Sequence[str]:
@@ -115,8 +119,7 @@ class Footage:
 
     def fit_of(self, timeline: Timeline, at: int, text: str) -> float:
         """How well the first shot of the scene at that place would fit other words."""
-        query = query_in(timeline, at, text)
-        query.within.CopyFrom(span_of(timeline.scenes[at].clip))
+        query = _query_of_shot(timeline, at, text, timeline.scenes[at].clip)
         return max((clip.score for clip in self.search([query], limit=1)[0].results), default=0)
 
     def add_source(self, timeline: Timeline, at: int, ranking: pb.Ranking) -> None:

@@ -93,10 +93,9 @@ def needs_of(
     timeline: Timeline, rankings: Mapping[int, Ranking], soundtrack: Sequence[Passage], footage: Footage
 ) -> list[Needs]:
     """`rankings` are for whole lines, by scene."""
-    parts = {at: _parts_of(timeline.scenes[at], ranking, soundtrack[at]) for at, ranking in rankings.items()}
-    if footage.scope.favoured_shots:
-        # A written story stays with its cast. A cutaway to whatever a clause names would lose them.
-        parts = {at: own if timeline.scenes[at].direction else [] for at, own in parts.items()}
+    # A written story stays with its cast. A cutaway to whatever a clause names would lose them.
+    cutaways = not footage.scope.favoured_shots
+    parts = {at: _parts_of(timeline.scenes[at], ranking, soundtrack[at], cutaways) for at, ranking in rankings.items()}
     queries = [query_in(timeline, at, part.text) for at in parts for part in parts[at]]
     found = iter(footage.search(queries) if queries else [])
     needs = []
@@ -109,7 +108,7 @@ def needs_of(
     return needs
 
 
-def _parts_of(scene: Scene, whole: Ranking, passage: Passage) -> list[Clause]:
+def _parts_of(scene: Scene, whole: Ranking, passage: Passage, cutaways: bool) -> list[Clause]:
     clauses = clauses_of(scene.text)
     if scene.direction:
         shots = shots_of(scene.direction)[:MOST_PARTS]
@@ -117,7 +116,7 @@ def _parts_of(scene: Scene, whole: Ranking, passage: Passage) -> list[Clause]:
             return [clause._replace(text=shot) for clause, shot in zip(clauses, shots, strict=True)]
         return [Clause(shot, number / len(shots)) for number, shot in enumerate(shots)]
     has_pictures = any(look.vector for look in whole.looks)
-    return clauses[:MOST_PARTS] if len(clauses) > 1 and has_pictures and passage.spoken.words else []
+    return clauses[:MOST_PARTS] if cutaways and len(clauses) > 1 and has_pictures and passage.spoken.words else []
 
 
 def _best_picture(ranking: Ranking) -> Clip | None:

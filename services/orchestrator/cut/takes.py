@@ -52,7 +52,8 @@ def without(ranking: Ranking, shots: Sequence[Clip]) -> Ranking:
     """Less any part of those shots, unless that leaves nothing."""
 
     def is_of(clip: Clip, shot: Clip) -> bool:
-        return overlap(clip, shot) or (clip.path, clip.shot_end_seconds or None) == (shot.path, shot.shot_end_seconds)
+        ends_with_it = clip.shot_end_seconds != 0 and clip.shot_end_seconds == shot.shot_end_seconds
+        return overlap(clip, shot) or (clip.path == shot.path and ends_with_it)
 
     rest = Ranking.FromString(ranking.SerializeToString())
     for at in reversed(range(len(rest.results))):

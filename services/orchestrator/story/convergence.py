@@ -135,9 +135,8 @@ class Convergence:
         added = stems_of(revised) - stems_of(self.scenes[at].text)
         if any(added & stems_of(scene.text) for scene in rewritten.values()):
             return "it repeats another line"
-        return (
-            "it fits no better" if self.footage.fit_of(self.timeline, at, revised) <= self.scenes[at].clip.score else ""
-        )
+        fits_better = self.footage.fit_of(self.timeline, at, revised) > self.scenes[at].clip.score
+        return "" if fits_better else "it fits no better"
 
     def _turn_down_strangers(self, places: Sequence[int], material: Sequence[str]) -> list[int]:
         story = " ".join([*material, *(scene.text for scene in self.scenes)])

@@ -35,6 +35,10 @@ def sentence_in(answer: str) -> str:
     return sentence if is_ended(sentence) and len(sentence) < 2 * LONGEST_CHARACTERS else ""
 
 
+def phrase_in(answer: str) -> str:
+    return answer.strip(" .\n").lower()
+
+
 def labelled(answer: str, label: str) -> str:
     found = re.search(rf"(?im)^\W*{label}\W*?:(.*)$", answer)
     return plain(found[1]).strip('*"“”. ')[:80] if found else ""

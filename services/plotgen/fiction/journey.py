@@ -6,7 +6,7 @@ import re
 from plotreel.text.words import share_held
 from plotreel.v1.plotgen_pb2 import Brief
 
-from ..chat.lines import grammar_of
+from ..chat.lines import grammar_of, phrase_in
 from ..chat.question import Chat, Instruction, Question
 from .cast import SIGHTS, Cast, Part, name_for
 
@@ -48,7 +48,7 @@ def journey_for(chat: Chat, brief: Brief, rng: random.Random) -> Cast | None:
 
 def _sight_in(chat: Chat, phrase: str) -> Part | None:
     answer = chat.answer(Question(INSTRUCTION, phrase, MAX_TOKENS, grammar=_GRAMMAR))
-    named = _NAMED.fullmatch(answer.strip(" .\n").lower())
+    named = _NAMED.fullmatch(phrase_in(answer))
     if not named or share_held(named["noun"], phrase) < 1 or named["noun"] in _PEOPLE:
         return None
     return Part.of(named["sight"])

@@ -10,7 +10,7 @@ from plotreel.runtime import tasks
 from plotreel.text.words import share_held
 from plotreel.v1.plotgen_pb2 import Mismatch
 
-from ..chat.lines import grammar_of
+from ..chat.lines import grammar_of, phrase_in
 from ..chat.question import Chat, Instruction, Question
 
 INSTRUCTION = Instruction(
@@ -25,7 +25,8 @@ INSTRUCTION = Instruction(
 )
 MAX_TOKENS = 8
 _PREPOSITIONS = "in on at by under beside among outside".split()
-_GRAMMAR = grammar_of(f"""\"nowhere" | ({" | ".join(f'"{p}"' for p in _PREPOSITIONS)}) " the" (" " [a-z]+){{1,2}}""")
+_ANY_PREPOSITION = " | ".join(f'"{preposition}"' for preposition in _PREPOSITIONS)
+_GRAMMAR = grammar_of(f'"nowhere" | ({_ANY_PREPOSITION}) " the" (" " [a-z]+){{1,2}}')
 _PLACE = re.compile(rf"(?:{'|'.join(_PREPOSITIONS)}) the (\w+(?: \w+)?)")
 _HAS_A_PLACE = re.compile(
     r"(?i)\b(?:in|into|on|at|by|to|towards|from|under|through|over|reached|left|searched) (?:the|a|his|her|my) "
@@ -50,9 +51,8 @@ def revise(chat: Chat, mismatches: Sequence[Mismatch]) -> list[str]:
 def _revised(chat: Chat, sentence: str, shown: str) -> str:
     if _HAS_A_PLACE.search(sentence):
         return ""
-    place = _PLACE.fullmatch(
-        chat.answer(Question(INSTRUCTION, shown, MAX_TOKENS, grammar=_GRAMMAR)).strip(" .\n").lower()
-    )
+    answer = chat.answer(Question(INSTRUCTION, shown, MAX_TOKENS, grammar=_GRAMMAR))
+    place = _PLACE.fullmatch(phrase_in(answer))
     return set_in(sentence, place[0]) if place and share_held(place[1], shown) == 1 else ""
 
 

@@ -82,10 +82,9 @@ class Telling:
         for attempt in range(ATTEMPTS):
             temperature = (self.brief.temperature or TEMPERATURE) * (1 + attempt / 2)
             line = sentence_in(self._ask(text, tokens, rule, temperature, self._report))
-            if line.casefold().startswith(opening.casefold()):
-                line = opening + line[len(opening) :]
-            if line and line.startswith(opening):
-                whole.append(line := _without_padding(line, text))
+            if line and line.casefold().startswith(opening.casefold()):
+                line = _without_padding(opening + line[len(opening) :], text)
+                whole.append(line)
                 if not self._faults(line, note):
                     break
         if not whole:

@@ -81,7 +81,7 @@ def _told(source: Source) -> int:
 
 def _is_described(shot: Point, source: Source) -> bool:
     """Since the user last changed what is told of its source."""
-    return KEPT_AS in shot.payload and shot.payload.get(TOLD_AS, 0) == _told(source)
+    return shot.payload.get(TOLD_AS) == _told(source)
 
 
 def _describe(library: Library, shots: Sequence[tuple[Point, Source]]) -> None:

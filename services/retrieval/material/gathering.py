@@ -75,9 +75,7 @@ def _usable(library: Library, model: PictureModel, shots: list[Point]) -> list[P
     sources = {s.source: s for s in library.sources(where=Where(list({source_of(shot.id) for shot in shots})))}
     usable = []
     for shot in (shot for shot in shots if source_of(shot.id) in sources):
-        source = sources[source_of(shot.id)]
-        bans = library.banned_spans(source.path, source.digest)
-        is_banned = any(start <= shot.payload["end"] and shot.payload["start"] < end for start, end in bans)
+        is_banned = library.is_banned(sources[source_of(shot.id)], shot.payload["start"], shot.payload["end"])
         if not is_banned and model.chance_of("lettered", np.asarray(shot.vector)) < 0.5:
             usable.append(shot)
     best = [shot for shot in usable if not (0 < _seconds(shot) < SHORTEST_SECONDS or _is_dull(model, shot))]

@@ -17,8 +17,8 @@ from ..library import Library, Source, words_of
 from ..search.speech import SpeechSearch
 from ..store.base import Where
 
-# So many sources are looked into for their descriptions, and so many moments of speech, for each piece that is wanted.
-DESCRIBED_A_PIECE, MOMENTS_A_PIECE = 10, 1
+# So many sources are looked into for their descriptions, for each piece that is wanted.
+DESCRIBED_A_PIECE = 10
 # Speech is read this far each way from a moment that matches.
 AROUND_SECONDS = 150
 PASSAGE_WORDS, LONGEST_PASSAGE_WORDS = 30, 50
@@ -80,8 +80,8 @@ def research(library: Library, request: ResearchRequest) -> list[Evidence]:
 
 def _passages(library: Library, where: Where, subject: str, theme: Floats, limit: int) -> list[Passage]:
     store, speech = library.store, SpeechSearch(library, where, ())
-    moments = speech.hits(subject, theme, (), MOMENTS_A_PIECE * limit, None) if speech.size else []
-    moments = sorted(moments, key=lambda hit: -hit.log_odds)[: MOMENTS_A_PIECE * limit]
+    moments = speech.hits(subject, theme, (), limit, None) if speech.size else []
+    moments = sorted(moments, key=lambda hit: -hit.log_odds)[:limit]
     described = dict(store.nearest(library.videos, theme, DESCRIBED_A_PIECE * limit, where))
     if terms := dict.fromkeys(words_of(subject), 1.0):
         described |= store.nearest(library.videos, terms, DESCRIBED_A_PIECE * limit // 2, where)
@@ -91,14 +91,9 @@ def _passages(library: Library, where: Where, subject: str, theme: Floats, limit
     for source in {hit.source.source: hit.source for hit in moments}.values():
         times = [hit.start for hit in moments if hit.source.source == source.source]
         passages += _spoken(library, source, (max(0, min(times) - AROUND_SECONDS), max(times) + AROUND_SECONDS))
-    allowed = [passage for passage in passages if not _is_banned(library, passage)]
+    allowed = [p for p in passages if not library.is_banned(p.source, p.start, p.end)]
     whole = [p for p in allowed if len(p.text.split()) >= (FEWEST_WORDS_SAID if p.end else FEWEST_WORDS_TOLD)]
     return list({passage.text: passage for passage in whole}.values())
-
-
-def _is_banned(library: Library, passage: Passage) -> bool:
-    bans = library.banned_spans(passage.source.path, passage.source.digest)
-    return any(start <= passage.end and passage.start < end for start, end in bans)
 
 
 def _described(source: Source) -> Passage:
