@@ -47,12 +47,21 @@ def test_an_outline_has_a_note_a_sentence_and_all_that_was_asked_for(sentences, 
     cast = Cast(
         *PEOPLE[:2], PEOPLE[:people], {name: Part.of(prop) for name, prop in props.items()}, [Part.of("a lake")]
     )
-    outlines = outlines_for(genre, bool(seed % 2), random.Random(seed))
+    outlines = outlines_for(genre, bool(seed % 2), [], random.Random(seed))
     notes = [n for part in episodes_of(sentences, events, cast, outlines) for n in part]
     assert len(notes) == sentences
     assert "; ".join(note.event for note in notes if note.event) == "; ".join(events)
     assert sorted(part.first for note in notes for part in note.characters) == sorted(p.first for p in cast.asked_for)
     assert not any("{hero}" in note.text or "{other}" in note.text for note in notes)
+
+
+def test_a_story_happens_at_night_only_if_its_footage_does():
+    def speaks_of_night(*material):
+        outlines = [o for kind in (True, False) for o in outlines_for("horror", kind, material, random.Random(0))]
+        return any(" night" in note for notes in outlines for note in notes)
+
+    assert speaks_of_night("a street at night", "an owl under the moon")
+    assert not speaks_of_night("a street at night", "a beach", "a dog on a lawn")
 
 
 def test_the_users_characters_and_events_are_in_the_story_whatever_the_writer_says(client):

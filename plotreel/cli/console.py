@@ -1,5 +1,6 @@
 """A command's client, and the forms in which it prints."""
 
+import time
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,12 @@ def session() -> AbstractContextManager[Client]:
     from .progress import connected
 
     return connected()
+
+
+def wait_for_signal() -> None:
+    """Until a handler raises. signal.pause() sleeps on if the signal came just before it, or went to another thread."""
+    while True:
+        time.sleep(0.2)
 
 
 def print_json(value: Message | dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ import click
 from plotreel.registry import PORTS
 
 from . import options
+from .console import wait_for_signal
 
 
 class _Terminated(BaseException):
@@ -53,8 +54,7 @@ def serve(service: str | None, listen: str | None, probes: str | None, metrics: 
         try:
             signal.signal(signal.SIGTERM, _terminate)
             log.info(f"Serving {service or 'all services'} on {listen or 'the local socket'}")
-            while True:
-                signal.pause()
+            wait_for_signal()
         except _Terminated:
             log.info("Draining")
             server.drain()

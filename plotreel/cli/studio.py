@@ -1,7 +1,7 @@
 """The command that opens the studio."""
 
+from .console import wait_for_signal
 import os
-import signal
 import threading
 import webbrowser
 from contextlib import ExitStack, suppress
@@ -28,8 +28,7 @@ def studio(listen: str, browser: bool) -> None:
         click.echo(f"Serving the studio at {address}", err=True)
         if browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        while True:
-            signal.pause()
+        wait_for_signal()
     # A thread that is following a job cannot be joined, and has nothing to save.
     os._exit(0)
 

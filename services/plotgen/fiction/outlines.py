@@ -33,6 +33,8 @@ OPEN_OUTLINE = [
     (1, "{hero} ends with something better than what was first wanted (say what)."),
 ]
 TROUBLE = 2
+FEWEST_DARK_SHOTS = 2
+_NIGHT = re.compile(r"\b(?:night|moon|stars|starry|darkness|in the dark)")
 ELABORATIONS = (
     "What {hero} thinks or feels about that.",
     "One thing that {hero} sees or hears just then.",
@@ -51,23 +53,26 @@ class Outline(NamedTuple):
     # The first is the one that it was made for.
     genres: list[str]
     notes: list[str]
+    # It happens at night.
+    dark: bool
 
 
 @cache
 def _outlines(file: str) -> list[Outline]:
     saved = tomllib.loads(files(__package__).joinpath(file).read_text())["outlines"]
-    return [Outline(outline["genres"], outline["notes"].splitlines()) for outline in saved]
+    return [Outline(outline["genres"], outline["notes"].splitlines(), outline.get("dark", False)) for outline in saved]
 
 
-def outlines_for(genre: str, is_journey: bool, rng: random.Random) -> list[list[str]]:
-    """All of them, shuffled, with first those made for the genre, and next those that suit it."""
+def outlines_for(genre: str, is_journey: bool, material: Sequence[str], rng: random.Random) -> list[list[str]]:
+    """Those that the material could show, shuffled, with first those made for the genre, and next those that suit it."""
     outlines = _outlines("journeys.toml" if is_journey else "outlines.toml")
     words = set(re.findall(r"[\w-]+", genre_name(genre)))
     if all(words.isdisjoint(outline.genres) for outline in outlines):
         words = {"drama"}
     shuffled = rng.sample(outlines, len(outlines))
     shuffled.sort(key=lambda outline: (outline.genres[0] not in words, words.isdisjoint(outline.genres)))
-    return [outline.notes for outline in shuffled]
+    is_daylit = bool(material) and sum(bool(_NIGHT.search(phrase)) for phrase in material) < FEWEST_DARK_SHOTS
+    return [outline.notes for outline in shuffled if not (outline.dark and is_daylit)]
 
 
 def episodes_of(sentences: int, events: Sequence[str], cast: Cast, outlines: Sequence[list[str]]) -> list[list[Note]]:

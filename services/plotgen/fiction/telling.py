@@ -56,7 +56,7 @@ class Telling:
             journey = journey_for(self.chat, brief, self.rng) if left >= FEWEST_FOR_AN_OUTLINE else None
             cast = journey or cast_for(self.chat, brief, self.rng)
             # The plots of one request take the genre's outlines in turn.
-            outlines = outlines_for(brief.genre, bool(journey), random.Random(seed))
+            outlines = outlines_for(brief.genre, bool(journey), brief.material, random.Random(seed))
             outlines = outlines[len(self.earlier) % OUTLINES_IN_TURN :]
             self.instruction = FIRST_PERSON if journey else THIRD_PERSON
             for notes in episodes_of(left, events, cast, outlines):

@@ -32,7 +32,10 @@ UNTIMELY_COST, SPREADS, FEWEST_DAYS = 0.2, 4, 2
 # A passage is left out if it is this much less relevant than the best, or this like one that was chosen.
 FURTHEST_SHORT, SAME_THING = 0.35, 0.9
 # The cost of likeness to what was chosen, and the reward for going on with the same recording.
-SAMENESS, CONTINUITY = 0.5, 0.15
+SAMENESS, CONTINUITY = 0.5, 0.25
+# For each sign that a passage is conversation or opinion, and not a report.
+TALK_COST, MOST_TALK = 0.1, 3
+_TALK = re.compile(r"(?i)\?|\b(?:I (?:think|believe|mean|know|don.?t)|you know|(?:thank|joining|watching|tuned)\w*)\b")
 # A picture agency's number and date, and the credit.
 _SLUG = re.compile(r"^\w*\d\w* \([^)]*\) ?[-–—]+ ?|(?i:\b(?:photo |image )?credits?:.*)")
 
@@ -63,7 +66,8 @@ def research(library: Library, request: ResearchRequest) -> list[Evidence]:
     if not passages:
         return []
     vectors = library.embedder.embed([passage.text for passage in passages])
-    relevance = _relevance(library, passages, vectors, theme)
+    talk = np.array([min(len(_TALK.findall(passage.text)), MOST_TALK) for passage in passages], np.float32)
+    relevance = _relevance(library, passages, vectors, theme) - TALK_COST * talk
     best = np.argsort(-relevance, kind="stable")[: READ_A_PIECE * limit]
     passages = [passages[at] for at in best]
     read = encoder(settings().reranker, "pairs").encode([(subject, p.text) for p in passages])[:, 0]
