@@ -95,6 +95,14 @@ def test_only_supported_lines_are_kept_each_with_its_source_and_picture(client, 
     assert timeline.scenes[-1].film_seconds > 15
 
 
+def test_a_line_that_has_its_sources_words_and_not_their_meaning_is_left_out(client, archive):
+    draft = [DRAFT[0], "Ada Lind refused to train or to fly the rocket.", *DRAFT[2:]]
+    with answering(*map(streamed, draft)) as (url, _):
+        about = About(subject="the rocket built at Wick", writer=url)
+        plot = client.make(None, about=about, library="archive", plan_only=True, plot_only=True).plot
+    assert plot.sentences == [DRAFT[0], DRAFT[2]]
+
+
 def test_a_real_model_narrates_from_speech(library, tmp_path):
     said = [
         "The lifeboat left the harbour at midnight in heavy seas.",

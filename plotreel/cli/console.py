@@ -1,7 +1,7 @@
 """A command's client, and the forms in which it prints."""
 
-import time
 import json
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 

@@ -1,6 +1,5 @@
 """The command that opens the studio."""
 
-from .console import wait_for_signal
 import os
 import threading
 import webbrowser
@@ -9,6 +8,8 @@ from contextlib import ExitStack, suppress
 import click
 
 from plotreel import registry
+
+from .console import wait_for_signal
 
 
 @click.command()

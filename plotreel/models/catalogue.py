@@ -3,7 +3,7 @@
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
 
-from .hub import chats, converted, fetch, is_url, is_voice
+from .hub import chats, converted, fetch, is_gguf, is_url, is_voice
 
 # By the name of the setting, and of the graph in graphs.py.
 ENCODERS = (
@@ -21,7 +21,7 @@ def pull(thesis: bool) -> None:
     from .voice import load_voice
 
     given = settings()
-    forms = [*ENCODERS, ("multilingual_embedder", "sentences"), *GENERATORS]
+    forms = [*ENCODERS, ("multilingual_embedder", "sentences"), ("claim_checker", "pairs"), *GENERATORS]
     if thesis:
         forms.append(("summarizer", "float32"))
     for name, recipe in forms:
@@ -31,7 +31,7 @@ def pull(thesis: bool) -> None:
         tasks.report(f"Getting {name}")
         fetch(name)
     for name in (given.voice, given.writer, *given.models):
-        if is_url(name) or name.lower().endswith(".gguf"):
+        if is_url(name) or is_gguf(name):
             continue
         tasks.report(f"Getting {name}")
         if is_voice(name):

@@ -82,6 +82,7 @@ class Settings(BaseSettings):
     picture_model: str = "google/siglip2-base-patch16-224"
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     multilingual_embedder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    claim_checker: str = "cross-encoder/nli-MiniLM2-L6-H768"
     name_tagger: str = "dslim/bert-base-NER"
     describer: str = "HuggingFaceTB/SmolVLM-500M-Instruct"
     judge: str = "facebook/bart-large-mnli"

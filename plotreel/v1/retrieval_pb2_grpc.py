@@ -60,6 +60,11 @@ class RetrievalServiceStub:
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.CompareRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.CompareResponse.FromString,
                 _registered_method=True)
+        self.CheckClaims = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/CheckClaims',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.CheckClaimsRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.CheckClaimsResponse.FromString,
+                _registered_method=True)
         self.ListLibraries = channel.unary_unary(
                 '/plotreel.v1.RetrievalService/ListLibraries',
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.ListLibrariesRequest.SerializeToString,
@@ -131,6 +136,13 @@ class RetrievalServiceServicer:
 
     def Compare(self, request, context):
         """Compares texts in pairs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckClaims(self, request, context):
+        """Says whether each claim follows from its source.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -212,6 +224,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.Compare,
                     request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.CompareRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_retrieval__pb2.CompareResponse.SerializeToString,
+            ),
+            'CheckClaims': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckClaims,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.CheckClaimsRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.CheckClaimsResponse.SerializeToString,
             ),
             'ListLibraries': grpc.unary_unary_rpc_method_handler(
                     servicer.ListLibraries,
@@ -385,6 +402,33 @@ class RetrievalService:
             '/plotreel.v1.RetrievalService/Compare',
             plotreel_dot_v1_dot_retrieval__pb2.CompareRequest.SerializeToString,
             plotreel_dot_v1_dot_retrieval__pb2.CompareResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckClaims(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/CheckClaims',
+            plotreel_dot_v1_dot_retrieval__pb2.CheckClaimsRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.CheckClaimsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,8 @@ class RetrievalServiceStub:
     """Gathers what a library's speech and descriptions say on a subject."""
     Compare: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.CompareRequest, _retrieval_pb2.CompareResponse]
     """Compares texts in pairs."""
+    CheckClaims: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.CheckClaimsRequest, _retrieval_pb2.CheckClaimsResponse]
+    """Says whether each claim follows from its source."""
     ListLibraries: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ListLibrariesRequest, _retrieval_pb2.ListLibrariesResponse]
     """Lists the libraries, without their sources."""
     GetLibrary: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.GetLibraryRequest, _retrieval_pb2.GetLibraryResponse]
@@ -73,6 +75,8 @@ class RetrievalServiceAsyncStub(RetrievalServiceStub):
     """Gathers what a library's speech and descriptions say on a subject."""
     Compare: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CompareRequest, _retrieval_pb2.CompareResponse]  # type: ignore[assignment]
     """Compares texts in pairs."""
+    CheckClaims: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CheckClaimsRequest, _retrieval_pb2.CheckClaimsResponse]  # type: ignore[assignment]
+    """Says whether each claim follows from its source."""
     ListLibraries: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListLibrariesRequest, _retrieval_pb2.ListLibrariesResponse]  # type: ignore[assignment]
     """Lists the libraries, without their sources."""
     GetLibrary: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetLibraryRequest, _retrieval_pb2.GetLibraryResponse]  # type: ignore[assignment]
@@ -130,6 +134,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retrieval_pb2.CompareResponse, _abc.Awaitable[_retrieval_pb2.CompareResponse]]:
         """Compares texts in pairs."""
+
+    @_abc_1.abstractmethod
+    def CheckClaims(
+        self,
+        request: _retrieval_pb2.CheckClaimsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.CheckClaimsResponse, _abc.Awaitable[_retrieval_pb2.CheckClaimsResponse]]:
+        """Says whether each claim follows from its source."""
 
     @_abc_1.abstractmethod
     def ListLibraries(

@@ -23,6 +23,7 @@ from .index.locks import sole_writer
 from .index.metadata import Metadata
 from .index.upgrade import upgrade
 from .library import Library, library_names
+from .material.claims import verdicts_on
 from .material.descriptions import describe_spans
 from .material.gathering import gather
 from .material.research import research
@@ -32,6 +33,7 @@ from .search.searcher import Searcher
 from .store import open_store
 
 MAX_COMPARISONS, MAX_CHARACTERS = 100_000, 100_000
+MAX_CLAIMS = 1000
 MAX_DESCRIBED, MAX_EVIDENCE, MAX_SUBJECT_CHARACTERS = 100, 200, 500
 
 
@@ -108,6 +110,14 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
         return pb.CompareResponse(
             comparisons=[pb.Comparison(similarity=cosine, new_names=new_names(a, b)) for cosine, a, b in pairs]
         )
+
+    def CheckClaims(self, request: pb.CheckClaimsRequest, context: object) -> pb.CheckClaimsResponse:
+        within("The number of claims", len(request.claims), 0, MAX_CLAIMS)
+        if len(request.claims) != len(request.sources):
+            raise BadInput("There must be a source for each claim.")
+        longest = max(map(len, [*request.claims, *request.sources]), default=0)
+        within("A text's length in characters", longest, 0, MAX_CHARACTERS)
+        return pb.CheckClaimsResponse(verdicts=verdicts_on(request.claims, request.sources))
 
     def ListLibraries(self, request: pb.ListLibrariesRequest, context: object) -> pb.ListLibrariesResponse:
         response = pb.ListLibrariesResponse()

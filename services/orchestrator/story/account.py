@@ -11,20 +11,22 @@ from plotreel.timeline.timing import LEAD_SECONDS
 from plotreel.v1.common_pb2 import Evidence
 from plotreel.v1.orchestrator_pb2 import MakeRequest
 from plotreel.v1.plotgen_pb2 import Plot, Support, WriteAccountRequest
-from plotreel.v1.retrieval_pb2 import CompareRequest, ResearchRequest
+from plotreel.v1.retrieval_pb2 import CheckClaimsRequest, CompareRequest, ResearchRequest
 
 from ..cut.footage import Footage
 from ..soundtrack.timing import TAIL_SECONDS, estimated
-from .support import sources_of
+from .support import all_told, sources_of
 from .writing import SECONDS_OF_TITLES
 
 USUAL_SECONDS, SHORTEST_SECONDS, LONGEST_SECONDS = 60, 15, 900
 # Less than a line takes, since some pieces give none.
 SECONDS_A_PIECE, FEWEST_PIECES = 5.5, 4
 # The share of a line's words that its sources must hold. An opening or a close sums up, in words of its own.
-LEAST_HELD, LEAST_HELD_OF_A_SUMMARY = 0.55, 0.4
+LEAST_HELD, LEAST_HELD_OF_A_SUMMARY = 0.4, 0.25
 # A line says nothing new if an earlier one holds this share of its words.
 REPEATS = 0.8
+# A line must be this likely to follow from its sources. One that sums up need only be unlikely to go against them.
+FOLLOWS, CONTRADICTS = 0.5, 0.1
 
 
 class Supported(NamedTuple):
@@ -71,11 +73,21 @@ def _supported(sentences: Sequence[str], evidence: Sequence[Evidence], library: 
     lowered = CompareRequest(firsts=["-"] * len(sentences), seconds=map(str.lower, sentences), library=library)
     lines: list[Supported] = []
     for at, (text, found) in enumerate(zip(sentences, peers.retrieval.Compare(lowered).comparisons, strict=True)):
-        least_held = LEAST_HELD_OF_A_SUMMARY if at in (0, len(sentences) - 1) else LEAST_HELD
-        sources = sources_of(text, evidence, found.new_names, least_held)
-        if sources and all(share_held(text, earlier.text) < REPEATS for earlier in lines):
+        sums_up = at in (0, len(sentences) - 1)
+        sources = sources_of(text, evidence, found.new_names, LEAST_HELD_OF_A_SUMMARY if sums_up else LEAST_HELD)
+        is_new = all(share_held(text, earlier.text) < REPEATS for earlier in lines)
+        if sources and is_new and _means_the_same(text, sources, sums_up, peers):
             lines.append(Supported(text, sources))
     return lines
+
+
+def _means_the_same(text: str, sources: Sequence[Evidence], sums_up: bool, peers: Stubs) -> bool:
+    """A line can use its source's words and get them wrong."""
+    told = [all_told(source).lower() if source.text.isupper() else all_told(source) for source in sources]
+    readings = list(dict.fromkeys([*told, " ".join(told)]))
+    verdicts = peers.retrieval.CheckClaims(CheckClaimsRequest(claims=[text] * len(readings), sources=readings)).verdicts
+    best = max(verdicts, key=lambda verdict: verdict.follows)
+    return best.follows >= FOLLOWS or (sums_up and best.contradicts < CONTRADICTS)
 
 
 def _within(seconds: float, lines: list[Supported]) -> list[Supported]:

@@ -39,7 +39,7 @@ class Fact(NamedTuple):
 
 
 def all_told(evidence: Evidence) -> str:
-    return " ".join([evidence.title, evidence.text, spoken_date(evidence.date)])
+    return ". ".join(filter(None, [evidence.title, spoken_date(evidence.date), evidence.text]))
 
 
 def _plainly(word: str) -> str:

@@ -64,7 +64,7 @@ def _outlines(file: str) -> list[Outline]:
 
 
 def outlines_for(genre: str, is_journey: bool, material: Sequence[str], rng: random.Random) -> list[list[str]]:
-    """Those that the material could show, shuffled, with first those made for the genre, and next those that suit it."""
+    """Those that the material could show, shuffled. First come those made for the genre, then those that suit it."""
     outlines = _outlines("journeys.toml" if is_journey else "outlines.toml")
     words = set(re.findall(r"[\w-]+", genre_name(genre)))
     if all(words.isdisjoint(outline.genres) for outline in outlines):

@@ -35,7 +35,9 @@ FURTHEST_SHORT, SAME_THING = 0.35, 0.9
 SAMENESS, CONTINUITY = 0.5, 0.25
 # For each sign that a passage is conversation or opinion, and not a report.
 TALK_COST, MOST_TALK = 0.1, 3
-_TALK = re.compile(r"(?i)\?|\b(?:I (?:think|believe|mean|know|don.?t)|you know|(?:thank|joining|watching|tuned)\w*)\b")
+_TALK = re.compile(
+    r"(?i)\?|\b(?:I (?:think|believe|mean|know|don.?t)|you know|(?:thank|joining|watching|tuned)\w*|right back)\b"
+)
 # A picture agency's number and date, and the credit.
 _SLUG = re.compile(r"^\w*\d\w* \([^)]*\) ?[-–—]+ ?|(?i:\b(?:photo |image )?credits?:.*)")
 
