@@ -32,6 +32,8 @@ class Needs:
     # What was found for its line, and for each of its directions, or else of its clauses.
     whole: Ranking
     parts: list[Slot]
+    # Whether a long line may have a second shot.
+    cutaways: bool
 
     @property
     def seconds(self) -> float:
@@ -52,7 +54,7 @@ class Needs:
             later = [part for part in self.parts if not part.ranking.weak][1:]
         else:
             later = self._other_clauses(main, shot)
-        if not later and self.seconds > LONGEST_SHOT_SECONDS and self.passage.spoken.words:
+        if self.cutaways and not later and self.seconds > LONGEST_SHOT_SECONDS and self.passage.spoken.words:
             shares = [clause.share for clause in clauses_of(self.scene.text) if 0.3 < clause.share < 0.7]
             middle = min(shares, key=lambda share: abs(share - 0.5), default=0.5)
             later = [Slot(main.ranking, self.at, time_of(self.passage, middle), optional=True)]
@@ -104,7 +106,7 @@ def needs_of(
         slots = [
             Slot(next(found), at, time_of(passage, part.share), optional=not scene.direction) for part in parts[at]
         ]
-        needs.append(Needs(at, scene, passage, whole, slots))
+        needs.append(Needs(at, scene, passage, whole, slots, cutaways))
     return needs
 
 
