@@ -25,8 +25,8 @@ SECONDS_A_PIECE, FEWEST_PIECES = 5.5, 4
 LEAST_HELD, LEAST_HELD_OF_A_SUMMARY = 0.4, 0.25
 # A line says nothing new if an earlier one holds this share of its words.
 REPEATS = 0.8
-# A line must be this likely to follow from its sources.
-FOLLOWS = 0.5
+# A line must be this likely to follow from its sources. One that sums up need only be unlikely to go against them.
+FOLLOWS, CONTRADICTS = 0.5, 0.1
 
 
 class Supported(NamedTuple):
@@ -76,17 +76,18 @@ def _supported(sentences: Sequence[str], evidence: Sequence[Evidence], library: 
         sums_up = at in (0, len(sentences) - 1)
         sources = sources_of(text, evidence, found.new_names, LEAST_HELD_OF_A_SUMMARY if sums_up else LEAST_HELD)
         is_new = all(share_held(text, earlier.text) < REPEATS for earlier in lines)
-        if sources and is_new and _means_the_same(text, sources, peers):
+        if sources and is_new and _means_the_same(text, sources, sums_up, peers):
             lines.append(Supported(text, sources))
     return lines
 
 
-def _means_the_same(text: str, sources: Sequence[Evidence], peers: Stubs) -> bool:
+def _means_the_same(text: str, sources: Sequence[Evidence], sums_up: bool, peers: Stubs) -> bool:
     """A line can use its source's words and get them wrong."""
     told = [all_told(source).lower() if source.text.isupper() else all_told(source) for source in sources]
     readings = list(dict.fromkeys([*told, " ".join(told)]))
     verdicts = peers.retrieval.CheckClaims(CheckClaimsRequest(claims=[text] * len(readings), sources=readings)).verdicts
-    return any(verdict.follows >= FOLLOWS for verdict in verdicts)
+    best = max(verdicts, key=lambda verdict: verdict.follows)
+    return best.follows >= FOLLOWS or (sums_up and best.contradicts < CONTRADICTS)
 
 
 def _within(seconds: float, lines: list[Supported]) -> list[Supported]:
