@@ -29,7 +29,7 @@ from plotreel.v1.edits_pb2 import ApplyEditsRequest, Edit, RelinkRequest
 from plotreel.v1.plotgen_pb2 import About, Brief, Plot, WritePlotsRequest
 from plotreel.v1.render_pb2 import ExportRequest, Film, RenderRequest
 from plotreel.v1.server_pb2 import GetInfoRequest, GetInfoResponse
-from plotreel.v1.timeline_pb2 import RenderSettings, Span, Timeline
+from plotreel.v1.timeline_pb2 import Montage, RenderSettings, Span, Timeline
 
 # Few enough for a steady progress bar.
 QUERIES_A_CALL = 20
@@ -120,16 +120,21 @@ class Client(Editing):
         genre: str | Brief | None = None,
         script: str | Path | None = None,
         about: str | About | None = None,
+        voiceover: PathLike | None = None,
+        montage: bool | Montage = False,
         footage: PathLike | None = None,
         settings: RenderSettings | None = None,
         **options: Any,
     ) -> orchestrator.JobResult:
-        """Makes a film from a genre, about a subject, or from a script: its text, or its Path. Options: MakeRequest."""
-        if sum(story is not None for story in (genre, script, about)) != 1:
-            raise BadInput("A film needs one of a genre, a script and a subject.")
+        """Makes a film from one story. A script is its text, or its Path. Other options are those of MakeRequest."""
+        stories = sum(story is not None for story in (genre, script, about, montage or None))
+        if stories > 1 or not (stories or voiceover):
+            raise BadInput("A film needs one of a genre, a script, a subject, a voice-over and a montage.")
         request = orchestrator.MakeRequest(
             brief=Brief(genre=genre) if isinstance(genre, str) else genre,
             about=About(subject=about) if isinstance(about, str) else about,
+            montage=Montage() if montage is True else montage or None,
+            voiceover_uri=uri(voiceover),
             footage_uri=uri(footage),
             settings=settings,
             **options,

@@ -57,7 +57,7 @@ def slideshow(path, *shots, options=""):
 
 
 def speech(path, text):
-    samples, rate, _ = speak(text, "en_US-john-medium")
+    samples, rate, _ = speak(text.split(), "en_US-john-medium")
     write_wav(path, np.pad(samples, rate // 2), rate)
     return path
 

@@ -55,6 +55,8 @@ def print_scene(number: int, scene: Scene) -> None:
         shots.append("card" if shots else "text card")
     words = scene.text or f"({scene.direction or scene.super_text or 'no words'})"
     click.echo(f"{number:3}. {words}  [{'; '.join(shots)}]")
+    if scene.quote and scene.HasField("sound"):
+        click.echo(f"     Heard from: {_shot(scene.sound)}")
     if scene.sources:
         click.echo(f"     Sources: {'; '.join(map(_source, scene.sources))}")
 

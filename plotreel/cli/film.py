@@ -39,7 +39,7 @@ render_options = options.together(
     click.option("--narration-level", type=float, metavar="DB", help="Raise or lower the narration in the mix."),
     click.option("--original-level", type=float, metavar="DB", help="The same for the footage's own sound."),
     click.option("--music-level", type=float, metavar="DB", help="The same for the music."),
-    click.option("--captions", type=click.Choice(["burn", "track", "off"]), help="[default: burn]"),
+    click.option("--captions", type=click.Choice(["burn", "words", "track", "off"]), help="[default: burn]"),
     click.option("--font", type=options.PLACE, help="A font file for captions and titles."),
     click.option("--titles/--no-titles", default=None, help="A title card and credits.  [default: on]"),
     click.option("--draft", is_flag=True, help="Encode quickly, at lower quality."),
@@ -50,6 +50,12 @@ render_options = options.together(
 @click.option("--genre", help="Write a plot in this genre.")
 @click.option("--about", metavar="SUBJECT", help="Write a factual narration from what the library holds on this.")
 @click.option("--script", type=options.FILE, help="Use your own script: text, Markdown, .docx, CSV or Fountain.")
+@click.option(
+    "--voiceover", type=options.PLACE, help="Use your own recording as the narration, with or without --script."
+)
+@click.option("--montage", is_flag=True, help="Cut the best shots, in order of date, to the beat of --music.")
+@click.option("--from", "from_date", metavar="DATE", help="A montage's first day, such as 2026-04-01.")
+@click.option("--to", "to_date", metavar="DATE", help="Its last day.")
 @click.option("--language", metavar="CODE", help="The script's language, such as de.  [default: detected]")
 @click.option("--footage", type=options.PLACE, help="Index what is new in this folder, and use it alone.")
 @options.library
@@ -74,17 +80,10 @@ def make(
 ) -> None:
     """Make a film, its subtitles and its timeline."""
     from plotreel.v1.orchestrator_pb2 import Matching
-    from plotreel.v1.plotgen_pb2 import About
     from plotreel.v1.timeline_pb2 import RenderSettings
 
-    subject = given.pop("about")
-    options.exactly_one(**{"--genre": given["genre"], "--script": script, "--about": subject})
-    preset, brief = given["preset"], brief_from(given)
-    story: dict[str, Any] = {"script": script} if script else {"genre": brief}
-    if subject is not None:
-        if brief.characters or brief.events or brief.start or brief.sentences or brief.HasField("steering"):
-            raise click.UsageError("A factual film takes no characters, events, opening, steering or --sentences.")
-        story = {"about": About(subject=subject, writer=brief.writer)}
+    preset = given["preset"]
+    story = _story_from(script, given)
     given["top_k"] = given.pop("videos")
     given |= size
     if source == "synth":
@@ -96,6 +95,26 @@ def make(
             **story, preset=preset, matching=take(given, Matching), settings=take(given, RenderSettings), **given
         )
     (print_json if as_json else _print_result)(result)
+
+
+def _story_from(script: Path | None, given: dict[str, Any]) -> dict[str, Any]:
+    """Takes the options that say what the film is, and gives them as the client wants them."""
+    from plotreel.v1.plotgen_pb2 import About
+    from plotreel.v1.timeline_pb2 import Montage
+
+    subject, is_montage, dates = given.pop("about"), given.pop("montage"), take(given, Montage)
+    stories = {"--genre": given["genre"], "--script": script, "--about": subject, "--montage": is_montage or None}
+    options.exactly_one(**stories, **{"--voiceover": None if script else given["voiceover"]})
+    if dates.ByteSize() and not is_montage:
+        raise click.UsageError("--from and --to go with --montage.")
+    brief = brief_from(given)
+    if stories["--genre"] is not None:
+        return {"genre": brief}
+    if subject is None:
+        return {"montage": dates} if is_montage else {"script": script}
+    if brief.characters or brief.events or brief.start or brief.sentences or brief.HasField("steering"):
+        raise click.UsageError("A factual film takes no characters, events, opening, steering or --sentences.")
+    return {"about": About(subject=subject, writer=brief.writer)}
 
 
 def _print_result(result: JobResult) -> None:

@@ -13,6 +13,8 @@ from typing import Any
 
 import ffmpeg
 import imageio_ffmpeg
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from plotreel.errors import PlotreelError, Unavailable, disk_full
@@ -20,7 +22,7 @@ from plotreel.runtime import tasks
 from plotreel.storage import relay
 from plotreel.storage.places import Place
 
-from .probing import FORMATS, Media, open_photo, unreadable
+from .probing import FORMATS, UNINDEXED, Media, open_photo, unreadable
 
 # ffmpeg-python's streams have no types.
 Stream = Any
@@ -48,7 +50,8 @@ def source(path: Place, **options: Any) -> Stream:
 
 def _from(media: Media, start: float, run_up: float, **options: Any) -> Stream:
     at = start - (_RUN_UP_SECONDS if media.format in BLIND_SEEKERS else run_up)
-    return source(media.path, **options, **({"ss": f"{at:.6f}", "noaccurate_seek": None} if at > 0 else {}))
+    seeks = at > 0 and media.format not in UNINDEXED
+    return source(media.path, **options, **({"ss": f"{at:.6f}", "noaccurate_seek": None} if seeks else {}))
 
 
 def picture(media: Media, start: float = 0.0, **options: Any) -> Stream:
@@ -98,6 +101,12 @@ def piped(
 def run(output: Stream, deadline: float, about: Place | None = None, cwd: Path | None = None) -> bytes:
     with piped(output, deadline, about, cwd) as stdout:
         return stdout.read()
+
+
+def samples(media: Media, track: int, rate: int, start: float, seconds: float) -> NDArray[np.float32]:
+    """In mono."""
+    output = sound(media, track, rate, start).filter("atrim", duration=seconds).output("pipe:", format="f32le", ac=1)
+    return np.frombuffer(run(output, deadline_for(start + seconds), media.path), np.float32)
 
 
 def even(pixels: float) -> int:

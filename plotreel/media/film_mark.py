@@ -93,3 +93,8 @@ def is_film_subtitles(path: Place) -> bool:
 
 def are_as_rendered(subtitles: Place, film: Place) -> bool:
     return film.is_file() and _read(stamp(film))[1] == _text_digest(subtitles.read_bytes())
+
+
+def is_narration(file: Place) -> bool:
+    """A line that an export copied out of the cache, which names it by a digest."""
+    return bool(re.fullmatch(r"[0-9a-f]{32}\.wav", file.name))

@@ -42,6 +42,9 @@ AUDIO_SUFFIXES = frozenset(".aac .aif .aiff .flac .m4a .mp3 .oga .ogg .opus .wav
 # Formats that hold their own media. A playlist under a video's name could open any file or URL.
 FORMATS = "aac,aiff,asf,avi,dv,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,mxf,ogg,png_pipe,wav"
 
+# At a variable bit rate, their length and any seek in them are only guesses.
+UNINDEXED = ("mp3", "aac")
+
 _HDR_TRANSFERS = {16: "smpte2084", 18: "arib-std-b67"}
 _TEXT_SUBTITLES = {"ass", "mov_text", "srt", "ssa", "subrip", "text", "webvtt"}
 
@@ -49,7 +52,7 @@ _TEXT_SUBTITLES = {"ass", "mov_text", "srt", "ssa", "subrip", "text", "webvtt"}
 @dataclass(frozen=True)
 class Media:
     path: Place
-    # The picture's size as it is shown: upright, in square pixels.
+    # The picture's size as it is shown: upright, in square pixels. It is 0 for a sound file.
     width: int
     height: int
     # These two are 0 for a photo.
@@ -72,6 +75,10 @@ class Media:
     @property
     def is_photo(self) -> bool:
         return not self.duration
+
+    @property
+    def has_picture(self) -> bool:
+        return bool(self.width)
 
 
 def unreadable(path: Place, cause: object) -> BadInput:
@@ -133,11 +140,38 @@ def probe(path: Place) -> Media:
         with open_container(path) as container:
             return _describe(path, container)
     except av.FFmpegError as error:
-        raise unreadable(path, "it is not a video, or it is damaged") from error
+        kind = "sound file" if path.suffix.lower() in AUDIO_SUFFIXES else "video"
+        raise unreadable(path, f"it is not a {kind}, or it is damaged") from error
+
+
+def _tags(container: av.container.InputContainer) -> dict[str, str]:
+    # Ogg keeps a sound file's tags with its stream.
+    is_sound = not container.streams.video
+    return {
+        key.lower(): _valid(value)
+        for s in (*container.streams, container)
+        for key, value in s.metadata.items()
+        if s is container or key == "timecode" or is_sound
+    }
+
+
+def _describe_sound(path: Place, container: av.container.InputContainer) -> Media:
+    origin, duration = (container.start_time or 0) / av.time_base, (container.duration or 0) / av.time_base
+    if container.format.name in UNINDEXED or not duration:
+        ends = [float((p.pts + (p.duration or 0)) * p.time_base) for p in container.demux(audio=0) if p.pts is not None]
+        duration = max(ends, default=0) - origin
+    if duration <= 0:
+        raise unreadable(path, "it has no sound")
+    tracks = len(container.streams.audio)
+    return Media(
+        path, 0, 0, duration, origin=origin, format=container.format.name, audio_tracks=tracks, tags=_tags(container)
+    )
 
 
 def _describe(path: Place, container: av.container.InputContainer) -> Media:
     video = next((s for s in container.streams.video if not s.disposition & Disposition.attached_pic), None)
+    if video is None and container.streams.audio:
+        return _describe_sound(path, container)
     if video is None or video.codec_context is None:
         raise unreadable(path, "it has no picture")
     # Rotation and interlacing are known for sure only from a frame. Theora marks repeats with empty packets.
@@ -172,12 +206,7 @@ def _describe(path: Place, container: av.container.InputContainer) -> Media:
             for stream in container.streams.subtitles
             if isinstance(stream.codec_context, SubtitleCodecContext) and stream.codec_context.name in _TEXT_SUBTITLES
         },
-        tags={
-            key.lower(): _valid(value)
-            for s in (*container.streams, container)
-            for key, value in s.metadata.items()
-            if s is container or key == "timecode"
-        },
+        tags=_tags(container),
     )
 
 
@@ -221,6 +250,13 @@ def _read_to_end(container: av.container.InputContainer, video: av.VideoStream) 
     except av.FFmpegError:
         whole = False
     return end, whole
+
+
+def probe_sound(path: Place) -> Media:
+    media = probe(path)
+    if not media.audio_tracks:
+        raise unreadable(path, "it has no sound")
+    return media
 
 
 def music_seconds(path: Place) -> float:

@@ -13,6 +13,8 @@ ENCODERS = (
     ("reranker", "pairs"),
     ("name_tagger", "tags"),
 )
+# These are not preloaded.
+OCCASIONAL_ENCODERS = (("multilingual_embedder", "sentences"), ("claim_checker", "pairs"), ("aligner", "letters"))
 GENERATORS = (("summarizer", "int8"), ("transcriber", "int8"))
 
 
@@ -21,7 +23,7 @@ def pull(thesis: bool) -> None:
     from .voice import load_voice
 
     given = settings()
-    forms = [*ENCODERS, ("multilingual_embedder", "sentences"), ("claim_checker", "pairs"), *GENERATORS]
+    forms = [*ENCODERS, *OCCASIONAL_ENCODERS, *GENERATORS]
     if thesis:
         forms.append(("summarizer", "float32"))
     for name, recipe in forms:

@@ -31,7 +31,7 @@ def _export(graph: torch.nn.Module, example: dict[str, tuple[torch.Tensor, dict[
 
 def to_onnx(graph: str, source: Path, target: Path) -> None:
     export = GRAPHS[graph](source)
-    axes = {0: "batch", 1: "tokens"} if export.tokenizer and not export.facts["fixed_length"] else {0: "batch"}
+    axes = {0: "batch", 1: "tokens"} if export.any_length else {0: "batch"}
     _export(export.graph, {name: (tensor, axes) for name, tensor in export.example.items()}, target / "full.onnx")
     quantize_dynamic(
         target / "full.onnx",

@@ -48,6 +48,7 @@ class Export:
     example: dict[str, Tensor]
     tokenizer: Any = None
     facts: dict[str, Any] = field(default_factory=dict)
+    any_length: bool = False
 
 
 def _text(graph: Graph, tokenizer: Any, inputs: int, length: int, fixed: bool = False, **facts: Any) -> Export:
@@ -64,7 +65,7 @@ def _text(graph: Graph, tokenizer: Any, inputs: int, length: int, fixed: bool = 
     backend.no_padding()
     backend.enable_truncation(length)
     facts |= {"pad_id": tokenizer.pad_token_id, "fixed_length": length if fixed else 0}
-    return Export(graph, example, backend, facts)
+    return Export(graph, example, backend, facts, any_length=not fixed)
 
 
 def sentences(folder: Path) -> Export:
@@ -118,4 +119,13 @@ def picture(folder: Path) -> Export:
     return Export(graph, {"rgb": torch.zeros(2, side, side, 3, dtype=torch.uint8)}, facts={"side": side})
 
 
-GRAPHS = {graph.__name__: graph for graph in (sentences, pairs, tags, picture_words, picture)}
+def letters(folder: Path) -> Export:
+    """A wav2vec 2.0: sound at 16 kHz, to the log odds of each letter in each fiftieth of a second."""
+    model = transformers.AutoModelForCTC.from_pretrained(folder, attn_implementation="eager")
+    graph = Graph(model, lambda sound: model((sound - sound.mean()) / (sound.std() + 1e-7)).logits)
+    vocabulary = transformers.AutoTokenizer.from_pretrained(folder).get_vocab()
+    facts = {"letters": vocabulary, "blank": model.config.pad_token_id}
+    return Export(graph, {"sound": torch.randn(1, 16_000)}, facts=facts, any_length=True)
+
+
+GRAPHS = {graph.__name__: graph for graph in (sentences, pairs, tags, picture_words, picture, letters)}

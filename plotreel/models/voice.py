@@ -5,6 +5,7 @@ import re
 import threading
 import wave
 from collections import defaultdict
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import chain
 from pathlib import Path
@@ -40,7 +41,7 @@ class Speech(NamedTuple):
     # Mono.
     samples: Floats
     rate: int
-    # When each word of `text.split()` starts and ends, in seconds.
+    # When each word starts and ends, in seconds.
     word_times: list[tuple[float, float]]
 
 
@@ -53,13 +54,14 @@ def _phonemes(piper: PiperVoice, text: str) -> list[list[str]]:
     return [[phoneme for phoneme in sentence if phoneme in known] for sentence in sentences if sentence]
 
 
-def speak(text: str, voice: str) -> Speech:
+def speak(words: Sequence[str], voice: str) -> Speech:
+    """One of `words` may be several, as a number is."""
     piper = load_voice(voice)
     rate = piper.config.sample_rate
     # With no noise in the timing, a line always takes as long, so a timeline stays exact.
     steady = SynthesisConfig(noise_w_scale=0.0)
     parts, sounds, elapsed = [np.zeros(0, np.float32)], [], 0
-    for phonemes in _phonemes(piper, text):
+    for phonemes in _phonemes(piper, " ".join(words)):
         samples, lengths = piper.phoneme_ids_to_audio(piper.phonemes_to_ids(phonemes), steady, include_alignments=True)
         assert lengths is not None
         # Each phoneme is followed by a pad, and so is the mark that starts the sentence.
@@ -67,8 +69,8 @@ def speak(text: str, voice: str) -> Speech:
         sounds += [_Sound(*timed) for timed in zip(phonemes, ends, ends[1:], strict=False)]
         parts.append(np.ravel(samples))
         elapsed += len(parts[-1])
-    words = [list(chain.from_iterable(_phonemes(piper, word))) for word in text.split()]
-    return Speech(np.concatenate(parts), rate, _word_times(words, sounds))
+    alone = [list(chain.from_iterable(_phonemes(piper, word))) for word in words]
+    return Speech(np.concatenate(parts), rate, _word_times(alone, sounds))
 
 
 class _Sound(NamedTuple):

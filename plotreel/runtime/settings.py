@@ -87,6 +87,7 @@ class Settings(BaseSettings):
     describer: str = "HuggingFaceTB/SmolVLM-500M-Instruct"
     judge: str = "facebook/bart-large-mnli"
     transcriber: str = "openai/whisper-base"
+    aligner: str = "facebook/wav2vec2-base-960h"
     voice: str = "en_US-ljspeech-medium"
 
     def offered_models(self) -> list[str]:

@@ -7,7 +7,7 @@ from plotreel.storage.places import place
 from plotreel.text.telemetry import has_position
 from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
-from .clips import clips_of, every_clip
+from .clips import clips_of, every_clip, sounds_of
 from .files import FORMAT_VERSION, MAX_SCENES
 from .settings import MAX_FILM_SECONDS, completed, footage_rate
 from .sources import is_offline, media_of, naming
@@ -15,6 +15,8 @@ from .sources import is_offline, media_of, naming
 MAX_CHARACTERS = 5000
 # Players and editors disagree by this much about where a file ends.
 OVERRUN_SECONDS = 0.25
+# A video's sound may run on after its picture.
+SOUND_OVERRUN_SECONDS = 60
 
 
 def check_outline(timeline: Timeline) -> None:
@@ -44,6 +46,9 @@ def check(timeline: Timeline, offline_allowed: bool) -> None:
             for clip in clips_of(scene):
                 if not (offline_allowed and is_offline(clip)):
                     played.append((check_source(clip), clip.end_seconds - clip.start_seconds))
+            for sound in sounds_of(scene):
+                if not (offline_allowed and is_offline(sound)):
+                    _check_sound(sound)
     within("The film's length in seconds", round(sum(seconds for _, seconds in played)), 0, MAX_FILM_SECONDS)
     look = timeline.settings
     look.fps = look.fps or str(footage_rate(played))
@@ -54,16 +59,25 @@ def check(timeline: Timeline, offline_allowed: bool) -> None:
 
 
 def _check_scene(scene: Scene) -> None:
-    texts = scene.text, scene.clip.text, scene.direction, scene.super_text
+    texts = scene.text, scene.clip.text, scene.direction, scene.super_text, scene.speaker
     within("its text's length in characters", max(map(len, texts)), 0, MAX_CHARACTERS)
     within("pause_seconds", scene.pause_seconds, 0, 3600)
     within("card_seconds", scene.card_seconds, 0, 3600)
-    if not (
-        clips_of(scene) or scene.text.strip() or scene.card_seconds or scene.hold or scene.direction or scene.super_text
-    ):
+    within("beat_seconds", scene.beat_seconds, 0, 3600)
+    within("sound_offset_seconds", scene.sound_offset_seconds, -60, 3600)
+    has_length = scene.card_seconds or scene.beat_seconds or scene.hold or sounds_of(scene)
+    if not (clips_of(scene) or scene.text.strip() or has_length or scene.direction or scene.super_text):
         raise BadInput("it has neither text nor a clip.")
-    for clip in clips_of(scene):
+    for clip in (*clips_of(scene), *sounds_of(scene)):
         check_times(clip)
+
+
+def _check_sound(sound: Clip) -> None:
+    media = media_of(sound)
+    if not media.audio_tracks:
+        raise BadInput(f"its sound is from {media.path}, which has none.")
+    within("its sound's end", sound.end_seconds, 0, media.duration + SOUND_OVERRUN_SECONDS)
+    within("audio_track", sound.audio_track, 0, media.audio_tracks - 1)
 
 
 def check_times(clip: Clip) -> None:
@@ -74,6 +88,8 @@ def check_times(clip: Clip) -> None:
 
 def check_source(clip: Clip) -> Media:
     media = media_of(clip)
+    if not media.has_picture:
+        raise BadInput(f"{media.path} has no picture. Quote it in the script, or make it the scene's sound.")
     overruns = clip.end_seconds > media.duration + OVERRUN_SECONDS or clip.start_seconds >= media.duration
     if overruns and not media.is_photo:
         raise BadInput(

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 from plotreel.v1.timeline_pb2 import Clip, Scene, Span, Timeline
 
+# The end of a span that runs to the end of its source.
+WHOLE = 10**7
+
 
 def clips_of(scene: Scene) -> list[Clip]:
     """What plays in a scene, in order. Nothing does in a text card."""
@@ -29,9 +32,19 @@ def played_clips(timeline: Timeline) -> list[Clip]:
     return [clip for scene in timeline.scenes for clip in clips_of(scene)]
 
 
+def sounds_of(scene: Scene) -> list[Clip]:
+    """Its sound, if it has one."""
+    return [scene.sound] if scene.HasField("sound") else []
+
+
 def every_clip(timeline: Timeline) -> list[Clip]:
-    """Alternatives too."""
-    return [clip for scene in timeline.scenes for clip in (*clips_of(scene), *scene.alternatives)]
+    """Alternatives and sounds too."""
+    return [clip for scene in timeline.scenes for clip in (*clips_of(scene), *scene.alternatives, *sounds_of(scene))]
+
+
+def shows_speaker(scene: Scene) -> bool:
+    """It opens on the picture that goes with its sound bite."""
+    return scene.quote and overlap(scene.clip, scene.sound)
 
 
 def seconds_of(scene: Scene) -> float:

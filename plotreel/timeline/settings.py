@@ -16,7 +16,7 @@ from plotreel.v1.timeline_pb2 import RenderSettings
 CHOICES = {
     "fit": ("auto", "crop", "bars", "blur"),
     "audio": ("narration", "original", "both"),
-    "captions": ("burn", "track", "off"),
+    "captions": ("burn", "track", "off", "words"),
     "caption_text": ("sentence", "speech"),
 }
 MAX_SIDE = 8192

@@ -14,7 +14,8 @@ ENDLESS = 10**9
 
 
 def spoken_text(scene: Scene) -> str:
-    return "" if scene.card else scene.text
+    """What the narrator reads."""
+    return "" if scene.card or scene.quote or scene.HasField("sound") else scene.text
 
 
 def frames_of(clip: Clip, rate: Fraction) -> tuple[int, int]:

@@ -29,55 +29,55 @@ from plotreel.v1 import retrieval_pb2 as plotreel_dot_v1_dot_retrieval__pb2
 from plotreel.v1 import timeline_pb2 as plotreel_dot_v1_dot_timeline__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eplotreel/v1/orchestrator.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x19plotreel/v1/plotgen.proto\x1a\x18plotreel/v1/render.proto\x1a\x1bplotreel/v1/retrieval.proto\x1a\x1aplotreel/v1/timeline.proto\"\xc4\x04\n\x0bMakeRequest\x12#\n\x05\x62rief\x18\x01 \x01(\x0b\x32\x12.plotreel.v1.BriefH\x00\x12\x10\n\x06script\x18\x02 \x01(\tH\x00\x12.\n\x0bscript_file\x18\x13 \x01(\x0b\x32\x17.plotreel.v1.ScriptFileH\x00\x12#\n\x05\x61\x62out\x18\x14 \x01(\x0b\x32\x12.plotreel.v1.AboutH\x00\x12\x0f\n\x07library\x18\x03 \x01(\t\x12\x13\n\x0b\x66ootage_uri\x18\x04 \x01(\t\x12\x12\n\noutput_uri\x18\x05 \x01(\t\x12-\n\x08settings\x18\x06 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12\x11\n\tplan_only\x18\x07 \x01(\x08\x12\x0f\n\x07rewrite\x18\x08 \x01(\x08\x12\r\n\x05title\x18\t \x01(\t\x12#\n\x06preset\x18\n \x01(\x0e\x32\x13.plotreel.v1.Preset\x12\'\n\x08matching\x18\x0b \x01(\x0b\x32\x15.plotreel.v1.Matching\x12\x11\n\tplot_only\x18\x0c \x01(\x08\x12\x12\n\nplot_genre\x18\r \x01(\t\x12 \n\x04keep\x18\x0e \x03(\x0b\x32\x12.plotreel.v1.Scene\x12!\n\x05\x64rawn\x18\x0f \x01(\x0e\x32\x12.plotreel.v1.Drawn\x12\x13\n\x0bsynth_model\x18\x10 \x01(\t\x12&\n\x07\x65\x61rlier\x18\x11 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\r\n\x05\x66resh\x18\x12 \x01(\x08\x42\x07\n\x05story\"(\n\nScriptFile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\xaa\x01\n\x08Matching\x12\x13\n\x06\x64rafts\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\niterations\x18\x02 \x01(\x05\x12\x11\n\tunguarded\x18\x03 \x01(\x08\x12\x11\n\tprecision\x18\x04 \x01(\t\x12\x12\n\nbest_clips\x18\x05 \x01(\x08\x12\r\n\x05top_k\x18\x06 \x01(\x05\x12!\n\x05names\x18\x07 \x01(\x0e\x32\x12.plotreel.v1.NamesB\t\n\x07_drafts\"\xb2\x01\n\x10SubmitJobRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12*\n\x05index\x18\x02 \x01(\x0b\x32\x19.plotreel.v1.IndexRequestH\x00\x12(\n\x04make\x18\x03 \x01(\x0b\x32\x18.plotreel.v1.MakeRequestH\x00\x12,\n\x06render\x18\x04 \x01(\x0b\x32\x1a.plotreel.v1.RenderRequestH\x00\x42\x06\n\x04work\"2\n\x11SubmitJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.plotreel.v1.Job\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"/\n\x0eGetJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.plotreel.v1.Job\"\x1d\n\x0fWatchJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"1\n\x10WatchJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.plotreel.v1.Job\"\x1e\n\x10\x43\x61ncelJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"2\n\x11\x43\x61ncelJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.plotreel.v1.Job\"\x11\n\x0fListJobsRequest\"2\n\x10ListJobsResponse\x12\x1e\n\x04jobs\x18\x01 \x03(\x0b\x32\x10.plotreel.v1.Job\"E\n\x14\x46orgetFootageRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\r\n\x05whole\x18\x02 \x01(\x08\x12\r\n\x05paths\x18\x03 \x03(\t\"\x17\n\x15\x46orgetFootageResponse\"\xde\x01\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12$\n\x05state\x18\x03 \x01(\x0e\x32\x15.plotreel.v1.JobState\x12\'\n\x08progress\x18\x04 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x0f\n\x07notices\x18\x05 \x03(\t\x12$\n\x05\x65rror\x18\x06 \x01(\x0b\x32\x15.plotreel.v1.JobError\x12&\n\x06result\x18\x07 \x01(\x0b\x32\x16.plotreel.v1.JobResult\x12\x0f\n\x07library\x18\x08 \x01(\t\"9\n\x08JobError\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\"\xdd\x01\n\tJobResult\x12\'\n\x05index\x18\x01 \x01(\x0b\x32\x18.plotreel.v1.IndexReport\x12\'\n\x08timeline\x18\x02 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x14\n\x0ctimeline_uri\x18\x03 \x01(\t\x12\x1f\n\x04\x66ilm\x18\x04 \x01(\x0b\x32\x11.plotreel.v1.Film\x12&\n\x06stages\x18\x05 \x03(\x0b\x32\x16.plotreel.v1.StageTime\x12\x1f\n\x04plot\x18\x06 \x01(\x0b\x32\x11.plotreel.v1.Plot\"+\n\tStageTime\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0f\n\x07seconds\x18\x02 \x01(\x01*=\n\x05\x44rawn\x12\x15\n\x11\x44RAWN_UNSPECIFIED\x10\x00\x12\x0e\n\nDRAWN_WEAK\x10\x01\x12\r\n\tDRAWN_ALL\x10\x02*\x84\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11JOB_STATE_RUNNING\x10\x01\x12\x17\n\x13JOB_STATE_SUCCEEDED\x10\x02\x12\x14\n\x10JOB_STATE_FAILED\x10\x03\x12\x17\n\x13JOB_STATE_CANCELLED\x10\x04\x32\xdc\x03\n\x13OrchestratorService\x12J\n\tSubmitJob\x12\x1d.plotreel.v1.SubmitJobRequest\x1a\x1e.plotreel.v1.SubmitJobResponse\x12\x41\n\x06GetJob\x12\x1a.plotreel.v1.GetJobRequest\x1a\x1b.plotreel.v1.GetJobResponse\x12I\n\x08WatchJob\x12\x1c.plotreel.v1.WatchJobRequest\x1a\x1d.plotreel.v1.WatchJobResponse0\x01\x12J\n\tCancelJob\x12\x1d.plotreel.v1.CancelJobRequest\x1a\x1e.plotreel.v1.CancelJobResponse\x12G\n\x08ListJobs\x12\x1c.plotreel.v1.ListJobsRequest\x1a\x1d.plotreel.v1.ListJobsResponse\x12V\n\rForgetFootage\x12!.plotreel.v1.ForgetFootageRequest\x1a\".plotreel.v1.ForgetFootageResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eplotreel/v1/orchestrator.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x19plotreel/v1/plotgen.proto\x1a\x18plotreel/v1/render.proto\x1a\x1bplotreel/v1/retrieval.proto\x1a\x1aplotreel/v1/timeline.proto\"\x84\x05\n\x0bMakeRequest\x12#\n\x05\x62rief\x18\x01 \x01(\x0b\x32\x12.plotreel.v1.BriefH\x00\x12\x10\n\x06script\x18\x02 \x01(\tH\x00\x12.\n\x0bscript_file\x18\x13 \x01(\x0b\x32\x17.plotreel.v1.ScriptFileH\x00\x12#\n\x05\x61\x62out\x18\x14 \x01(\x0b\x32\x12.plotreel.v1.AboutH\x00\x12\'\n\x07montage\x18\x15 \x01(\x0b\x32\x14.plotreel.v1.MontageH\x00\x12\x0f\n\x07library\x18\x03 \x01(\t\x12\x13\n\x0b\x66ootage_uri\x18\x04 \x01(\t\x12\x12\n\noutput_uri\x18\x05 \x01(\t\x12-\n\x08settings\x18\x06 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12\x11\n\tplan_only\x18\x07 \x01(\x08\x12\x0f\n\x07rewrite\x18\x08 \x01(\x08\x12\r\n\x05title\x18\t \x01(\t\x12#\n\x06preset\x18\n \x01(\x0e\x32\x13.plotreel.v1.Preset\x12\'\n\x08matching\x18\x0b \x01(\x0b\x32\x15.plotreel.v1.Matching\x12\x11\n\tplot_only\x18\x0c \x01(\x08\x12\x12\n\nplot_genre\x18\r \x01(\t\x12 \n\x04keep\x18\x0e \x03(\x0b\x32\x12.plotreel.v1.Scene\x12!\n\x05\x64rawn\x18\x0f \x01(\x0e\x32\x12.plotreel.v1.Drawn\x12\x13\n\x0bsynth_model\x18\x10 \x01(\t\x12&\n\x07\x65\x61rlier\x18\x11 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\r\n\x05\x66resh\x18\x12 \x01(\x08\x12\x15\n\rvoiceover_uri\x18\x16 \x01(\tB\x07\n\x05story\"(\n\nScriptFile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\xaa\x01\n\x08Matching\x12\x13\n\x06\x64rafts\x18\x01 \x01(\x05H\x00\x88\x01\x01\x12\x12\n\niterations\x18\x02 \x01(\x05\x12\x11\n\tunguarded\x18\x03 \x01(\x08\x12\x11\n\tprecision\x18\x04 \x01(\t\x12\x12\n\nbest_clips\x18\x05 \x01(\x08\x12\r\n\x05top_k\x18\x06 \x01(\x05\x12!\n\x05names\x18\x07 \x01(\x0e\x32\x12.plotreel.v1.NamesB\t\n\x07_drafts\"\xb2\x01\n\x10SubmitJobRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12*\n\x05index\x18\x02 \x01(\x0b\x32\x19.plotreel.v1.IndexRequestH\x00\x12(\n\x04make\x18\x03 \x01(\x0b\x32\x18.plotreel.v1.MakeRequestH\x00\x12,\n\x06render\x18\x04 \x01(\x0b\x32\x1a.plotreel.v1.RenderRequestH\x00\x42\x06\n\x04work\"2\n\x11SubmitJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.plotreel.v1.Job\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"/\n\x0eGetJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.plotreel.v1.Job\"\x1d\n\x0fWatchJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"1\n\x10WatchJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.plotreel.v1.Job\"\x1e\n\x10\x43\x61ncelJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"2\n\x11\x43\x61ncelJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.plotreel.v1.Job\"\x11\n\x0fListJobsRequest\"2\n\x10ListJobsResponse\x12\x1e\n\x04jobs\x18\x01 \x03(\x0b\x32\x10.plotreel.v1.Job\"E\n\x14\x46orgetFootageRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\r\n\x05whole\x18\x02 \x01(\x08\x12\r\n\x05paths\x18\x03 \x03(\t\"\x17\n\x15\x46orgetFootageResponse\"\xde\x01\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12$\n\x05state\x18\x03 \x01(\x0e\x32\x15.plotreel.v1.JobState\x12\'\n\x08progress\x18\x04 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x0f\n\x07notices\x18\x05 \x03(\t\x12$\n\x05\x65rror\x18\x06 \x01(\x0b\x32\x15.plotreel.v1.JobError\x12&\n\x06result\x18\x07 \x01(\x0b\x32\x16.plotreel.v1.JobResult\x12\x0f\n\x07library\x18\x08 \x01(\t\"9\n\x08JobError\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\"\xdd\x01\n\tJobResult\x12\'\n\x05index\x18\x01 \x01(\x0b\x32\x18.plotreel.v1.IndexReport\x12\'\n\x08timeline\x18\x02 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x14\n\x0ctimeline_uri\x18\x03 \x01(\t\x12\x1f\n\x04\x66ilm\x18\x04 \x01(\x0b\x32\x11.plotreel.v1.Film\x12&\n\x06stages\x18\x05 \x03(\x0b\x32\x16.plotreel.v1.StageTime\x12\x1f\n\x04plot\x18\x06 \x01(\x0b\x32\x11.plotreel.v1.Plot\"+\n\tStageTime\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0f\n\x07seconds\x18\x02 \x01(\x01*=\n\x05\x44rawn\x12\x15\n\x11\x44RAWN_UNSPECIFIED\x10\x00\x12\x0e\n\nDRAWN_WEAK\x10\x01\x12\r\n\tDRAWN_ALL\x10\x02*\x84\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11JOB_STATE_RUNNING\x10\x01\x12\x17\n\x13JOB_STATE_SUCCEEDED\x10\x02\x12\x14\n\x10JOB_STATE_FAILED\x10\x03\x12\x17\n\x13JOB_STATE_CANCELLED\x10\x04\x32\xdc\x03\n\x13OrchestratorService\x12J\n\tSubmitJob\x12\x1d.plotreel.v1.SubmitJobRequest\x1a\x1e.plotreel.v1.SubmitJobResponse\x12\x41\n\x06GetJob\x12\x1a.plotreel.v1.GetJobRequest\x1a\x1b.plotreel.v1.GetJobResponse\x12I\n\x08WatchJob\x12\x1c.plotreel.v1.WatchJobRequest\x1a\x1d.plotreel.v1.WatchJobResponse0\x01\x12J\n\tCancelJob\x12\x1d.plotreel.v1.CancelJobRequest\x1a\x1e.plotreel.v1.CancelJobResponse\x12G\n\x08ListJobs\x12\x1c.plotreel.v1.ListJobsRequest\x1a\x1d.plotreel.v1.ListJobsResponse\x12V\n\rForgetFootage\x12!.plotreel.v1.ForgetFootageRequest\x1a\".plotreel.v1.ForgetFootageResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plotreel.v1.orchestrator_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_DRAWN']._serialized_start=2178
-  _globals['_DRAWN']._serialized_end=2239
-  _globals['_JOBSTATE']._serialized_start=2242
-  _globals['_JOBSTATE']._serialized_end=2374
+  _globals['_DRAWN']._serialized_start=2242
+  _globals['_DRAWN']._serialized_end=2303
+  _globals['_JOBSTATE']._serialized_start=2306
+  _globals['_JOBSTATE']._serialized_end=2438
   _globals['_MAKEREQUEST']._serialized_start=184
-  _globals['_MAKEREQUEST']._serialized_end=764
-  _globals['_SCRIPTFILE']._serialized_start=766
-  _globals['_SCRIPTFILE']._serialized_end=806
-  _globals['_MATCHING']._serialized_start=809
-  _globals['_MATCHING']._serialized_end=979
-  _globals['_SUBMITJOBREQUEST']._serialized_start=982
-  _globals['_SUBMITJOBREQUEST']._serialized_end=1160
-  _globals['_SUBMITJOBRESPONSE']._serialized_start=1162
-  _globals['_SUBMITJOBRESPONSE']._serialized_end=1212
-  _globals['_GETJOBREQUEST']._serialized_start=1214
-  _globals['_GETJOBREQUEST']._serialized_end=1241
-  _globals['_GETJOBRESPONSE']._serialized_start=1243
-  _globals['_GETJOBRESPONSE']._serialized_end=1290
-  _globals['_WATCHJOBREQUEST']._serialized_start=1292
-  _globals['_WATCHJOBREQUEST']._serialized_end=1321
-  _globals['_WATCHJOBRESPONSE']._serialized_start=1323
-  _globals['_WATCHJOBRESPONSE']._serialized_end=1372
-  _globals['_CANCELJOBREQUEST']._serialized_start=1374
-  _globals['_CANCELJOBREQUEST']._serialized_end=1404
-  _globals['_CANCELJOBRESPONSE']._serialized_start=1406
-  _globals['_CANCELJOBRESPONSE']._serialized_end=1456
-  _globals['_LISTJOBSREQUEST']._serialized_start=1458
-  _globals['_LISTJOBSREQUEST']._serialized_end=1475
-  _globals['_LISTJOBSRESPONSE']._serialized_start=1477
-  _globals['_LISTJOBSRESPONSE']._serialized_end=1527
-  _globals['_FORGETFOOTAGEREQUEST']._serialized_start=1529
-  _globals['_FORGETFOOTAGEREQUEST']._serialized_end=1598
-  _globals['_FORGETFOOTAGERESPONSE']._serialized_start=1600
-  _globals['_FORGETFOOTAGERESPONSE']._serialized_end=1623
-  _globals['_JOB']._serialized_start=1626
-  _globals['_JOB']._serialized_end=1848
-  _globals['_JOBERROR']._serialized_start=1850
-  _globals['_JOBERROR']._serialized_end=1907
-  _globals['_JOBRESULT']._serialized_start=1910
-  _globals['_JOBRESULT']._serialized_end=2131
-  _globals['_STAGETIME']._serialized_start=2133
-  _globals['_STAGETIME']._serialized_end=2176
-  _globals['_ORCHESTRATORSERVICE']._serialized_start=2377
-  _globals['_ORCHESTRATORSERVICE']._serialized_end=2853
+  _globals['_MAKEREQUEST']._serialized_end=828
+  _globals['_SCRIPTFILE']._serialized_start=830
+  _globals['_SCRIPTFILE']._serialized_end=870
+  _globals['_MATCHING']._serialized_start=873
+  _globals['_MATCHING']._serialized_end=1043
+  _globals['_SUBMITJOBREQUEST']._serialized_start=1046
+  _globals['_SUBMITJOBREQUEST']._serialized_end=1224
+  _globals['_SUBMITJOBRESPONSE']._serialized_start=1226
+  _globals['_SUBMITJOBRESPONSE']._serialized_end=1276
+  _globals['_GETJOBREQUEST']._serialized_start=1278
+  _globals['_GETJOBREQUEST']._serialized_end=1305
+  _globals['_GETJOBRESPONSE']._serialized_start=1307
+  _globals['_GETJOBRESPONSE']._serialized_end=1354
+  _globals['_WATCHJOBREQUEST']._serialized_start=1356
+  _globals['_WATCHJOBREQUEST']._serialized_end=1385
+  _globals['_WATCHJOBRESPONSE']._serialized_start=1387
+  _globals['_WATCHJOBRESPONSE']._serialized_end=1436
+  _globals['_CANCELJOBREQUEST']._serialized_start=1438
+  _globals['_CANCELJOBREQUEST']._serialized_end=1468
+  _globals['_CANCELJOBRESPONSE']._serialized_start=1470
+  _globals['_CANCELJOBRESPONSE']._serialized_end=1520
+  _globals['_LISTJOBSREQUEST']._serialized_start=1522
+  _globals['_LISTJOBSREQUEST']._serialized_end=1539
+  _globals['_LISTJOBSRESPONSE']._serialized_start=1541
+  _globals['_LISTJOBSRESPONSE']._serialized_end=1591
+  _globals['_FORGETFOOTAGEREQUEST']._serialized_start=1593
+  _globals['_FORGETFOOTAGEREQUEST']._serialized_end=1662
+  _globals['_FORGETFOOTAGERESPONSE']._serialized_start=1664
+  _globals['_FORGETFOOTAGERESPONSE']._serialized_end=1687
+  _globals['_JOB']._serialized_start=1690
+  _globals['_JOB']._serialized_end=1912
+  _globals['_JOBERROR']._serialized_start=1914
+  _globals['_JOBERROR']._serialized_end=1971
+  _globals['_JOBRESULT']._serialized_start=1974
+  _globals['_JOBRESULT']._serialized_end=2195
+  _globals['_STAGETIME']._serialized_start=2197
+  _globals['_STAGETIME']._serialized_end=2240
+  _globals['_ORCHESTRATORSERVICE']._serialized_start=2441
+  _globals['_ORCHESTRATORSERVICE']._serialized_end=2917
 # @@protoc_insertion_point(module_scope)

@@ -90,6 +90,7 @@ class MakeRequest(_message.Message):
     SCRIPT_FIELD_NUMBER: _builtins.int
     SCRIPT_FILE_FIELD_NUMBER: _builtins.int
     ABOUT_FIELD_NUMBER: _builtins.int
+    MONTAGE_FIELD_NUMBER: _builtins.int
     LIBRARY_FIELD_NUMBER: _builtins.int
     FOOTAGE_URI_FIELD_NUMBER: _builtins.int
     OUTPUT_URI_FIELD_NUMBER: _builtins.int
@@ -106,6 +107,7 @@ class MakeRequest(_message.Message):
     SYNTH_MODEL_FIELD_NUMBER: _builtins.int
     EARLIER_FIELD_NUMBER: _builtins.int
     FRESH_FIELD_NUMBER: _builtins.int
+    VOICEOVER_URI_FIELD_NUMBER: _builtins.int
     script: _builtins.str
     """The user's own script, as plain text, Markdown, CSV or Fountain."""
     library: _builtins.str
@@ -132,6 +134,8 @@ class MakeRequest(_message.Message):
     """The trained model that draws them. Default: the latest."""
     fresh: _builtins.bool
     """Keeps nothing of an earlier timeline."""
+    voiceover_uri: _builtins.str
+    """The user's own recording, which is the narration. It may come with a script, and with no other story."""
     @_builtins.property
     def brief(self) -> _plotgen_pb2.Brief:
         """A plot is written."""
@@ -143,6 +147,10 @@ class MakeRequest(_message.Message):
     @_builtins.property
     def about(self) -> _plotgen_pb2.About:
         """A factual narration is written from what the library holds."""
+
+    @_builtins.property
+    def montage(self) -> _timeline_pb2.Montage:
+        """There are no sentences, and the music sets the cuts."""
 
     @_builtins.property
     def settings(self) -> _timeline_pb2.RenderSettings:
@@ -169,6 +177,7 @@ class MakeRequest(_message.Message):
         script: _builtins.str = ...,
         script_file: Global___ScriptFile | None = ...,
         about: _plotgen_pb2.About | None = ...,
+        montage: _timeline_pb2.Montage | None = ...,
         library: _builtins.str = ...,
         footage_uri: _builtins.str = ...,
         output_uri: _builtins.str = ...,
@@ -185,12 +194,13 @@ class MakeRequest(_message.Message):
         synth_model: _builtins.str = ...,
         earlier: _timeline_pb2.Timeline | None = ...,
         fresh: _builtins.bool = ...,
+        voiceover_uri: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "brief", b"brief", "earlier", b"earlier", "matching", b"matching", "script", b"script", "script_file", b"script_file", "settings", b"settings", "story", b"story"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "brief", b"brief", "earlier", b"earlier", "matching", b"matching", "montage", b"montage", "script", b"script", "script_file", b"script_file", "settings", b"settings", "story", b"story"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "brief", b"brief", "drawn", b"drawn", "earlier", b"earlier", "footage_uri", b"footage_uri", "fresh", b"fresh", "keep", b"keep", "library", b"library", "matching", b"matching", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_genre", b"plot_genre", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "script_file", b"script_file", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "brief", b"brief", "drawn", b"drawn", "earlier", b"earlier", "footage_uri", b"footage_uri", "fresh", b"fresh", "keep", b"keep", "library", b"library", "matching", b"matching", "montage", b"montage", "output_uri", b"output_uri", "plan_only", b"plan_only", "plot_genre", b"plot_genre", "plot_only", b"plot_only", "preset", b"preset", "rewrite", b"rewrite", "script", b"script", "script_file", b"script_file", "settings", b"settings", "story", b"story", "synth_model", b"synth_model", "title", b"title", "voiceover_uri", b"voiceover_uri"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script", "script_file", "about"]  # noqa: Y015
+    _WhichOneofReturnType_story: _TypeAlias = _typing.Literal["brief", "script", "script_file", "about", "montage"]  # noqa: Y015
     _WhichOneofArgType_story: _TypeAlias = _typing.Literal["story", b"story"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_story) -> _WhichOneofReturnType_story | None: ...
 

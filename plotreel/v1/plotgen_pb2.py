@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from plotreel.v1 import common_pb2 as plotreel_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19plotreel/v1/plotgen.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\"\xad\x02\n\x05\x42rief\x12\r\n\x05genre\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\t\x12\x11\n\tsentences\x18\x03 \x01(\x05\x12\x11\n\x04seed\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0e\n\x06writer\x18\x05 \x01(\t\x12#\n\x06preset\x18\x06 \x01(\x0e\x32\x13.plotreel.v1.Preset\x12\x12\n\ncharacters\x18\x07 \x03(\t\x12\x0e\n\x06\x65vents\x18\x08 \x03(\t\x12\x10\n\x08material\x18\t \x03(\t\x12\'\n\x08steering\x18\n \x01(\x0b\x32\x15.plotreel.v1.Steering\x12\r\n\x05top_k\x18\x0b \x01(\x05\x12\x13\n\x0btemperature\x18\x0c \x01(\x01\x12\x0e\n\x06tokens\x18\r \x01(\x05\x12\x0f\n\x07journey\x18\x0e \x01(\x08\x42\x07\n\x05_seed\"\xcb\x01\n\x08Steering\x12\x16\n\tstep_size\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x17\n\niterations\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12\x15\n\x08kl_scale\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x15\n\x08gm_scale\x18\x04 \x01(\x01H\x03\x88\x01\x01\x12\x12\n\x05gamma\x18\x05 \x01(\x01H\x04\x88\x01\x01\x12\x0b\n\x03\x62\x61g\x18\x06 \x03(\tB\x0c\n\n_step_sizeB\r\n\x0b_iterationsB\x0b\n\t_kl_scaleB\x0b\n\t_gm_scaleB\x08\n\x06_gamma\"D\n\x11PerplexityRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x11\n\tprecision\x18\x03 \x01(\t\"*\n\x12PerplexityResponse\x12\x14\n\x0cperplexities\x18\x01 \x03(\x01\"E\n\x11WritePlotsRequest\x12!\n\x05\x62rief\x18\x01 \x01(\x0b\x32\x12.plotreel.v1.Brief\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\"_\n\x12WritePlotsResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12 \n\x05plots\x18\x02 \x03(\x0b\x32\x11.plotreel.v1.Plot\"\x80\x01\n\x04Plot\x12\r\n\x05genre\x18\x01 \x01(\t\x12\x11\n\tsentences\x18\x02 \x03(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\r\n\x05shots\x18\x04 \x03(\x04\x12&\n\x08supports\x18\x05 \x03(\x0b\x32\x14.plotreel.v1.Support\x12\x10\n\x08material\x18\x06 \x03(\t\"(\n\x05\x41\x62out\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x0e\n\x06writer\x18\x02 \x01(\t\"1\n\x07Support\x12&\n\x07sources\x18\x01 \x03(\x0b\x32\x15.plotreel.v1.Evidence\"_\n\x13WriteAccountRequest\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\'\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x15.plotreel.v1.Evidence\x12\x0e\n\x06writer\x18\x03 \x01(\t\"`\n\x14WriteAccountResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x1f\n\x04plot\x18\x02 \x01(\x0b\x32\x11.plotreel.v1.Plot\"J\n\rReviseRequest\x12\x0e\n\x06writer\x18\x01 \x01(\t\x12)\n\nmismatches\x18\x02 \x03(\x0b\x32\x15.plotreel.v1.Mismatch\"+\n\x08Mismatch\x12\x10\n\x08sentence\x18\x01 \x01(\t\x12\r\n\x05shown\x18\x02 \x01(\t\"L\n\x0eReviseResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x11\n\tsentences\x18\x02 \x03(\t2\xcc\x02\n\x0ePlotgenService\x12O\n\nWritePlots\x12\x1e.plotreel.v1.WritePlotsRequest\x1a\x1f.plotreel.v1.WritePlotsResponse0\x01\x12U\n\x0cWriteAccount\x12 .plotreel.v1.WriteAccountRequest\x1a!.plotreel.v1.WriteAccountResponse0\x01\x12\x43\n\x06Revise\x12\x1a.plotreel.v1.ReviseRequest\x1a\x1b.plotreel.v1.ReviseResponse0\x01\x12M\n\nPerplexity\x12\x1e.plotreel.v1.PerplexityRequest\x1a\x1f.plotreel.v1.PerplexityResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19plotreel/v1/plotgen.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\"\xad\x02\n\x05\x42rief\x12\r\n\x05genre\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\t\x12\x11\n\tsentences\x18\x03 \x01(\x05\x12\x11\n\x04seed\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0e\n\x06writer\x18\x05 \x01(\t\x12#\n\x06preset\x18\x06 \x01(\x0e\x32\x13.plotreel.v1.Preset\x12\x12\n\ncharacters\x18\x07 \x03(\t\x12\x0e\n\x06\x65vents\x18\x08 \x03(\t\x12\x10\n\x08material\x18\t \x03(\t\x12\'\n\x08steering\x18\n \x01(\x0b\x32\x15.plotreel.v1.Steering\x12\r\n\x05top_k\x18\x0b \x01(\x05\x12\x13\n\x0btemperature\x18\x0c \x01(\x01\x12\x0e\n\x06tokens\x18\r \x01(\x05\x12\x0f\n\x07journey\x18\x0e \x01(\x08\x42\x07\n\x05_seed\"\xcb\x01\n\x08Steering\x12\x16\n\tstep_size\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x17\n\niterations\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12\x15\n\x08kl_scale\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x15\n\x08gm_scale\x18\x04 \x01(\x01H\x03\x88\x01\x01\x12\x12\n\x05gamma\x18\x05 \x01(\x01H\x04\x88\x01\x01\x12\x0b\n\x03\x62\x61g\x18\x06 \x03(\tB\x0c\n\n_step_sizeB\r\n\x0b_iterationsB\x0b\n\t_kl_scaleB\x0b\n\t_gm_scaleB\x08\n\x06_gamma\"D\n\x11PerplexityRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x11\n\tprecision\x18\x03 \x01(\t\"*\n\x12PerplexityResponse\x12\x14\n\x0cperplexities\x18\x01 \x03(\x01\"E\n\x11WritePlotsRequest\x12!\n\x05\x62rief\x18\x01 \x01(\x0b\x32\x12.plotreel.v1.Brief\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\"_\n\x12WritePlotsResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12 \n\x05plots\x18\x02 \x03(\x0b\x32\x11.plotreel.v1.Plot\"\x90\x01\n\x04Plot\x12\r\n\x05genre\x18\x01 \x01(\t\x12\x11\n\tsentences\x18\x02 \x03(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\r\n\x05shots\x18\x04 \x03(\x04\x12&\n\x08supports\x18\x05 \x03(\x0b\x32\x14.plotreel.v1.Support\x12\x10\n\x08material\x18\x06 \x03(\t\x12\x0e\n\x06quotes\x18\x07 \x03(\x05\"(\n\x05\x41\x62out\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x0e\n\x06writer\x18\x02 \x01(\t\"1\n\x07Support\x12&\n\x07sources\x18\x01 \x03(\x0b\x32\x15.plotreel.v1.Evidence\"_\n\x13WriteAccountRequest\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\'\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x15.plotreel.v1.Evidence\x12\x0e\n\x06writer\x18\x03 \x01(\t\"`\n\x14WriteAccountResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x1f\n\x04plot\x18\x02 \x01(\x0b\x32\x11.plotreel.v1.Plot\"J\n\rReviseRequest\x12\x0e\n\x06writer\x18\x01 \x01(\t\x12)\n\nmismatches\x18\x02 \x03(\x0b\x32\x15.plotreel.v1.Mismatch\"+\n\x08Mismatch\x12\x10\n\x08sentence\x18\x01 \x01(\t\x12\r\n\x05shown\x18\x02 \x01(\t\"L\n\x0eReviseResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x11\n\tsentences\x18\x02 \x03(\t2\xcc\x02\n\x0ePlotgenService\x12O\n\nWritePlots\x12\x1e.plotreel.v1.WritePlotsRequest\x1a\x1f.plotreel.v1.WritePlotsResponse0\x01\x12U\n\x0cWriteAccount\x12 .plotreel.v1.WriteAccountRequest\x1a!.plotreel.v1.WriteAccountResponse0\x01\x12\x43\n\x06Revise\x12\x1a.plotreel.v1.ReviseRequest\x1a\x1b.plotreel.v1.ReviseResponse0\x01\x12M\n\nPerplexity\x12\x1e.plotreel.v1.PerplexityRequest\x1a\x1f.plotreel.v1.PerplexityResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,21 +45,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WRITEPLOTSRESPONSE']._serialized_start=763
   _globals['_WRITEPLOTSRESPONSE']._serialized_end=858
   _globals['_PLOT']._serialized_start=861
-  _globals['_PLOT']._serialized_end=989
-  _globals['_ABOUT']._serialized_start=991
-  _globals['_ABOUT']._serialized_end=1031
-  _globals['_SUPPORT']._serialized_start=1033
-  _globals['_SUPPORT']._serialized_end=1082
-  _globals['_WRITEACCOUNTREQUEST']._serialized_start=1084
-  _globals['_WRITEACCOUNTREQUEST']._serialized_end=1179
-  _globals['_WRITEACCOUNTRESPONSE']._serialized_start=1181
-  _globals['_WRITEACCOUNTRESPONSE']._serialized_end=1277
-  _globals['_REVISEREQUEST']._serialized_start=1279
-  _globals['_REVISEREQUEST']._serialized_end=1353
-  _globals['_MISMATCH']._serialized_start=1355
-  _globals['_MISMATCH']._serialized_end=1398
-  _globals['_REVISERESPONSE']._serialized_start=1400
-  _globals['_REVISERESPONSE']._serialized_end=1476
-  _globals['_PLOTGENSERVICE']._serialized_start=1479
-  _globals['_PLOTGENSERVICE']._serialized_end=1811
+  _globals['_PLOT']._serialized_end=1005
+  _globals['_ABOUT']._serialized_start=1007
+  _globals['_ABOUT']._serialized_end=1047
+  _globals['_SUPPORT']._serialized_start=1049
+  _globals['_SUPPORT']._serialized_end=1098
+  _globals['_WRITEACCOUNTREQUEST']._serialized_start=1100
+  _globals['_WRITEACCOUNTREQUEST']._serialized_end=1195
+  _globals['_WRITEACCOUNTRESPONSE']._serialized_start=1197
+  _globals['_WRITEACCOUNTRESPONSE']._serialized_end=1293
+  _globals['_REVISEREQUEST']._serialized_start=1295
+  _globals['_REVISEREQUEST']._serialized_end=1369
+  _globals['_MISMATCH']._serialized_start=1371
+  _globals['_MISMATCH']._serialized_end=1414
+  _globals['_REVISERESPONSE']._serialized_start=1416
+  _globals['_REVISERESPONSE']._serialized_end=1492
+  _globals['_PLOTGENSERVICE']._serialized_start=1495
+  _globals['_PLOTGENSERVICE']._serialized_end=1827
 # @@protoc_insertion_point(module_scope)

@@ -294,6 +294,7 @@ class Plot(_message.Message):
     SHOTS_FIELD_NUMBER: _builtins.int
     SUPPORTS_FIELD_NUMBER: _builtins.int
     MATERIAL_FIELD_NUMBER: _builtins.int
+    QUOTES_FIELD_NUMBER: _builtins.int
     genre: _builtins.str
     """The genre asked for."""
     title: _builtins.str
@@ -314,6 +315,10 @@ class Plot(_message.Message):
     def material(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the footage that it was written for shows."""
 
+    @_builtins.property
+    def quotes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The places of the sentences that are sound bites, from 0."""
+
     def __init__(
         self,
         *,
@@ -323,10 +328,11 @@ class Plot(_message.Message):
         shots: _abc.Iterable[_builtins.int] | None = ...,
         supports: _abc.Iterable[Global___Support] | None = ...,
         material: _abc.Iterable[_builtins.str] | None = ...,
+        quotes: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["genre", b"genre", "material", b"material", "sentences", b"sentences", "shots", b"shots", "supports", b"supports", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["genre", b"genre", "material", b"material", "quotes", b"quotes", "sentences", b"sentences", "shots", b"shots", "supports", b"supports", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

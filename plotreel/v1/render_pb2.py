@@ -26,13 +26,15 @@ from plotreel.v1 import common_pb2 as plotreel_dot_v1_dot_common__pb2
 from plotreel.v1 import timeline_pb2 as plotreel_dot_v1_dot_timeline__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plotreel/v1/render.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x1aplotreel/v1/timeline.proto\"G\n\x0e\x43onformRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0c\n\x04trim\x18\x02 \x01(\x08\"K\n\x0f\x43onformResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0f\n\x07notices\x18\x02 \x03(\t\"i\n\x12\x43heckOutputRequest\x12\x12\n\noutput_uri\x18\x01 \x01(\t\x12-\n\x08settings\x18\x02 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12\x10\n\x08narrated\x18\x03 \x01(\x08\"\x15\n\x13\x43heckOutputResponse\"[\n\rRenderRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\x12\r\n\x05\x65xact\x18\x03 \x01(\x08\"Z\n\x0eRenderResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x1f\n\x04\x66ilm\x18\x02 \x01(\x0b\x32\x11.plotreel.v1.Film\"D\n\x04\x46ilm\x12\x0b\n\x03uri\x18\x01 \x01(\t\x12\x15\n\rsubtitles_uri\x18\x02 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x03 \x01(\x01\"{\n\x0bSwapRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\r\n\x05scene\x18\x02 \x01(\x05\x12\x13\n\x0b\x61lternative\x18\x03 \x01(\x05\x12\x1f\n\x04\x63lip\x18\x04 \x01(\x0b\x32\x11.plotreel.v1.Clip\"7\n\x0cSwapResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\".\n\x0eNarrateRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\r\n\x05voice\x18\x02 \x01(\t\"J\n\x0fNarrateResponse\x12&\n\x05lines\x18\x01 \x03(\x0b\x32\x17.plotreel.v1.SpokenLine\x12\x0f\n\x07notices\x18\x02 \x03(\t\"E\n\nSpokenLine\x12\x0f\n\x07seconds\x18\x01 \x01(\x01\x12&\n\x05words\x18\x02 \x03(\x0b\x32\x17.plotreel.v1.SpokenWord\"F\n\nSpokenWord\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x15\n\rstart_seconds\x18\x02 \x01(\x01\x12\x13\n\x0b\x65nd_seconds\x18\x03 \x01(\x01\"L\n\rExportRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\"\x1d\n\x0e\x45xportResponse\x12\x0b\n\x03uri\x18\x01 \x01(\t\"A\n\x0ePreviewRequest\x12\x1f\n\x04\x63lip\x18\x01 \x01(\x0b\x32\x11.plotreel.v1.Clip\x12\x0e\n\x06moving\x18\x02 \x01(\x08\"3\n\x0fPreviewResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x12\n\nmedia_type\x18\x02 \x01(\t\"e\n\rEncodeRequest\x12-\n\x08settings\x18\x01 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12%\n\x07segment\x18\x02 \x01(\x0b\x32\x14.plotreel.v1.Segment\"\x10\n\x0e\x45ncodeResponse\"\xf8\x01\n\x07Segment\x12\x1f\n\x04\x63lip\x18\x01 \x01(\x0b\x32\x11.plotreel.v1.Clip\x12\r\n\x05\x66irst\x18\x02 \x01(\x03\x12\x0e\n\x06\x66rames\x18\x03 \x01(\x03\x12)\n\ntext_lines\x18\x04 \x03(\x0b\x32\x15.plotreel.v1.TextLine\x12\x0c\n\x04\x66\x61\x64\x65\x18\x05 \x01(\x03\x12$\n\x06\x62\x65\x66ore\x18\x06 \x01(\x0b\x32\x14.plotreel.v1.Segment\x12\x13\n\x0bheld_frames\x18\x07 \x01(\x03\x12\x13\n\x0bshot_frames\x18\x08 \x01(\x03\x12\x12\n\nfrom_black\x18\t \x01(\x03\x12\x10\n\x08to_black\x18\n \x01(\x03\"q\n\x08TextLine\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x03 \x01(\x01\x12\x10\n\x08\x62\x61seline\x18\x04 \x01(\x01\x12\x0c\n\x04size\x18\x05 \x01(\x01\x12\x0b\n\x03\x64im\x18\x06 \x01(\x08\x12\x0e\n\x06\x62\x61nded\x18\x07 \x01(\x08\x32\xbb\x04\n\rRenderService\x12\x44\n\x07\x43onform\x12\x1b.plotreel.v1.ConformRequest\x1a\x1c.plotreel.v1.ConformResponse\x12P\n\x0b\x43heckOutput\x12\x1f.plotreel.v1.CheckOutputRequest\x1a .plotreel.v1.CheckOutputResponse\x12\x43\n\x06Render\x12\x1a.plotreel.v1.RenderRequest\x1a\x1b.plotreel.v1.RenderResponse0\x01\x12;\n\x04Swap\x12\x18.plotreel.v1.SwapRequest\x1a\x19.plotreel.v1.SwapResponse\x12\x44\n\x07Narrate\x12\x1b.plotreel.v1.NarrateRequest\x1a\x1c.plotreel.v1.NarrateResponse\x12\x41\n\x06\x45xport\x12\x1a.plotreel.v1.ExportRequest\x1a\x1b.plotreel.v1.ExportResponse\x12\x44\n\x07Preview\x12\x1b.plotreel.v1.PreviewRequest\x1a\x1c.plotreel.v1.PreviewResponse\x12\x41\n\x06\x45ncode\x12\x1a.plotreel.v1.EncodeRequest\x1a\x1b.plotreel.v1.EncodeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18plotreel/v1/render.proto\x12\x0bplotreel.v1\x1a\x18plotreel/v1/common.proto\x1a\x1aplotreel/v1/timeline.proto\"G\n\x0e\x43onformRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0c\n\x04trim\x18\x02 \x01(\x08\"K\n\x0f\x43onformResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x0f\n\x07notices\x18\x02 \x03(\t\"i\n\x12\x43heckOutputRequest\x12\x12\n\noutput_uri\x18\x01 \x01(\t\x12-\n\x08settings\x18\x02 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12\x10\n\x08narrated\x18\x03 \x01(\x08\"\x15\n\x13\x43heckOutputResponse\"[\n\rRenderRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\x12\r\n\x05\x65xact\x18\x03 \x01(\x08\"Z\n\x0eRenderResponse\x12\'\n\x08progress\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Progress\x12\x1f\n\x04\x66ilm\x18\x02 \x01(\x0b\x32\x11.plotreel.v1.Film\"D\n\x04\x46ilm\x12\x0b\n\x03uri\x18\x01 \x01(\t\x12\x15\n\rsubtitles_uri\x18\x02 \x01(\t\x12\x18\n\x10\x64uration_seconds\x18\x03 \x01(\x01\"{\n\x0bSwapRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\r\n\x05scene\x18\x02 \x01(\x05\x12\x13\n\x0b\x61lternative\x18\x03 \x01(\x05\x12\x1f\n\x04\x63lip\x18\x04 \x01(\x0b\x32\x11.plotreel.v1.Clip\"7\n\x0cSwapResponse\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\"\xae\x01\n\x0eNarrateRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\r\n\x05voice\x18\x02 \x01(\t\x12G\n\x0epronunciations\x18\x03 \x03(\x0b\x32/.plotreel.v1.NarrateRequest.PronunciationsEntry\x1a\x35\n\x13PronunciationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"J\n\x0fNarrateResponse\x12&\n\x05lines\x18\x01 \x03(\x0b\x32\x17.plotreel.v1.SpokenLine\x12\x0f\n\x07notices\x18\x02 \x03(\t\"E\n\nSpokenLine\x12\x0f\n\x07seconds\x18\x01 \x01(\x01\x12&\n\x05words\x18\x02 \x03(\x0b\x32\x17.plotreel.v1.SpokenWord\"F\n\nSpokenWord\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x15\n\rstart_seconds\x18\x02 \x01(\x01\x12\x13\n\x0b\x65nd_seconds\x18\x03 \x01(\x01\"%\n\x10\x46indBeatsRequest\x12\x11\n\tmusic_uri\x18\x01 \x01(\t\"K\n\x11\x46indBeatsResponse\x12%\n\x05\x62\x65\x61ts\x18\x01 \x03(\x0b\x32\x16.plotreel.v1.MusicBeat\x12\x0f\n\x07seconds\x18\x02 \x01(\x01\"@\n\tMusicBeat\x12\x0f\n\x07seconds\x18\x01 \x01(\x01\x12\x12\n\nstarts_bar\x18\x02 \x01(\x08\x12\x0e\n\x06\x63hange\x18\x03 \x01(\x01\"L\n\rExportRequest\x12\'\n\x08timeline\x18\x01 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\noutput_uri\x18\x02 \x01(\t\"\x1d\n\x0e\x45xportResponse\x12\x0b\n\x03uri\x18\x01 \x01(\t\"A\n\x0ePreviewRequest\x12\x1f\n\x04\x63lip\x18\x01 \x01(\x0b\x32\x11.plotreel.v1.Clip\x12\x0e\n\x06moving\x18\x02 \x01(\x08\"3\n\x0fPreviewResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x12\n\nmedia_type\x18\x02 \x01(\t\"e\n\rEncodeRequest\x12-\n\x08settings\x18\x01 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12%\n\x07segment\x18\x02 \x01(\x0b\x32\x14.plotreel.v1.Segment\"\x10\n\x0e\x45ncodeResponse\"\xf8\x01\n\x07Segment\x12\x1f\n\x04\x63lip\x18\x01 \x01(\x0b\x32\x11.plotreel.v1.Clip\x12\r\n\x05\x66irst\x18\x02 \x01(\x03\x12\x0e\n\x06\x66rames\x18\x03 \x01(\x03\x12)\n\ntext_lines\x18\x04 \x03(\x0b\x32\x15.plotreel.v1.TextLine\x12\x0c\n\x04\x66\x61\x64\x65\x18\x05 \x01(\x03\x12$\n\x06\x62\x65\x66ore\x18\x06 \x01(\x0b\x32\x14.plotreel.v1.Segment\x12\x13\n\x0bheld_frames\x18\x07 \x01(\x03\x12\x13\n\x0bshot_frames\x18\x08 \x01(\x03\x12\x12\n\nfrom_black\x18\t \x01(\x03\x12\x10\n\x08to_black\x18\n \x01(\x03\"\xa7\x01\n\x08TextLine\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x03 \x01(\x01\x12\x10\n\x08\x62\x61seline\x18\x04 \x01(\x01\x12\x0c\n\x04size\x18\x05 \x01(\x01\x12\x0b\n\x03\x64im\x18\x06 \x01(\x08\x12\x0e\n\x06\x62\x61nded\x18\x07 \x01(\x08\x12\x0c\n\x04left\x18\x08 \x01(\x01\x12\x13\n\x0bmarked_from\x18\t \x01(\x05\x12\x11\n\tmarked_to\x18\n \x01(\x05\x32\x87\x05\n\rRenderService\x12\x44\n\x07\x43onform\x12\x1b.plotreel.v1.ConformRequest\x1a\x1c.plotreel.v1.ConformResponse\x12P\n\x0b\x43heckOutput\x12\x1f.plotreel.v1.CheckOutputRequest\x1a .plotreel.v1.CheckOutputResponse\x12\x43\n\x06Render\x12\x1a.plotreel.v1.RenderRequest\x1a\x1b.plotreel.v1.RenderResponse0\x01\x12;\n\x04Swap\x12\x18.plotreel.v1.SwapRequest\x1a\x19.plotreel.v1.SwapResponse\x12\x44\n\x07Narrate\x12\x1b.plotreel.v1.NarrateRequest\x1a\x1c.plotreel.v1.NarrateResponse\x12J\n\tFindBeats\x12\x1d.plotreel.v1.FindBeatsRequest\x1a\x1e.plotreel.v1.FindBeatsResponse\x12\x41\n\x06\x45xport\x12\x1a.plotreel.v1.ExportRequest\x1a\x1b.plotreel.v1.ExportResponse\x12\x44\n\x07Preview\x12\x1b.plotreel.v1.PreviewRequest\x1a\x1c.plotreel.v1.PreviewResponse\x12\x41\n\x06\x45ncode\x12\x1a.plotreel.v1.EncodeRequest\x1a\x1b.plotreel.v1.EncodeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plotreel.v1.render_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_NARRATEREQUEST_PRONUNCIATIONSENTRY']._loaded_options = None
+  _globals['_NARRATEREQUEST_PRONUNCIATIONSENTRY']._serialized_options = b'8\001'
   _globals['_CONFORMREQUEST']._serialized_start=95
   _globals['_CONFORMREQUEST']._serialized_end=166
   _globals['_CONFORMRESPONSE']._serialized_start=168
@@ -51,30 +53,38 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SWAPREQUEST']._serialized_end=753
   _globals['_SWAPRESPONSE']._serialized_start=755
   _globals['_SWAPRESPONSE']._serialized_end=810
-  _globals['_NARRATEREQUEST']._serialized_start=812
-  _globals['_NARRATEREQUEST']._serialized_end=858
-  _globals['_NARRATERESPONSE']._serialized_start=860
-  _globals['_NARRATERESPONSE']._serialized_end=934
-  _globals['_SPOKENLINE']._serialized_start=936
-  _globals['_SPOKENLINE']._serialized_end=1005
-  _globals['_SPOKENWORD']._serialized_start=1007
-  _globals['_SPOKENWORD']._serialized_end=1077
-  _globals['_EXPORTREQUEST']._serialized_start=1079
-  _globals['_EXPORTREQUEST']._serialized_end=1155
-  _globals['_EXPORTRESPONSE']._serialized_start=1157
-  _globals['_EXPORTRESPONSE']._serialized_end=1186
-  _globals['_PREVIEWREQUEST']._serialized_start=1188
-  _globals['_PREVIEWREQUEST']._serialized_end=1253
-  _globals['_PREVIEWRESPONSE']._serialized_start=1255
-  _globals['_PREVIEWRESPONSE']._serialized_end=1306
-  _globals['_ENCODEREQUEST']._serialized_start=1308
-  _globals['_ENCODEREQUEST']._serialized_end=1409
-  _globals['_ENCODERESPONSE']._serialized_start=1411
-  _globals['_ENCODERESPONSE']._serialized_end=1427
-  _globals['_SEGMENT']._serialized_start=1430
-  _globals['_SEGMENT']._serialized_end=1678
-  _globals['_TEXTLINE']._serialized_start=1680
-  _globals['_TEXTLINE']._serialized_end=1793
-  _globals['_RENDERSERVICE']._serialized_start=1796
-  _globals['_RENDERSERVICE']._serialized_end=2367
+  _globals['_NARRATEREQUEST']._serialized_start=813
+  _globals['_NARRATEREQUEST']._serialized_end=987
+  _globals['_NARRATEREQUEST_PRONUNCIATIONSENTRY']._serialized_start=934
+  _globals['_NARRATEREQUEST_PRONUNCIATIONSENTRY']._serialized_end=987
+  _globals['_NARRATERESPONSE']._serialized_start=989
+  _globals['_NARRATERESPONSE']._serialized_end=1063
+  _globals['_SPOKENLINE']._serialized_start=1065
+  _globals['_SPOKENLINE']._serialized_end=1134
+  _globals['_SPOKENWORD']._serialized_start=1136
+  _globals['_SPOKENWORD']._serialized_end=1206
+  _globals['_FINDBEATSREQUEST']._serialized_start=1208
+  _globals['_FINDBEATSREQUEST']._serialized_end=1245
+  _globals['_FINDBEATSRESPONSE']._serialized_start=1247
+  _globals['_FINDBEATSRESPONSE']._serialized_end=1322
+  _globals['_MUSICBEAT']._serialized_start=1324
+  _globals['_MUSICBEAT']._serialized_end=1388
+  _globals['_EXPORTREQUEST']._serialized_start=1390
+  _globals['_EXPORTREQUEST']._serialized_end=1466
+  _globals['_EXPORTRESPONSE']._serialized_start=1468
+  _globals['_EXPORTRESPONSE']._serialized_end=1497
+  _globals['_PREVIEWREQUEST']._serialized_start=1499
+  _globals['_PREVIEWREQUEST']._serialized_end=1564
+  _globals['_PREVIEWRESPONSE']._serialized_start=1566
+  _globals['_PREVIEWRESPONSE']._serialized_end=1617
+  _globals['_ENCODEREQUEST']._serialized_start=1619
+  _globals['_ENCODEREQUEST']._serialized_end=1720
+  _globals['_ENCODERESPONSE']._serialized_start=1722
+  _globals['_ENCODERESPONSE']._serialized_end=1738
+  _globals['_SEGMENT']._serialized_start=1741
+  _globals['_SEGMENT']._serialized_end=1989
+  _globals['_TEXTLINE']._serialized_start=1992
+  _globals['_TEXTLINE']._serialized_end=2159
+  _globals['_RENDERSERVICE']._serialized_start=2162
+  _globals['_RENDERSERVICE']._serialized_end=2809
 # @@protoc_insertion_point(module_scope)

@@ -287,23 +287,49 @@ class NarrateRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class PronunciationsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     TEXTS_FIELD_NUMBER: _builtins.int
     VOICE_FIELD_NUMBER: _builtins.int
+    PRONUNCIATIONS_FIELD_NUMBER: _builtins.int
     voice: _builtins.str
     """As in RenderSettings."""
     @_builtins.property
     def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 5,000."""
 
+    @_builtins.property
+    def pronunciations(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """As in Timeline."""
+
     def __init__(
         self,
         *,
         texts: _abc.Iterable[_builtins.str] | None = ...,
         voice: _builtins.str = ...,
+        pronunciations: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["texts", b"texts", "voice", b"voice"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pronunciations", b"pronunciations", "texts", b"texts", "voice", b"voice"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -396,6 +422,86 @@ class SpokenWord(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SpokenWord: _TypeAlias = SpokenWord  # noqa: Y015
+
+@_typing.final
+class FindBeatsRequest(_message.Message):
+    """A piece of music."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MUSIC_URI_FIELD_NUMBER: _builtins.int
+    music_uri: _builtins.str
+    """An absolute path on the server, or a file: or s3:// URI."""
+    def __init__(
+        self,
+        *,
+        music_uri: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["music_uri", b"music_uri"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindBeatsRequest: _TypeAlias = FindBeatsRequest  # noqa: Y015
+
+@_typing.final
+class FindBeatsResponse(_message.Message):
+    """The beats in its first half hour."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEATS_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    seconds: _builtins.float
+    """How long the music lasts."""
+    @_builtins.property
+    def beats(self) -> _containers.RepeatedCompositeFieldContainer[Global___MusicBeat]:
+        """In order. Empty for silence."""
+
+    def __init__(
+        self,
+        *,
+        beats: _abc.Iterable[Global___MusicBeat] | None = ...,
+        seconds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["beats", b"beats", "seconds", b"seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindBeatsResponse: _TypeAlias = FindBeatsResponse  # noqa: Y015
+
+@_typing.final
+class MusicBeat(_message.Message):
+    """One beat."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SECONDS_FIELD_NUMBER: _builtins.int
+    STARTS_BAR_FIELD_NUMBER: _builtins.int
+    CHANGE_FIELD_NUMBER: _builtins.int
+    seconds: _builtins.float
+    """From the start of the music."""
+    starts_bar: _builtins.bool
+    """It is the first of a bar."""
+    change: _builtins.float
+    """How much the music changes here. It is most between phrases."""
+    def __init__(
+        self,
+        *,
+        seconds: _builtins.float = ...,
+        starts_bar: _builtins.bool = ...,
+        change: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "seconds", b"seconds", "starts_bar", b"starts_bar"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MusicBeat: _TypeAlias = MusicBeat  # noqa: Y015
 
 @_typing.final
 class ExportRequest(_message.Message):
@@ -614,7 +720,7 @@ Global___Segment: _TypeAlias = Segment  # noqa: Y015
 
 @_typing.final
 class TextLine(_message.Message):
-    """One centred line of text."""
+    """One line of text."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -625,6 +731,9 @@ class TextLine(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     DIM_FIELD_NUMBER: _builtins.int
     BANDED_FIELD_NUMBER: _builtins.int
+    LEFT_FIELD_NUMBER: _builtins.int
+    MARKED_FROM_FIELD_NUMBER: _builtins.int
+    MARKED_TO_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The text."""
     start: _builtins.float
@@ -639,6 +748,12 @@ class TextLine(_message.Message):
     """Grey in place of white."""
     banded: _builtins.bool
     """On a dark band."""
+    left: _builtins.float
+    """Where it starts, in pixels from the left. With 0 it is centred."""
+    marked_from: _builtins.int
+    """The first of its characters that are marked as being spoken."""
+    marked_to: _builtins.int
+    """The one after the last."""
     def __init__(
         self,
         *,
@@ -649,10 +764,13 @@ class TextLine(_message.Message):
         size: _builtins.float = ...,
         dim: _builtins.bool = ...,
         banded: _builtins.bool = ...,
+        left: _builtins.float = ...,
+        marked_from: _builtins.int = ...,
+        marked_to: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["banded", b"banded", "baseline", b"baseline", "dim", b"dim", "end", b"end", "size", b"size", "start", b"start", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["banded", b"banded", "baseline", b"baseline", "dim", b"dim", "end", b"end", "left", b"left", "marked_from", b"marked_from", "marked_to", b"marked_to", "size", b"size", "start", b"start", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

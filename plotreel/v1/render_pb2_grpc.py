@@ -60,6 +60,11 @@ class RenderServiceStub:
                 request_serializer=plotreel_dot_v1_dot_render__pb2.NarrateRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_render__pb2.NarrateResponse.FromString,
                 _registered_method=True)
+        self.FindBeats = channel.unary_unary(
+                '/plotreel.v1.RenderService/FindBeats',
+                request_serializer=plotreel_dot_v1_dot_render__pb2.FindBeatsRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_render__pb2.FindBeatsResponse.FromString,
+                _registered_method=True)
         self.Export = channel.unary_unary(
                 '/plotreel.v1.RenderService/Export',
                 request_serializer=plotreel_dot_v1_dot_render__pb2.ExportRequest.SerializeToString,
@@ -116,6 +121,13 @@ class RenderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindBeats(self, request, context):
+        """Finds the beats in a piece of music.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Export(self, request, context):
         """Writes a timeline for an editor, or a storyboard.
         """
@@ -164,6 +176,11 @@ def add_RenderServiceServicer_to_server(servicer, server):
                     servicer.Narrate,
                     request_deserializer=plotreel_dot_v1_dot_render__pb2.NarrateRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_render__pb2.NarrateResponse.SerializeToString,
+            ),
+            'FindBeats': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindBeats,
+                    request_deserializer=plotreel_dot_v1_dot_render__pb2.FindBeatsRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_render__pb2.FindBeatsResponse.SerializeToString,
             ),
             'Export': grpc.unary_unary_rpc_method_handler(
                     servicer.Export,
@@ -317,6 +334,33 @@ class RenderService:
             '/plotreel.v1.RenderService/Narrate',
             plotreel_dot_v1_dot_render__pb2.NarrateRequest.SerializeToString,
             plotreel_dot_v1_dot_render__pb2.NarrateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindBeats(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RenderService/FindBeats',
+            plotreel_dot_v1_dot_render__pb2.FindBeatsRequest.SerializeToString,
+            plotreel_dot_v1_dot_render__pb2.FindBeatsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,8 @@ class RenderServiceStub:
     """Gives a scene another shot: EditService.ApplyEdits with one swap, which it calls."""
     Narrate: _grpc.UnaryUnaryMultiCallable[_render_pb2.NarrateRequest, _render_pb2.NarrateResponse]
     """Records lines, and says when each word is spoken. Rendering then finds them recorded."""
+    FindBeats: _grpc.UnaryUnaryMultiCallable[_render_pb2.FindBeatsRequest, _render_pb2.FindBeatsResponse]
+    """Finds the beats in a piece of music."""
     Export: _grpc.UnaryUnaryMultiCallable[_render_pb2.ExportRequest, _render_pb2.ExportResponse]
     """Writes a timeline for an editor, or a storyboard."""
     Preview: _grpc.UnaryUnaryMultiCallable[_render_pb2.PreviewRequest, _render_pb2.PreviewResponse]
@@ -65,6 +67,8 @@ class RenderServiceAsyncStub(RenderServiceStub):
     """Gives a scene another shot: EditService.ApplyEdits with one swap, which it calls."""
     Narrate: _aio.UnaryUnaryMultiCallable[_render_pb2.NarrateRequest, _render_pb2.NarrateResponse]  # type: ignore[assignment]
     """Records lines, and says when each word is spoken. Rendering then finds them recorded."""
+    FindBeats: _aio.UnaryUnaryMultiCallable[_render_pb2.FindBeatsRequest, _render_pb2.FindBeatsResponse]  # type: ignore[assignment]
+    """Finds the beats in a piece of music."""
     Export: _aio.UnaryUnaryMultiCallable[_render_pb2.ExportRequest, _render_pb2.ExportResponse]  # type: ignore[assignment]
     """Writes a timeline for an editor, or a storyboard."""
     Preview: _aio.UnaryUnaryMultiCallable[_render_pb2.PreviewRequest, _render_pb2.PreviewResponse]  # type: ignore[assignment]
@@ -114,6 +118,14 @@ class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_render_pb2.NarrateResponse, _abc.Awaitable[_render_pb2.NarrateResponse]]:
         """Records lines, and says when each word is spoken. Rendering then finds them recorded."""
+
+    @_abc_1.abstractmethod
+    def FindBeats(
+        self,
+        request: _render_pb2.FindBeatsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_render_pb2.FindBeatsResponse, _abc.Awaitable[_render_pb2.FindBeatsResponse]]:
+        """Finds the beats in a piece of music."""
 
     @_abc_1.abstractmethod
     def Export(

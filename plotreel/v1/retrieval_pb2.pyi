@@ -284,6 +284,7 @@ class SearchRequest(_message.Message):
     RERANK_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
     FAVOURED_SHOTS_FIELD_NUMBER: _builtins.int
+    PICTURED_ONLY_FIELD_NUMBER: _builtins.int
     library: _builtins.str
     """Default "default"."""
     limit: _builtins.int
@@ -306,6 +307,8 @@ class SearchRequest(_message.Message):
     """How many spoken clips the reranker reads for each query. Default 16."""
     language: _builtins.str
     """The language of the queries, as a code such as "de". Default: detected in each."""
+    pictured_only: _builtins.bool
+    """Leaves out sound files."""
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]:
         """At most 1,000 queries."""
@@ -335,10 +338,11 @@ class SearchRequest(_message.Message):
         rerank: _builtins.int = ...,
         language: _builtins.str = ...,
         favoured_shots: _abc.Iterable[_builtins.int] | None = ...,
+        pictured_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["favoured_shots", b"favoured_shots", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "limit", b"limit", "max_seconds", b"max_seconds", "min_seconds", b"min_seconds", "names", b"names", "online_only", b"online_only", "preset", b"preset", "queries", b"queries", "rerank", b"rerank", "top_k", b"top_k", "without", b"without"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["favoured_shots", b"favoured_shots", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "limit", b"limit", "max_seconds", b"max_seconds", "min_seconds", b"min_seconds", "names", b"names", "online_only", b"online_only", "pictured_only", b"pictured_only", "preset", b"preset", "queries", b"queries", "rerank", b"rerank", "top_k", b"top_k", "without", b"without"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -609,6 +613,292 @@ class ResearchResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ResearchResponse: _TypeAlias = ResearchResponse  # noqa: Y015
+
+@_typing.final
+class FindQuotesRequest(_message.Message):
+    """Quotes to find in a library's speech."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    FOLDER_URI_FIELD_NUMBER: _builtins.int
+    ONLINE_ONLY_FIELD_NUMBER: _builtins.int
+    QUOTES_FIELD_NUMBER: _builtins.int
+    EXCLUDED_URIS_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    library: _builtins.str
+    """Default "default"."""
+    folder_uri: _builtins.str
+    """Considers only the sources under this folder."""
+    online_only: _builtins.bool
+    """Leaves out sources that cannot be rendered."""
+    language: _builtins.str
+    """The language of the quotes. Default "en"."""
+    @_builtins.property
+    def quotes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 1,000, of 2,000 characters each. They may be slightly misremembered."""
+
+    @_builtins.property
+    def excluded_uris(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Files that give no bites, wherever the library has them."""
+
+    def __init__(
+        self,
+        *,
+        library: _builtins.str = ...,
+        folder_uri: _builtins.str = ...,
+        online_only: _builtins.bool = ...,
+        quotes: _abc.Iterable[_builtins.str] | None = ...,
+        excluded_uris: _abc.Iterable[_builtins.str] | None = ...,
+        language: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["excluded_uris", b"excluded_uris", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "online_only", b"online_only", "quotes", b"quotes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindQuotesRequest: _TypeAlias = FindQuotesRequest  # noqa: Y015
+
+@_typing.final
+class FindQuotesResponse(_message.Message):
+    """One bite a quote."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BITES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def bites(self) -> _containers.RepeatedCompositeFieldContainer[Global___Bite]:
+        """In order."""
+
+    def __init__(
+        self,
+        *,
+        bites: _abc.Iterable[Global___Bite] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bites", b"bites"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindQuotesResponse: _TypeAlias = FindQuotesResponse  # noqa: Y015
+
+@_typing.final
+class Bite(_message.Message):
+    """Where a quote is said."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOUND_FIELD_NUMBER: _builtins.int
+    SPEAKER_FIELD_NUMBER: _builtins.int
+    speaker: _builtins.str
+    """Who speaks in that source, if the library was told."""
+    @_builtins.property
+    def sound(self) -> _timeline_pb2.Clip:
+        """Unset if it is not in the library. Its `text` is what is heard. It has a shot if its speaker may be in view."""
+
+    def __init__(
+        self,
+        *,
+        sound: _timeline_pb2.Clip | None = ...,
+        speaker: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["sound", b"sound"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["sound", b"sound", "speaker", b"speaker"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Bite: _TypeAlias = Bite  # noqa: Y015
+
+@_typing.final
+class TimeWordsRequest(_message.Message):
+    """Clips with speech."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLIPS_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    language: _builtins.str
+    """Their language. Default "en"."""
+    @_builtins.property
+    def clips(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Clip]:
+        """At most 5,000."""
+
+    def __init__(
+        self,
+        *,
+        clips: _abc.Iterable[_timeline_pb2.Clip] | None = ...,
+        language: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clips", b"clips", "language", b"language"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TimeWordsRequest: _TypeAlias = TimeWordsRequest  # noqa: Y015
+
+@_typing.final
+class TimeWordsResponse(_message.Message):
+    """The same clips."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLIPS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def clips(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Clip]:
+        """In order, with their `words`."""
+
+    def __init__(
+        self,
+        *,
+        clips: _abc.Iterable[_timeline_pb2.Clip] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clips", b"clips"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TimeWordsResponse: _TypeAlias = TimeWordsResponse  # noqa: Y015
+
+@_typing.final
+class TranscribeRequest(_message.Message):
+    """A recording of speech."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    URI_FIELD_NUMBER: _builtins.int
+    SCRIPT_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    uri: _builtins.str
+    """An absolute path on the server, or a file: or s3:// URI. It may last up to three hours."""
+    language: _builtins.str
+    """As a code such as "de". Default: detected."""
+    @_builtins.property
+    def script(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was to be said, a line at a time. Where it was said, its spelling is used."""
+
+    def __init__(
+        self,
+        *,
+        uri: _builtins.str = ...,
+        script: _abc.Iterable[_builtins.str] | None = ...,
+        language: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "script", b"script", "uri", b"uri"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TranscribeRequest: _TypeAlias = TranscribeRequest  # noqa: Y015
+
+@_typing.final
+class TranscribeResponse(_message.Message):
+    """Progress, and at the end what was said."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    RECORDING_FIELD_NUMBER: _builtins.int
+    LINES_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    language: _builtins.str
+    """The language that it was taken to be in."""
+    @_builtins.property
+    def progress(self) -> _common_pb2.Progress:
+        """Set on every message but the last."""
+
+    @_builtins.property
+    def recording(self) -> _timeline_pb2.Clip:
+        """The whole recording, with its `words`."""
+
+    @_builtins.property
+    def lines(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For each word, the place of its line in the script, from 0. It is -1 for a word that is not the script's."""
+
+    def __init__(
+        self,
+        *,
+        progress: _common_pb2.Progress | None = ...,
+        recording: _timeline_pb2.Clip | None = ...,
+        lines: _abc.Iterable[_builtins.int] | None = ...,
+        language: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "recording", b"recording"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "lines", b"lines", "progress", b"progress", "recording", b"recording"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TranscribeResponse: _TypeAlias = TranscribeResponse  # noqa: Y015
+
+@_typing.final
+class FindHighlightsRequest(_message.Message):
+    """Asks for the shots of a montage."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    FOLDER_URI_FIELD_NUMBER: _builtins.int
+    MONTAGE_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    library: _builtins.str
+    """Default "default"."""
+    folder_uri: _builtins.str
+    """Considers only the sources under this folder."""
+    count: _builtins.int
+    """The most rankings to give, up to 1,000. They are in order of time, and no two of their shots look alike."""
+    seconds: _builtins.float
+    """How long a shot must last."""
+    @_builtins.property
+    def montage(self) -> _timeline_pb2.Montage:
+        """The dates to keep to."""
+
+    def __init__(
+        self,
+        *,
+        library: _builtins.str = ...,
+        folder_uri: _builtins.str = ...,
+        montage: _timeline_pb2.Montage | None = ...,
+        count: _builtins.int = ...,
+        seconds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["montage", b"montage"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "folder_uri", b"folder_uri", "library", b"library", "montage", b"montage", "seconds", b"seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindHighlightsRequest: _TypeAlias = FindHighlightsRequest  # noqa: Y015
+
+@_typing.final
+class FindHighlightsResponse(_message.Message):
+    """The shots of a montage."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RANKINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def rankings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Ranking]:
+        """For each, the best and then others from about that time."""
+
+    def __init__(
+        self,
+        *,
+        rankings: _abc.Iterable[Global___Ranking] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rankings", b"rankings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindHighlightsResponse: _TypeAlias = FindHighlightsResponse  # noqa: Y015
 
 @_typing.final
 class CompareRequest(_message.Message):
@@ -1246,7 +1536,7 @@ class Source(_message.Message):
     path: _builtins.str
     """Where it was last seen."""
     kind: _builtins.str
-    """"video", "photo" or "offline"."""
+    """"video", "photo", "sound" or "offline"."""
     title: _builtins.str
     """Its title, if it has one."""
     description: _builtins.str

@@ -55,6 +55,26 @@ class RetrievalServiceStub:
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.ResearchRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.ResearchResponse.FromString,
                 _registered_method=True)
+        self.FindQuotes = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/FindQuotes',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindQuotesRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindQuotesResponse.FromString,
+                _registered_method=True)
+        self.TimeWords = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/TimeWords',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.TimeWordsRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.TimeWordsResponse.FromString,
+                _registered_method=True)
+        self.Transcribe = channel.unary_stream(
+                '/plotreel.v1.RetrievalService/Transcribe',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.TranscribeRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.TranscribeResponse.FromString,
+                _registered_method=True)
+        self.FindHighlights = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/FindHighlights',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsResponse.FromString,
+                _registered_method=True)
         self.Compare = channel.unary_unary(
                 '/plotreel.v1.RetrievalService/Compare',
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.CompareRequest.SerializeToString,
@@ -129,6 +149,34 @@ class RetrievalServiceServicer:
 
     def Research(self, request, context):
         """Gathers what a library's speech and descriptions say on a subject.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindQuotes(self, request, context):
+        """Finds where each quote is said, to the word.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TimeWords(self, request, context):
+        """Says when each word is spoken in some clips.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Transcribe(self, request, context):
+        """Transcribes a recording that need not be in a library, with the time of each word.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindHighlights(self, request, context):
+        """Finds the best shots of each stretch of time, for a montage.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -219,6 +267,26 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.Research,
                     request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.ResearchRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_retrieval__pb2.ResearchResponse.SerializeToString,
+            ),
+            'FindQuotes': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindQuotes,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindQuotesRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindQuotesResponse.SerializeToString,
+            ),
+            'TimeWords': grpc.unary_unary_rpc_method_handler(
+                    servicer.TimeWords,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.TimeWordsRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.TimeWordsResponse.SerializeToString,
+            ),
+            'Transcribe': grpc.unary_stream_rpc_method_handler(
+                    servicer.Transcribe,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.TranscribeRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.TranscribeResponse.SerializeToString,
+            ),
+            'FindHighlights': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindHighlights,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsResponse.SerializeToString,
             ),
             'Compare': grpc.unary_unary_rpc_method_handler(
                     servicer.Compare,
@@ -375,6 +443,114 @@ class RetrievalService:
             '/plotreel.v1.RetrievalService/Research',
             plotreel_dot_v1_dot_retrieval__pb2.ResearchRequest.SerializeToString,
             plotreel_dot_v1_dot_retrieval__pb2.ResearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindQuotes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/FindQuotes',
+            plotreel_dot_v1_dot_retrieval__pb2.FindQuotesRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.FindQuotesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TimeWords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/TimeWords',
+            plotreel_dot_v1_dot_retrieval__pb2.TimeWordsRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.TimeWordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Transcribe(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/Transcribe',
+            plotreel_dot_v1_dot_retrieval__pb2.TranscribeRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.TranscribeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindHighlights(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/FindHighlights',
+            plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsResponse.FromString,
             options,
             channel_credentials,
             insecure,

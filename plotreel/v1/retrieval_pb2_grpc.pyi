@@ -41,6 +41,14 @@ class RetrievalServiceStub:
     """Says in a few phrases what a library holds that could suit a genre."""
     Research: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ResearchRequest, _retrieval_pb2.ResearchResponse]
     """Gathers what a library's speech and descriptions say on a subject."""
+    FindQuotes: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.FindQuotesRequest, _retrieval_pb2.FindQuotesResponse]
+    """Finds where each quote is said, to the word."""
+    TimeWords: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.TimeWordsRequest, _retrieval_pb2.TimeWordsResponse]
+    """Says when each word is spoken in some clips."""
+    Transcribe: _grpc.UnaryStreamMultiCallable[_retrieval_pb2.TranscribeRequest, _retrieval_pb2.TranscribeResponse]
+    """Transcribes a recording that need not be in a library, with the time of each word."""
+    FindHighlights: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.FindHighlightsRequest, _retrieval_pb2.FindHighlightsResponse]
+    """Finds the best shots of each stretch of time, for a montage."""
     Compare: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.CompareRequest, _retrieval_pb2.CompareResponse]
     """Compares texts in pairs."""
     CheckClaims: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.CheckClaimsRequest, _retrieval_pb2.CheckClaimsResponse]
@@ -73,6 +81,14 @@ class RetrievalServiceAsyncStub(RetrievalServiceStub):
     """Says in a few phrases what a library holds that could suit a genre."""
     Research: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ResearchRequest, _retrieval_pb2.ResearchResponse]  # type: ignore[assignment]
     """Gathers what a library's speech and descriptions say on a subject."""
+    FindQuotes: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.FindQuotesRequest, _retrieval_pb2.FindQuotesResponse]  # type: ignore[assignment]
+    """Finds where each quote is said, to the word."""
+    TimeWords: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.TimeWordsRequest, _retrieval_pb2.TimeWordsResponse]  # type: ignore[assignment]
+    """Says when each word is spoken in some clips."""
+    Transcribe: _aio.UnaryStreamMultiCallable[_retrieval_pb2.TranscribeRequest, _retrieval_pb2.TranscribeResponse]  # type: ignore[assignment]
+    """Transcribes a recording that need not be in a library, with the time of each word."""
+    FindHighlights: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.FindHighlightsRequest, _retrieval_pb2.FindHighlightsResponse]  # type: ignore[assignment]
+    """Finds the best shots of each stretch of time, for a montage."""
     Compare: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CompareRequest, _retrieval_pb2.CompareResponse]  # type: ignore[assignment]
     """Compares texts in pairs."""
     CheckClaims: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CheckClaimsRequest, _retrieval_pb2.CheckClaimsResponse]  # type: ignore[assignment]
@@ -126,6 +142,38 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retrieval_pb2.ResearchResponse, _abc.Awaitable[_retrieval_pb2.ResearchResponse]]:
         """Gathers what a library's speech and descriptions say on a subject."""
+
+    @_abc_1.abstractmethod
+    def FindQuotes(
+        self,
+        request: _retrieval_pb2.FindQuotesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.FindQuotesResponse, _abc.Awaitable[_retrieval_pb2.FindQuotesResponse]]:
+        """Finds where each quote is said, to the word."""
+
+    @_abc_1.abstractmethod
+    def TimeWords(
+        self,
+        request: _retrieval_pb2.TimeWordsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.TimeWordsResponse, _abc.Awaitable[_retrieval_pb2.TimeWordsResponse]]:
+        """Says when each word is spoken in some clips."""
+
+    @_abc_1.abstractmethod
+    def Transcribe(
+        self,
+        request: _retrieval_pb2.TranscribeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_retrieval_pb2.TranscribeResponse], _abc.AsyncIterator[_retrieval_pb2.TranscribeResponse]]:
+        """Transcribes a recording that need not be in a library, with the time of each word."""
+
+    @_abc_1.abstractmethod
+    def FindHighlights(
+        self,
+        request: _retrieval_pb2.FindHighlightsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.FindHighlightsResponse, _abc.Awaitable[_retrieval_pb2.FindHighlightsResponse]]:
+        """Finds the best shots of each stretch of time, for a montage."""
 
     @_abc_1.abstractmethod
     def Compare(

@@ -26,6 +26,26 @@ class Timeline(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class PronunciationsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     FORMAT_VERSION_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
     GENRE_FIELD_NUMBER: _builtins.int
@@ -34,6 +54,7 @@ class Timeline(_message.Message):
     SCENES_FIELD_NUMBER: _builtins.int
     LIBRARY_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
+    PRONUNCIATIONS_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of this format: 1."""
     title: _builtins.str
@@ -56,6 +77,10 @@ class Timeline(_message.Message):
     def origin(self) -> Global___Origin:
         """What plotreel was asked for and what it chose. Any difference from this is an edit, and lasts."""
 
+    @_builtins.property
+    def pronunciations(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """How the narrator says some words, such as "Cook" for "Koch"."""
+
     def __init__(
         self,
         *,
@@ -67,10 +92,11 @@ class Timeline(_message.Message):
         scenes: _abc.Iterable[Global___Scene] | None = ...,
         library: _builtins.str = ...,
         origin: Global___Origin | None = ...,
+        pronunciations: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["origin", b"origin", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiction", b"fiction", "format_version", b"format_version", "genre", b"genre", "library", b"library", "origin", b"origin", "scenes", b"scenes", "settings", b"settings", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fiction", b"fiction", "format_version", b"format_version", "genre", b"genre", "library", b"library", "origin", b"origin", "pronunciations", b"pronunciations", "scenes", b"scenes", "settings", b"settings", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -91,6 +117,7 @@ class Origin(_message.Message):
     ASKED_FIELD_NUMBER: _builtins.int
     SHOTS_FIELD_NUMBER: _builtins.int
     ABOUT_FIELD_NUMBER: _builtins.int
+    MONTAGE_FIELD_NUMBER: _builtins.int
     footage_uri: _builtins.str
     """The folder that it was cut from, if it was not the whole library."""
     method: _builtins.str
@@ -121,6 +148,10 @@ class Origin(_message.Message):
     def about(self) -> _plotgen_pb2.About:
         """What its narration was written about, if it is a factual film."""
 
+    @_builtins.property
+    def montage(self) -> Global___Montage:
+        """What it was cut from, if it is a montage."""
+
     def __init__(
         self,
         *,
@@ -133,14 +164,41 @@ class Origin(_message.Message):
         asked: Global___RenderSettings | None = ...,
         shots: _abc.Iterable[_builtins.int] | None = ...,
         about: _plotgen_pb2.About | None = ...,
+        montage: Global___Montage | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "asked", b"asked", "brief", b"brief", "settings", b"settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "asked", b"asked", "brief", b"brief", "montage", b"montage", "settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "asked", b"asked", "brief", b"brief", "footage_uri", b"footage_uri", "method", b"method", "scenes", b"scenes", "settings", b"settings", "shots", b"shots", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "asked", b"asked", "brief", b"brief", "footage_uri", b"footage_uri", "method", b"method", "montage", b"montage", "scenes", b"scenes", "settings", b"settings", "shots", b"shots", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Origin: _TypeAlias = Origin  # noqa: Y015
+
+@_typing.final
+class Montage(_message.Message):
+    """A film with no words: the best of the footage, in the order that it happened."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FROM_DATE_FIELD_NUMBER: _builtins.int
+    TO_DATE_FIELD_NUMBER: _builtins.int
+    from_date: _builtins.str
+    """Takes only what was shot on or after this date, such as "2026-04-01"."""
+    to_date: _builtins.str
+    """The same for on or before."""
+    def __init__(
+        self,
+        *,
+        from_date: _builtins.str = ...,
+        to_date: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_date", b"from_date", "to_date", b"to_date"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Montage: _TypeAlias = Montage  # noqa: Y015
 
 @_typing.final
 class ChosenScene(_message.Message):
@@ -168,7 +226,7 @@ class ChosenScene(_message.Message):
 
     @_builtins.property
     def staging(self) -> Global___Scene:
-        """What the script asked for besides words: its direction, super, section, pause, card and fades."""
+        """What the script asked for besides words: its direction, super, section, pause, card, fades and sound."""
 
     def __init__(
         self,
@@ -267,7 +325,7 @@ class RenderSettings(_message.Message):
     music_level: _builtins.float
     """The same for the music."""
     captions: _builtins.str
-    """"burn", "track" or "off". Default "burn"."""
+    """"burn", "track", "off", or "words", which burns in a few at a time and marks the spoken one. Default "burn"."""
     caption_text: _builtins.str
     """What captions show: each scene's "sentence", or the "speech" in its clips. Default: what is heard."""
     font: _builtins.str
@@ -341,6 +399,11 @@ class Scene(_message.Message):
     WEAK_REASON_FIELD_NUMBER: _builtins.int
     WANTED_FIELD_NUMBER: _builtins.int
     SOURCES_FIELD_NUMBER: _builtins.int
+    SOUND_FIELD_NUMBER: _builtins.int
+    SOUND_OFFSET_SECONDS_FIELD_NUMBER: _builtins.int
+    QUOTE_FIELD_NUMBER: _builtins.int
+    SPEAKER_FIELD_NUMBER: _builtins.int
+    BEAT_SECONDS_FIELD_NUMBER: _builtins.int
     script_text: _builtins.str
     """The sentence as first written."""
     text: _builtins.str
@@ -375,6 +438,14 @@ class Scene(_message.Message):
     """It goes down to black."""
     weak_reason: _builtins.str
     """Why it is weak, in a few words."""
+    sound_offset_seconds: _builtins.float
+    """When `sound` starts, from the start of the scene. Below 0 it leads the cut. Making the timeline exact sets it."""
+    quote: _builtins.bool
+    """Its line is a sound bite, and is never narrated. With no `sound`, the bite was not found."""
+    speaker: _builtins.str
+    """Who speaks, for a lower third."""
+    beat_seconds: _builtins.float
+    """In a montage, the time from its beat to the next scene's."""
     @_builtins.property
     def clip(self) -> Global___Clip:
         """The footage. A scene without one is a text card."""
@@ -398,6 +469,10 @@ class Scene(_message.Message):
     @_builtins.property
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Evidence]:
         """In a factual film, what supports `script_text`."""
+
+    @_builtins.property
+    def sound(self) -> Global___Clip:
+        """What is heard in place of a narrator: a sound bite, or a piece of the user's voice-over."""
 
     def __init__(
         self,
@@ -425,10 +500,15 @@ class Scene(_message.Message):
         weak_reason: _builtins.str = ...,
         wanted: _abc.Iterable[_builtins.str] | None = ...,
         sources: _abc.Iterable[_common_pb2.Evidence] | None = ...,
+        sound: Global___Clip | None = ...,
+        sound_offset_seconds: _builtins.float = ...,
+        quote: _builtins.bool = ...,
+        speaker: _builtins.str = ...,
+        beat_seconds: _builtins.float = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip", "sound", b"sound"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "card", b"card", "card_seconds", b"card_seconds", "clip", b"clip", "direction", b"direction", "extra_clips", b"extra_clips", "fade_in", b"fade_in", "fade_out", b"fade_out", "film_seconds", b"film_seconds", "hold", b"hold", "id", b"id", "iterations", b"iterations", "locked", b"locked", "pause_seconds", b"pause_seconds", "script_text", b"script_text", "section", b"section", "sources", b"sources", "stop_reason", b"stop_reason", "super_text", b"super_text", "text", b"text", "wanted", b"wanted", "weak", b"weak", "weak_reason", b"weak_reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "beat_seconds", b"beat_seconds", "card", b"card", "card_seconds", b"card_seconds", "clip", b"clip", "direction", b"direction", "extra_clips", b"extra_clips", "fade_in", b"fade_in", "fade_out", b"fade_out", "film_seconds", b"film_seconds", "hold", b"hold", "id", b"id", "iterations", b"iterations", "locked", b"locked", "pause_seconds", b"pause_seconds", "quote", b"quote", "script_text", b"script_text", "section", b"section", "sound", b"sound", "sound_offset_seconds", b"sound_offset_seconds", "sources", b"sources", "speaker", b"speaker", "stop_reason", b"stop_reason", "super_text", b"super_text", "text", b"text", "wanted", b"wanted", "weak", b"weak", "weak_reason", b"weak_reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -457,6 +537,8 @@ class Clip(_message.Message):
     REJECTED_FIELD_NUMBER: _builtins.int
     TRIMMED_FIELD_NUMBER: _builtins.int
     DATE_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    CREDIT_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """An absolute path. For offline media it is the caption file."""
     start_seconds: _builtins.float
@@ -489,9 +571,15 @@ class Clip(_message.Message):
     """The user set its ends. If its line needs more time, another shot follows it."""
     date: _builtins.str
     """When its source was shot, in ISO 8601, if that is known."""
+    credit: _builtins.str
+    """Who is to be credited for its source."""
     @_builtins.property
     def source(self) -> Global___SourceFile:
         """The file that it was cut from. A clip without this, or whose `path` was edited since, is taken on trust."""
+
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___TimedWord]:
+        """What is said in and around it, for captions. Only a clip that is heard has these."""
 
     def __init__(
         self,
@@ -513,14 +601,46 @@ class Clip(_message.Message):
         rejected: _builtins.bool = ...,
         trimmed: _builtins.bool = ...,
         date: _builtins.str = ...,
+        words: _abc.Iterable[Global___TimedWord] | None = ...,
+        credit: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "date", b"date", "end_seconds", b"end_seconds", "generated", b"generated", "matched_by", b"matched_by", "path", b"path", "rejected", b"rejected", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "source", b"source", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title", "trimmed", b"trimmed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "credit", b"credit", "date", b"date", "end_seconds", b"end_seconds", "generated", b"generated", "matched_by", b"matched_by", "path", b"path", "rejected", b"rejected", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "source", b"source", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title", "trimmed", b"trimmed", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Clip: _TypeAlias = Clip  # noqa: Y015
+
+@_typing.final
+class TimedWord(_message.Message):
+    """A word in a recording."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    START_SECONDS_FIELD_NUMBER: _builtins.int
+    END_SECONDS_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """As it is written, with its punctuation."""
+    start_seconds: _builtins.float
+    """From the start of the source."""
+    end_seconds: _builtins.float
+    """Where it ends."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        start_seconds: _builtins.float = ...,
+        end_seconds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_seconds", b"end_seconds", "start_seconds", b"start_seconds", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TimedWord: _TypeAlias = TimedWord  # noqa: Y015
 
 @_typing.final
 class SourceFile(_message.Message):

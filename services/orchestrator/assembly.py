@@ -13,6 +13,7 @@ from plotreel.timeline.files import FORMAT_VERSION
 from plotreel.timeline.relink import has_changed, require_unchanged_sources
 from plotreel.timeline.settings import completed
 from plotreel.timeline.sources import is_offline, located
+from plotreel.timeline.timing import spoken_text
 from plotreel.v1.orchestrator_pb2 import DRAWN_ALL, MakeRequest
 from plotreel.v1.plotgen_pb2 import Plot
 from plotreel.v1.retrieval_pb2 import Ranking
@@ -24,6 +25,7 @@ from .cut.fitting import Target
 from .cut.footage import Footage, subject_of
 from .cut.screening import Screening
 from .cut.takes import without
+from .cut.voices import is_missing_bite
 from .edits.carry import Carried, Merged, afresh, edited_settings, keep_scenes, merge
 from .edits.earlier import folder_of, is_of_same_footage
 from .edits.origin import method_of, record_pictures
@@ -37,12 +39,21 @@ from .story.matching import match, runs_thesis_loop
 from .story.writing import brief_of
 
 # The settings that decide how long a scene lasts.
-TIMING = ("audio", "voice", "fps", "crossfade_seconds", "length_seconds")
+TIMING = ("audio", "voice", "fps", "crossfade_seconds", "length_seconds", "music")
 
 
 class Assembly:
-    def __init__(self, request: MakeRequest, peers: Stubs, earlier: Timeline, script: Script, plot: Plot) -> None:
-        """`plot` is what the script came from. It is empty for the user's own."""
+    def __init__(
+        self,
+        request: MakeRequest,
+        peers: Stubs,
+        earlier: Timeline,
+        script: Script,
+        plot: Plot,
+        highlights: Sequence[Ranking] = (),
+    ) -> None:
+        """`plot` is what the script came from, if it was written. A montage has `highlights` for each of its lines."""
+        self.highlights = dict(zip((line.script_text for line in script.lines), highlights, strict=False))
         self.request, self.peers, self.earlier, self.script = request, peers, earlier, script
         self.footage = Footage.for_request(peers, request, script.language)
         self.footage.scope.favoured_shots.extend(plot.shots)
@@ -50,6 +61,9 @@ class Assembly:
         self.genre = request.brief.genre or request.plot_genre
         self.timeline = Timeline(format_version=FORMAT_VERSION, genre=self.genre, library=self.footage.scope.library)
         self.timeline.origin.shots.extend(plot.shots)
+        self.timeline.pronunciations.update(script.pronunciations)
+        if request.HasField("montage"):
+            self.timeline.origin.montage.CopyFrom(request.montage)
         # Both are set when shots are chosen.
         self.soundtrack: list[Passage] = []
         self.targets: dict[int, Target] = {}
@@ -62,13 +76,17 @@ class Assembly:
             carried.scene = scene
         self._cite_sources()
         edited = self._set_title_and_settings()
+        if not self.script.pronunciations:
+            timeline.pronunciations.update(self.earlier.pronunciations)
         self._take_out_forbidden(merged.scenes)
         self.footage.score_again(timeline, [at for at, carried in enumerate(merged.scenes) if carried.line_changed])
         recut = self._clear_for_cutting(merged.scenes)
         rankings = self._match(merged.scenes, recut)
         self._choose_shots(rankings, recut)
         self._converge(merged.scenes, rankings, recut)
-        is_rewritten = any(chosen.text not in ("", chosen.script_text) for chosen in merged.chosen)
+        is_rewritten = any(
+            chosen.text not in ("", chosen.script_text) and not chosen.staging.quote for chosen in merged.chosen
+        )
         timeline.fiction = bool(self.genre) or self.request.HasField("brief") or is_rewritten
         self._require_indexed_sources()
         conform(timeline, self.peers, self._with_refits(self.targets, merged.scenes), soundtrack=self.soundtrack)
@@ -117,7 +135,8 @@ class Assembly:
         for name in edited:
             setattr(timeline.settings, name, getattr(earlier.settings, name))
         look = timeline.settings
-        if look.audio != "original" and language_spoken_by(look.voice) not in ("", look.language):
+        is_narrated = look.audio != "original" and any(map(spoken_text, timeline.scenes))
+        if is_narrated and language_spoken_by(look.voice) not in ("", look.language):
             tasks.notify(
                 f"The script is in {language_name(look.language)}, which {Path(look.voice).name} does not speak."
             )
@@ -168,8 +187,12 @@ class Assembly:
         """For those scenes, and for weak ones, in case there is now something better."""
         if self.request.drawn == DRAWN_ALL:
             return {}
+        if self.highlights:
+            return {
+                at: self.highlights[text] for at in recut if (text := scenes[at].scene.script_text) in self.highlights
+            }
         retried = [at for at, c in enumerate(scenes) if c.scene.weak and not (c.has_users_pictures or c.line_changed)]
-        places = [at for at in sorted({*recut, *retried}) if subject_of(scenes[at].scene) and not scenes[at].scene.card]
+        places = [at for at in sorted({*recut, *retried}) if _needs_picture(scenes[at].scene)]
         fixed = {at for at in places if not _may_rewrite(scenes[at])}
         rankings = match(self.timeline, places, fixed, self.request, self.footage)
         for carried in (scenes[at] for at in places if at not in fixed):
@@ -217,7 +240,10 @@ class Assembly:
         if self.request.matching.best_clips:
             return {}
         look = self.timeline.settings
-        is_retimed = _timing(look) != _timing(self.earlier.settings)
+        is_retimed = (
+            _timing(look) != _timing(self.earlier.settings)
+            or self.timeline.pronunciations != self.earlier.pronunciations
+        )
         has_changes = bool(targets) or len(scenes) != len(self.earlier.scenes) or any(c.line_changed for c in scenes)
         refits_all = is_retimed or (bool(look.length_seconds) and has_changes)
         refits = [at for at, c in enumerate(scenes) if not c.has_users_pictures and (refits_all or c.line_changed)]
@@ -240,8 +266,12 @@ def _clear(scene: Scene) -> None:
     scene.hold, scene.weak, scene.weak_reason = False, not scene.card, ""
 
 
+def _needs_picture(scene: Scene) -> bool:
+    return bool(subject_of(scene)) and not (scene.card or is_missing_bite(scene))
+
+
 def _may_rewrite(carried: Carried) -> bool:
-    return carried.is_new and not carried.has_users_words
+    return carried.is_new and not (carried.has_users_words or carried.scene.HasField("sound"))
 
 
 def _timing(look: RenderSettings) -> list[object]:

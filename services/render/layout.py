@@ -1,29 +1,32 @@
 """Laying an exact timeline end to end: the segments of picture, the narration and the captions."""
 
 import math
-from dataclasses import dataclass, field
-from itertools import accumulate, compress
+from bisect import bisect_right
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
-
-import numpy as np
 
 from plotreel.errors import BadInput
 from plotreel.media.frames import parse_rate, to_frame
 from plotreel.media.probing import Media
 from plotreel.text.sentences import plain
 from plotreel.timeline.checks import check
-from plotreel.timeline.clips import clips_of
+from plotreel.timeline.clips import clips_of, shows_speaker
 from plotreel.timeline.relink import require_unchanged_sources
 from plotreel.timeline.sources import media_of, naming
 from plotreel.timeline.timing import LEAD_SECONDS, bounds, clip_length, frames_of, scene_length, spoken_text
-from plotreel.timeline.titles import Card, credit_cards, title_card
-from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
+from plotreel.timeline.titles import LONGEST_TITLE, Card, credit_cards, is_montage, section_title, title_card
+from plotreel.timeline.words import paced, words_of_sound
+from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, TimedWord, Timeline
 
+from .captions import Caption, Utterance, moved, pages_of, said_in, word_by_word
 from .lettering import Lettering, TextLine
 from .narration import Recording, narrate, require_voice
 from .workspace import Workspace
 
 FADE_SECONDS = 1.0
+HEADING_SECONDS, LOWER_THIRD_SECONDS = 2.5, 4.0
+# A recorded line's caption stays up this long either side of its words, if there is room.
+CAPTION_LEAD_SECONDS, CAPTION_TAIL_SECONDS = 0.25, 0.8
 
 
 @dataclass
@@ -49,24 +52,22 @@ class Segment:
     # The frames over which it comes up from black, and goes down to it.
     from_black: int = 0
     to_black: int = 0
+    # Its own sound is heard already, as the scene's sound bite.
+    is_speaker: bool = False
 
 
-class Caption(NamedTuple):
-    start: float
-    end: float
-    lines: list[str]
+class Sound(NamedTuple):
+    """A sound bite, or a run of the voice-over."""
 
+    scene: int
+    # When it starts in the film, in seconds.
+    at: float
+    clip: Clip
+    is_bite: bool
 
-def _heard(clip: Clip) -> str:
-    """The words that a clip still holds, after whatever trimming. They are taken to be evenly paced."""
-    words, pace = clip.text.split(), clip.speech_end_seconds - clip.speech_start_seconds
-    times = (clip.speech_start_seconds + pace * (at + 0.5) / len(words) for at in range(len(words)))
-    held = (not pace or clip.start_seconds - 0.5 <= time <= clip.end_seconds + 0.5 for time in times)
-    return " ".join(compress(words, held))
-
-
-def _letters(text: str) -> int:
-    return len("".join(text.split()))
+    @property
+    def end(self) -> float:
+        return self.at + self.clip.end_seconds - self.clip.start_seconds
 
 
 class Canvas:
@@ -91,16 +92,20 @@ class Layout(Canvas):
         self.captions: list[Caption] = []
         # Each line, and when it starts.
         self.narration: list[tuple[float, Recording]] = []
+        self.sounds: list[Sound] = []
+        self._utterances: list[Utterance] = []
         self.frames = 0
         texts = ["" if self.look.audio == "original" else spoken_text(scene) for scene in timeline.scenes]
         if any(texts):
             require_voice(self.look)
-        recordings = narrate(texts, self.look.voice, workspace)
+        recordings = narrate(texts, self.look.voice, timeline.pronunciations, workspace)
         self._cards(title_card(timeline))
         for number, (scene, recording) in enumerate(zip(timeline.scenes, recordings, strict=True), 1):
             with naming(number):
                 self._scene(number, scene, recording)
         self._cards(credit_cards(timeline))
+        if lettered:
+            self._caption_all()
 
     def _add(self, scene: int, name: str, frames: int, clip: Clip | None = None) -> Segment:
         segment = Segment(scene, name, self.frames, frames, shot_frames=frames)
@@ -151,43 +156,94 @@ class Layout(Canvas):
         segments[-1].to_black = min(fade, segments[-1].frames // 2) if scene.fade_out else 0
         if recording:
             self.narration.append((self.seconds(first) + LEAD_SECONDS, recording))
+        if scene.HasField("sound"):
+            segments[0].is_speaker = shows_speaker(scene)
+            self._lay_sound(Sound(number, self.seconds(first) + scene.sound_offset_seconds, scene.sound, scene.quote))
         if self.lettered:
-            self._caption(scene, segments, recording)
-            for segment in segments:
-                segment.text_lines += self.lettering.super(scene.super_text, self.seconds(segment.frames) + 1)
+            self._utterances += [said for said in self._heard_in(scene, segments, recording) if said.words]
+            self._letter(number, scene, segments)
 
-    def _caption(self, scene: Scene, segments: list[Segment], recording: Recording | None) -> None:
-        first, length = segments[0].at, self.seconds(sum(segment.frames for segment in segments))
-        # Times stay relative to the scene, so that a scene that has only moved is not encoded again.
-        captions = []
-        for segment in segments:
-            if segment.clip and self.look.caption_text == "speech":
-                offset = self.seconds(segment.at - first)
-                captions += self._paged(_heard(segment.clip), offset, self.seconds(segment.frames))
-        captions = captions or self._paged(scene.text if clips_of(scene) else spoken_text(scene), 0, length, recording)
-        self.captions += [
-            Caption(self.seconds(first) + start, self.seconds(first) + end, lines) for start, end, lines in captions
-        ]
-        if not clips_of(scene):
-            segments[0].text_lines = self.lettering.card([(scene.text, 1.25, False)], 0, length + 1)
-        elif self.look.captions == "burn":
-            for segment in segments:
-                self._burn(captions, segment, self.seconds(segment.at - first))
+    def _lay_sound(self, sound: Sound) -> None:
+        """Pieces that follow on in the recording, and in the film to within a frame, are played as one."""
+        clip = Clip(path=sound.clip.path, audio_track=sound.clip.audio_track, end_seconds=sound.clip.end_seconds)
+        clip.start_seconds = sound.clip.start_seconds + max(0, -sound.at)
+        last = self.sounds[-1] if self.sounds else None
+        follows = last and last.clip.path == clip.path and abs(last.clip.end_seconds - clip.start_seconds) < 1e-3
+        if last and follows and abs(last.end - sound.at) < 1.5 * self.seconds(1):
+            last.clip.end_seconds = clip.end_seconds
+        elif clip.start_seconds < clip.end_seconds:
+            self.sounds.append(sound._replace(at=max(0, sound.at), clip=clip))
 
-    def _burn(self, captions: list[Caption], segment: Segment, offset: float) -> None:
-        for start, end, lines in captions:
-            if start < offset + self.seconds(segment.frames) and end > offset:
-                segment.text_lines += self.lettering.caption(lines, round(start - offset, 4), round(end - offset, 4))
-
-    def _paged(self, text: str, start: float, seconds: float, recording: Recording | None = None) -> list[Caption]:
-        """A page turns as the narrator reaches it, or else by the letters before it."""
-        pages = self.lettering.pages(text, drawn=self.look.captions == "burn")
-        letters_before = list(accumulate(_letters("".join(lines)) for lines in pages[:-1]))
+    def _heard_in(self, scene: Scene, segments: list[Segment], recording: Recording | None) -> list[Utterance]:
+        start, end = self.seconds(segments[0].at), self.seconds(self.frames)
+        if scene.HasField("sound"):
+            words = moved(words_of_sound(scene), start + scene.sound_offset_seconds - scene.sound.start_seconds)
+            if not words:
+                return []
+            start = max(min(start, words[0].start_seconds), words[0].start_seconds - CAPTION_LEAD_SECONDS, 0)
+            return [Utterance(start, min(end, words[-1].end_seconds + CAPTION_TAIL_SECONDS), words)]
+        spoken = [self._said_in(segment) for segment in segments if self.look.caption_text == "speech"]
+        if any(said.words for said in spoken):
+            return spoken
         if recording:
-            words = recording.spoken.words
-            places = [0, *accumulate(len(word.text) for word in words)]
-            times = [LEAD_SECONDS + time for time in (*(word.start_seconds for word in words), recording.seconds)]
-        else:
-            places, times = [0, _letters(text)], [0, seconds]
-        turns = [start + float(turn) for turn in np.interp(letters_before, places, times)]
-        return [Caption(*times) for times in zip([start, *turns], [*turns, start + seconds], pages, strict=False)]
+            words = [
+                TimedWord(text=w.text, start_seconds=w.start_seconds, end_seconds=w.end_seconds)
+                for w in recording.spoken.words
+            ]
+            return [Utterance(start, end, moved(words, start + LEAD_SECONDS))]
+        text = scene.text if clips_of(scene) and not scene.quote else spoken_text(scene)
+        return [Utterance(start, end, paced(text, start, end))]
+
+    def _said_in(self, segment: Segment) -> Utterance:
+        start, end = self.seconds(segment.at), self.seconds(segment.at + segment.frames)
+        return Utterance(
+            start, end, moved(said_in(segment.clip), start - segment.clip.start_seconds) if segment.clip else []
+        )
+
+    def _letter(self, number: int, scene: Scene, segments: list[Segment]) -> None:
+        """All its text but the captions."""
+        start, end = self.seconds(segments[0].at), self.seconds(self.frames)
+        before = self.timeline.scenes[number - 2] if number > 1 else Scene()
+        if not clips_of(scene):
+            segments[0].text_lines = self.lettering.card([(scene.text, 1.25, False)], 0, end - start + 1)
+        for segment in segments:
+            segment.text_lines += self.lettering.super(scene.super_text, self.seconds(segment.frames) + 1)
+        heading = section_title(scene.section) if scene.section != before.section else ""
+        if number == 1 and is_montage(self.timeline):
+            heading = self.timeline.title[: 2 * LONGEST_TITLE]
+        if heading and self.look.titles and clips_of(scene):
+            self._burn(self.lettering.heading(heading, start, min(end, start + HEADING_SECONDS)), segments)
+        if scene.speaker != before.speaker and scene.HasField("sound"):
+            self._burn(
+                self.lettering.lower_third(scene.speaker, start, min(end, start + LOWER_THIRD_SECONDS)), segments
+            )
+
+    def _caption_all(self) -> None:
+        """After the scenes are laid, since a sound bite can start under the scene before its own."""
+        starts = [*(said.start for said in self._utterances[1:]), math.inf]
+        # A card shows its own text.
+        pictured = [s for s in self.segments if s.scene and clips_of(self.timeline.scenes[s.scene - 1])]
+        for utterance, next_start in zip(self._utterances, starts, strict=False):
+            said = utterance._replace(end=max(utterance.start, min(utterance.end, next_start)))
+            pages = pages_of(said, self.lettering, drawn=self.look.captions == "burn")
+            self.captions += pages
+            first = max(0, bisect_right(pictured, said.start, key=lambda segment: self.seconds(segment.at)) - 1)
+            under = pictured[first : bisect_right(pictured, said.end, key=lambda segment: self.seconds(segment.at))]
+            with naming(under[0].scene if under else 0):
+                if self.look.captions == "burn":
+                    self._burn(
+                        [line for start, end, lines in pages for line in self.lettering.caption(lines, start, end)],
+                        under,
+                    )
+                elif self.look.captions == "words":
+                    self._burn(list(word_by_word(said, self.lettering)), under)
+
+    def _burn(self, text_lines: list[TextLine], segments: list[Segment]) -> None:
+        """Their times become the segment's own, so that a scene that has only moved is not encoded again."""
+        for segment in segments:
+            at, seconds = self.seconds(segment.at), self.seconds(segment.frames)
+            own = (
+                replace(line, start=max(0.0, round(line.start - at, 4)), end=round(line.end - at, 4))
+                for line in text_lines
+            )
+            segment.text_lines += [line for line in own if line.start < seconds - 1e-3 and line.end > 1e-3]

@@ -14,13 +14,17 @@ from .fonts import Font, Typeface
 
 SAFE_WIDTH = 0.84
 LINE_PITCH = 1.32
+# Phone apps put buttons down the right of an upright film, and text over its lowest third.
+WORDS_WIDTH, WORDS_FLOOR_UPRIGHT, WORDS_SCALE = 0.7, 0.64, 1.35
+# In ASS's order: blue, green, red.
+WHITE, GREY, YELLOW = "FFFFFF", "B4B4B4", "3CDCFF"
 # A word, or one character of a script that is written without spaces, with the punctuation that clings to it.
 _UNBROKEN = re.compile(r"(?:[⺀-鿿豈-﫿][、。，！？：；」』）ー]*|[^\s⺀-鿿豈-﫿]+)\s*")
 
 
 @dataclass(frozen=True)
 class TextLine:
-    """One centred line. Times are in seconds and lengths in pixels."""
+    """One line. Times are in seconds and lengths in pixels."""
 
     text: str
     start: float
@@ -30,6 +34,11 @@ class TextLine:
     dim: bool = False
     # On a dark band, which keeps it readable over lettering in the footage.
     banded: bool = False
+    # With 0, it is centred.
+    left: float = 0
+    # The characters that are marked as being spoken.
+    marked_from: int = 0
+    marked_to: int = 0
 
 
 def _greedy(segments: Sequence[str], room: float, widths: dict[str, float]) -> list[str]:
@@ -65,6 +74,11 @@ class Lettering:
         self.size = min(self.height * 0.052, self.width * 0.056)
         # Phone apps cover the foot of an upright film with their own controls.
         self.floor = self.height * (0.8 if self.height > self.width else 0.91)
+        self.words_size = WORDS_SCALE * self.size
+        self.words_floor = self.height * WORDS_FLOOR_UPRIGHT if self.height > self.width else self.floor
+        self.top_of_captions = self.floor - 2 * LINE_PITCH * self.size
+        if look.captions == "words":
+            self.top_of_captions = self.words_floor - LINE_PITCH * self.words_size
 
     def lines(self, text: str, size: float) -> list[str]:
         return wrap(text, SAFE_WIDTH * self.width / size, self.typeface.width)
@@ -80,6 +94,38 @@ class Lettering:
         return [
             TextLine(line.strip(), start, end, self.floor - pitch * up, self.size, banded=True)
             for up, line in enumerate(reversed(lines))
+        ]
+
+    def fits_as_words(self, text: str) -> bool:
+        return self.typeface.width(text) * self.words_size <= WORDS_WIDTH * self.width
+
+    def words(self, texts: Sequence[str], spoken: int, start: float, end: float) -> TextLine:
+        """A few words, with one of them marked. One that is too long for the frame is shrunk."""
+        text, first = " ".join(texts), sum(len(before) + 1 for before in texts[:spoken])
+        size = min(self.words_size, WORDS_WIDTH * self.width / max(self.typeface.width(text), 1))
+        line = TextLine(text, start, end, self.words_floor, size, banded=True)
+        return replace(line, marked_from=first, marked_to=first + len(texts[spoken]))
+
+    def lower_third(self, speaker: str, start: float, end: float) -> list[TextLine]:
+        """The name, and under it whatever follows a comma. They stand on the left, above the captions."""
+        name, _, role = speaker.partition(",")
+        sized = [
+            (line, size)
+            for text, size in ((name, self.size), (role, 0.75 * self.size))
+            for line in self.lines(text, size)
+        ]
+        baseline, left, text_lines = self.top_of_captions - self.size / 2, self.width * (1 - SAFE_WIDTH) / 2, []
+        for line, size in reversed(sized):
+            text_lines.append(TextLine(line.strip(), start, end, baseline, size, banded=True, left=left))
+            baseline -= size * LINE_PITCH
+        return text_lines
+
+    def heading(self, text: str, start: float, end: float) -> list[TextLine]:
+        """Large, a little above the middle of the frame."""
+        size = self.size * 1.6
+        return [
+            TextLine(line.strip(), start, end, self.height * 0.4 + size * LINE_PITCH * down, size, banded=True)
+            for down, line in enumerate(self.lines(text, size))
         ]
 
     def super(self, text: str, end: float) -> list[TextLine]:
@@ -114,8 +160,19 @@ class Lettering:
         """In whole pixels, so that the bands of two lines meet."""
         width = round(text_line.size * (self.typeface.width(text_line.text) + 0.8))
         top, foot = (round(text_line.baseline + text_line.size * (0.33 - pitch)) for pitch in (LINE_PITCH, 0))
-        style = rf"\an7\pos({(self.width - width) // 2},{top})\bord0\1c&H0&\1a&H48&\p1"
+        left = round(text_line.left - 0.4 * text_line.size) if text_line.left else (self.width - width) // 2
+        style = rf"\an7\pos({left},{top})\bord0\1c&H0&\1a&H48&\p1"
         return f"{{{style}}}m 0 0 l {width} 0 {width} {foot - top} 0 {foot - top}"
+
+    def _styled(self, line: TextLine) -> str:
+        usual, first, stop = GREY if line.dim else WHITE, line.marked_from, line.marked_to
+        parts = (line.text[:first], usual), (line.text[first:stop], YELLOW), (line.text[stop:], usual)
+        return "".join(
+            rf"{{\c&H{colour}&\fn{font.family}\fs{line.size * font.height:.1f}}}{_literal(run)}"
+            for part, colour in parts
+            if part
+            for font, run in self.typeface.runs(part)
+        )
 
     def script(self, text_lines: Sequence[TextLine]) -> tuple[str, list[Font]]:
         """An ASS script, and the fonts that it names."""
@@ -140,10 +197,8 @@ class Lettering:
                 script.append(pysubs2.SSAEvent(*times, self._band(text_line)))
             fonts |= dict.fromkeys(font for font, _ in runs)
             foot = text_line.baseline + text_line.size * max(font.descent for font, _ in runs)
-            text = rf"{{\pos({self.width / 2},{foot:.1f})" + (r"\c&HB4B4B4&}" if text_line.dim else "}")
-            text += "".join(
-                rf"{{\fn{font.family}\fs{text_line.size * font.height:.1f}}}{_literal(run)}" for font, run in runs
-            )
+            anchor = rf"\an1\pos({text_line.left:.1f}," if text_line.left else rf"\pos({self.width / 2},"
+            text = f"{{{anchor}{foot:.1f})}}" + self._styled(text_line)
             script.append(pysubs2.SSAEvent(*times, text, layer=1))
         return script.to_string("ass"), list(fonts)
 

@@ -1,6 +1,7 @@
 """The narrator's lines, as WAV files, with the time of each word."""
 
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from plotreel.models.voices import no_voice, voice_file, voice_for
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
 from plotreel.storage import cache
+from plotreel.text.spoken import as_spoken
 from plotreel.v1.render_pb2 import SpokenLine
 from plotreel.v1.timeline_pb2 import RenderSettings
 
@@ -29,11 +31,11 @@ class Recording(NamedTuple):
         return self.spoken.seconds
 
 
-def _record(text: str, voice: str, path: Path) -> None:
+def _record(text: str, said: list[str], voice: str, path: Path) -> None:
     """The word times go in a chunk after the sound, which players pass over. So the cache holds both or neither."""
     from plotreel.models.voice import speak, write_wav
 
-    samples, rate, word_times = speak(text, voice)
+    samples, rate, word_times = speak(said, voice)
     peak = np.abs(samples).max(initial=1e-3)
     loud = np.flatnonzero(np.abs(samples) > peak / 100)
     first, last = (max(0, int(loud[0]) - rate // 50), int(loud[-1]) + rate // 20) if len(loud) else (0, 0)
@@ -75,11 +77,14 @@ def require_voice(look: RenderSettings) -> None:
         raise no_voice(look.language, f", since {look.voice} could not be downloaded") from error
 
 
-def narrate(texts: list[str], voice: str, workspace: Workspace) -> list[Recording | None]:
+def narrate(
+    texts: list[str], voice: str, pronunciations: Mapping[str, str], workspace: Workspace
+) -> list[Recording | None]:
     """Nothing for a text with nothing to say."""
     recordings: dict[str, Recording] = {}
     worded = [text for text in dict.fromkeys(texts) if any(map(str.isalnum, text))]
-    wanted = [text for text in worded if not Path(voice).name.startswith("en_") or _is_latin(text)]
+    is_english = Path(voice).name.startswith("en_")
+    wanted = [text for text in worded if not is_english or _is_latin(text)]
     if len(wanted) < len(worded):
         tasks.notify(
             f"Lines in other scripts are shown but not narrated, since {voice} reads English. Choose a --voice."
@@ -87,8 +92,9 @@ def narrate(texts: list[str], voice: str, workspace: Workspace) -> list[Recordin
 
     def one(text: str) -> None:
         tasks.report("Recording the narration", len(recordings), len(wanted))
-        name = cache.name_for((text, voice, "timed"), [], ".wav")
-        recording = _read(workspace.cached(name, lambda path: _record(text, voice, path)))
+        said = as_spoken(text.split(), is_english, pronunciations)
+        name = cache.name_for((text, said, voice), [], ".wav")
+        recording = _read(workspace.cached(name, lambda path: _record(text, said, voice, path)))
         if recording.seconds:
             recordings[text] = recording
 

@@ -1,16 +1,18 @@
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 import grpc
 
 from plotreel.errors import within
 from plotreel.media.output import check_output
+from plotreel.media.probing import probe_sound
 from plotreel.rpc import access
 from plotreel.rpc.retries import patiently
 from plotreel.rpc.service import Service, unless_alone
 from plotreel.rpc.serving import streamed
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
+from plotreel.storage.places import stamp
 from plotreel.timeline.checks import MAX_CHARACTERS
 from plotreel.timeline.files import MAX_SCENES
 from plotreel.timeline.settings import MAX_FILM_SECONDS, completed
@@ -20,6 +22,7 @@ from plotreel.v1 import render_pb2_grpc as rpc
 from plotreel.v1.edits_pb2 import ApplyEditsRequest, Edit, Swap
 from plotreel.v1.timeline_pb2 import Timeline
 
+from .beats import beats_of
 from .export import export
 from .film import render
 from .layout import Canvas, Segment
@@ -52,9 +55,7 @@ def _segment(message: pb.Segment, canvas: Canvas) -> Segment:
     segment.from_black, segment.to_black = message.from_black, message.to_black
     if message.HasField("clip"):
         segment.clip, segment.media = message.clip, media_of(message.clip)
-    segment.text_lines = [
-        TextLine(x.text, x.start, x.end, x.baseline, x.size, x.dim, x.banded) for x in message.text_lines
-    ]
+    segment.text_lines = [TextLine(*(getattr(x, part.name) for part in fields(TextLine))) for x in message.text_lines]
     segment.before = _segment(message.before, canvas) if message.HasField("before") else None
     return segment
 
@@ -93,9 +94,14 @@ class Render(Service, rpc.RenderServiceServicer):
         within("A line's length in characters", max(map(len, request.texts), default=0), 0, MAX_CHARACTERS)
         notices = tasks.collect_notices()
         with open_workspace() as workspace:
-            recordings = narrate(list(request.texts), access.model(request.voice or settings().voice), workspace)
+            voice = access.model(request.voice or settings().voice)
+            recordings = narrate(list(request.texts), voice, request.pronunciations, workspace)
         lines = [recording.spoken if recording else pb.SpokenLine() for recording in recordings]
         return pb.NarrateResponse(lines=lines, notices=notices)
+
+    def FindBeats(self, request: pb.FindBeatsRequest, context: object) -> pb.FindBeatsResponse:
+        music = access.readable(request.music_uri)
+        return pb.FindBeatsResponse(seconds=probe_sound(music).duration, beats=beats_of(stamp(music)))
 
     def CheckOutput(self, request: pb.CheckOutputRequest, context: object) -> pb.CheckOutputResponse:
         look = completed(request.settings)

@@ -15,9 +15,9 @@ from plotreel.media.decoding import Stream
 from plotreel.runtime import tasks
 from plotreel.storage import cache
 from plotreel.storage.places import Place, place, stamp
-from plotreel.timeline.sources import naming
+from plotreel.timeline.sources import media_of, naming
 
-from .layout import Layout
+from .layout import Layout, Sound
 from .workspace import Workspace
 
 Samples = NDArray[np.floating[Any]]
@@ -27,7 +27,7 @@ BLOCK = 10 * RATE
 RAW = {"format": "f32le", "ar": RATE, "ch_layout": "stereo"}
 LOUDNESS_LUFS, CEILING = -16.0, 0.79
 # Each part is brought to this level, in dB, and then set against the others.
-EVEN_LEVEL, MOST_GAIN = -23.0, 15.0
+EVEN_LEVEL, MOST_GAIN, MOST_SPEECH_GAIN = -23.0, 15.0, 40.0
 MUSIC_UNDER, MUSIC_DUCKS, ORIGINAL_UNDER, ORIGINAL_DUCKS = -6.0, -11.0, -3.0, -11.0
 DUCK_SECONDS = 0.3
 # Long enough to leave no click at a cut, and too short to hear.
@@ -66,13 +66,13 @@ class Stem:
             while len(block := np.fromfile(file, np.float32, 2 * BLOCK)):
                 yield np.nan_to_num(block).reshape(-1, 2)
 
-    def evening_gain(self) -> float:
+    def evening_gain(self, most: float = MOST_GAIN) -> float:
         """Decibels that bring its sounding parts to the even level. Room tone is not made to roar."""
         window = RATE // 10
         tenths = [np.square(b[: len(b) // window * window]).reshape(-1, 2 * window).mean(1) for b in self.blocks()]
         power = np.concatenate([np.zeros(1), *tenths])
         loud = power[power >= power.mean() / 10].mean()
-        return min(EVEN_LEVEL - 10 * math.log10(loud + 1e-12), MOST_GAIN)
+        return min(EVEN_LEVEL - 10 * math.log10(loud + 1e-12), most)
 
 
 def _ramp(times: Samples, start: float, end: float, rise: float, fall: float) -> Samples:
@@ -144,7 +144,9 @@ class Mix:
 def soundtrack(layout: Layout, workspace: Workspace) -> Path:
     look, seconds = layout.look, layout.seconds(layout.frames)
     heard = [p for p in layout.segments if p.media and p.media.audio_tracks and look.audio != "narration"]
+    heard = [segment for segment in heard if not segment.is_speaker]
     narrated = [(start, start + line.seconds) for start, line in layout.narration]
+    narrated += [(sound.at, sound.end) for sound in layout.sounds]
     talking = [(layout.seconds(p.at), layout.seconds(p.at + p.frames)) for p in heard if p.clip and p.clip.text]
 
     def make(target: Path) -> None:
@@ -153,12 +155,15 @@ def soundtrack(layout: Layout, workspace: Workspace) -> Path:
             stem = Stem.of_file(line.path, line.seconds, workspace)
             mix.add(stem, start, stem.evening_gain() + look.narration_level)
             stem.path.unlink()
+        for sound in layout.sounds:
+            with naming(sound.scene):
+                _add_sound(mix, sound, look.original_level if sound.is_bite else look.narration_level, workspace)
         ducking = _ducking(narrated, ORIGINAL_DUCKS)
         for segment in heard:
             assert segment.media and segment.clip
             with naming(segment.scene):
-                sound = decoding.sound(segment.media, segment.clip.audio_track, RATE, layout.seconds(segment.first))
-                stem = Stem.decode(sound, layout.seconds(segment.frames), segment.media.path, workspace)
+                own = decoding.sound(segment.media, segment.clip.audio_track, RATE, layout.seconds(segment.first))
+                stem = Stem.decode(own, layout.seconds(segment.frames), segment.media.path, workspace)
             level = stem.evening_gain() + look.original_level + (ORIGINAL_UNDER if narrated else 0)
             mix.add(stem, layout.seconds(segment.at), level, shape=ducking)
             stem.path.unlink()
@@ -169,6 +174,7 @@ def soundtrack(layout: Layout, workspace: Workspace) -> Path:
     recipe = (
         seconds,
         [(start, line.path.name) for start, line in layout.narration],
+        [(s.at, s.is_bite, stamp(place(s.clip.path)), s.clip.SerializeToString()) for s in layout.sounds],
         [(p.at, p.first, p.frames, stamp(place(p.clip.path)), p.clip.audio_track) for p in heard if p.clip],
         (
             look.fps,
@@ -179,9 +185,16 @@ def soundtrack(layout: Layout, workspace: Workspace) -> Path:
             look.music_level,
         ),
     )
-    return workspace.cached(
-        cache.name_for(recipe, [segment.media.path for segment in heard if segment.media], ".m4a"), make
-    )
+    sources = [segment.media.path for segment in heard if segment.media] + [place(s.clip.path) for s in layout.sounds]
+    return workspace.cached(cache.name_for(recipe, sources, ".m4a"), make)
+
+
+def _add_sound(mix: Mix, sound: Sound, level: float, workspace: Workspace) -> None:
+    clip, media = sound.clip, media_of(sound.clip)
+    decoded = decoding.sound(media, clip.audio_track, RATE, clip.start_seconds)
+    stem = Stem.decode(decoded, clip.end_seconds - clip.start_seconds, media.path, workspace)
+    mix.add(stem, sound.at, stem.evening_gain(MOST_SPEECH_GAIN) + level)
+    stem.path.unlink()
 
 
 def _add_music(

@@ -5,10 +5,11 @@ from contextlib import suppress
 
 from plotreel.errors import BadInput, NotFound, Refused
 from plotreel.storage.places import place
+from plotreel.timeline.clips import WHOLE
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1.timeline_pb2 import SourceFile, Span
 
-from .library import WHOLE, Ban, Library, Source, library_names
+from .library import Ban, Library, Source, library_names
 from .store.base import Store
 
 

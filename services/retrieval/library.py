@@ -21,6 +21,7 @@ from plotreel.rpc import access
 from plotreel.storage import cache
 from plotreel.storage.places import Place, place
 from plotreel.text.telemetry import is_telemetry
+from plotreel.timeline.clips import WHOLE
 from plotreel.v1.timeline_pb2 import SourceFile
 
 from .store.base import EVERYWHERE, Point, Store, Where, Words
@@ -31,8 +32,6 @@ PLACE_BITS = 20
 SOURCE_BITS = 40
 # The point among the sources that describes the library itself.
 MANIFEST_ID = 0
-# The end of a ban that runs to the end of its source.
-WHOLE = 10**7
 SHOT_PARTS = ("shots", "shots2")
 
 _BM25 = Bm25(Bm25Config(b=0.5, avg_len=10))
@@ -54,7 +53,7 @@ def source_of(point: int) -> int:
 
 @dataclass
 class Source:
-    """One video, photo or offline medium."""
+    """One video, photo, sound file or offline medium."""
 
     source: int
     path: str

@@ -10,9 +10,11 @@ from plotreel.presets import with_preset
 from plotreel.rpc import access
 from plotreel.rpc.service import Service
 from plotreel.rpc.serving import streamed
+from plotreel.runtime import tasks
 from plotreel.runtime.locks import named_lock
 from plotreel.runtime.settings import settings
 from plotreel.storage.places import place, stored
+from plotreel.timeline.files import MAX_SCENES
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1 import retrieval_pb2_grpc as rpc
 from plotreel.v1.timeline_pb2 import SourceFile
@@ -23,9 +25,12 @@ from .index.locks import sole_writer
 from .index.metadata import Metadata
 from .index.upgrade import upgrade
 from .library import Library, library_names
+from .listening.quotes import QuoteFinder
+from .listening.recordings import time_words, transcribe
 from .material.claims import verdicts_on
 from .material.descriptions import describe_spans
 from .material.gathering import gather
+from .material.highlights import highlights
 from .material.research import research
 from .removal import remove_library, remove_sources
 from .search.names import new_names
@@ -33,7 +38,8 @@ from .search.searcher import Searcher
 from .store import open_store
 
 MAX_COMPARISONS, MAX_CHARACTERS = 100_000, 100_000
-MAX_CLAIMS = 1000
+MAX_CLAIMS = MAX_QUOTES = MAX_HIGHLIGHTS = 1000
+MAX_QUOTE_CHARACTERS, MAX_SCRIPT_CHARACTERS = 2000, 500_000
 MAX_DESCRIBED, MAX_EVIDENCE, MAX_SUBJECT_CHARACTERS = 100, 200, 500
 
 
@@ -118,6 +124,26 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
         longest = max(map(len, [*request.claims, *request.sources]), default=0)
         within("A text's length in characters", longest, 0, MAX_CHARACTERS)
         return pb.CheckClaimsResponse(verdicts=verdicts_on(request.claims, request.sources))
+
+    def FindQuotes(self, request: pb.FindQuotesRequest, context: object) -> pb.FindQuotesResponse:
+        within("The number of quotes", len(request.quotes), 0, MAX_QUOTES)
+        within("A quote's length in characters", max(map(len, request.quotes), default=0), 0, MAX_QUOTE_CHARACTERS)
+        finder = QuoteFinder(Library(open_store(), request.library), request)
+        return pb.FindQuotesResponse(bites=tasks.parallel(finder.find, request.quotes))
+
+    def TimeWords(self, request: pb.TimeWordsRequest, context: object) -> pb.TimeWordsResponse:
+        within("The number of clips", len(request.clips), 0, MAX_SCENES)
+        tasks.parallel(lambda clip: time_words(open_store(), clip, request.language in ("", "en")), request.clips)
+        return pb.TimeWordsResponse(clips=request.clips)
+
+    def Transcribe(self, request: pb.TranscribeRequest, context: object) -> Iterator[pb.TranscribeResponse]:
+        within("A script's length in characters", sum(map(len, request.script)), 0, MAX_SCRIPT_CHARACTERS)
+        path = access.readable(request.uri)
+        return streamed(pb.TranscribeResponse, lambda: transcribe(path, request.script, request.language))
+
+    def FindHighlights(self, request: pb.FindHighlightsRequest, context: object) -> pb.FindHighlightsResponse:
+        within("The number of shots", request.count, 1, MAX_HIGHLIGHTS)
+        return pb.FindHighlightsResponse(rankings=highlights(Library(open_store(), request.library), request))
 
     def ListLibraries(self, request: pb.ListLibrariesRequest, context: object) -> pb.ListLibrariesResponse:
         response = pb.ListLibrariesResponse()

@@ -98,7 +98,7 @@ def build_videos(folder: Path) -> None:
 
 
 def _film_picture(sample: SampleVideo, video: Path, captions: Path) -> None:
-    samples, rate, _ = speak(sample.line, VOICE)
+    samples, rate, _ = speak(sample.line.split(), VOICE)
     with tempfile.NamedTemporaryFile(suffix=".wav") as speech:
         write_wav(Path(speech.name), np.pad(samples, (rate // 2, 0)), rate)
         pan = (

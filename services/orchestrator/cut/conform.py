@@ -10,10 +10,12 @@ from plotreel.timeline.clips import clips_of, seconds_of, set_clips
 from plotreel.timeline.scores import WEAK_BELOW
 from plotreel.v1.timeline_pb2 import Timeline
 
+from ..soundtrack.music import beats_in
 from ..soundtrack.timing import Passage, lay_soundtrack
 from .fitting import Fitter, Target
 from .screening import Screening
 from .takes import Usage, spare_shots
+from .voices import settle_bites, time_speech
 from .weakness import settle
 
 
@@ -27,10 +29,14 @@ def conform(
     """Makes it exact, with offline media let through. `targets` are by the scenes' places, from 0."""
     screening = screening or Screening(timeline, peers)
     screening.drop_alternatives(timeline)
+    settle_bites(timeline, screening)
     targets = _replace_banned(timeline, screening) | dict(targets)
     check(timeline, offline_allowed=True)
     usage = Usage(timeline, [span for spans in screening.bans.values() for span in spans])
-    Fitter(timeline, usage, targets).fit(soundtrack or lay_soundtrack(timeline, peers))
+    music = timeline.settings.music
+    beats = [beat.seconds for beat in beats_in(music, peers).beats] if music and targets else []
+    Fitter(timeline, usage, targets, beats).fit(soundtrack or lay_soundtrack(timeline, peers))
+    time_speech(timeline, peers)
     for scene in timeline.scenes:
         settle(scene)
 

@@ -97,7 +97,7 @@ class Covering:
         if len(shots) != 1 or not need.at or reason_against(shots[0][1][0], shots[0][0].ranking) != OFF_SUBJECT:
             return False
         before = self.scenes[need.at - 1]
-        if before.weak or before.hold or not clips_of(before) or need.scene.direction:
+        if before.weak or before.hold or before.quote or not clips_of(before) or need.scene.direction:
             return False
         shot = clips_of(before)[-1]
         needed = need.seconds + self.soundtrack[need.at - 1].wanted_seconds / len(clips_of(before))
@@ -123,6 +123,10 @@ class Covering:
         scene, before = self.scenes[at], self.scenes[at - 1]
         is_new_passage = scene.section != before.section or scene.fade_in or before.fade_out
         too_long = shot.seconds + self.soundtrack[at].wanted_seconds > LONGEST_HOLD_SECONDS
+        if scene.beat_seconds or scene.quote or before.quote:
+            return False
+        if self.soundtrack[at].is_exact and self.soundtrack[at].wanted_seconds < SHORTEST_CLIP_SECONDS:
+            return True
         if is_new_passage or too_long or shot.ranking.weak:
             return False
         is_short, follows_short = (self.soundtrack[n].spoken.seconds < SHORT_LINE_SECONDS for n in (at, at - 1))

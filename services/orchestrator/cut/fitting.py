@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plotreel.media.frames import parse_rate, to_frame, to_seconds
 from plotreel.runtime import tasks
-from plotreel.timeline.clips import clips_of, set_alternatives, set_clips
+from plotreel.timeline.clips import clips_of, set_alternatives, set_clips, shows_speaker
 from plotreel.timeline.scores import WEAK_BELOW
 from plotreel.timeline.timing import clip_length, frames_of, scene_length
 from plotreel.timeline.titles import credit_cards, title_card
@@ -14,6 +14,7 @@ from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
 from ..soundtrack.timing import Passage
 from .lengths import SHORTEST_CLIP_SECONDS, SHORTEST_SCENE_SECONDS, Length, share_out
+from .rhythm import Rhythm
 from .takes import Usage, spare_shots
 from .trimming import Trimmer
 from .weakness import TOO_SHORT, set_weak
@@ -34,21 +35,24 @@ class Target(NamedTuple):
 class Fitter:
     """Works in frames of the film, on the timeline that it is given."""
 
-    def __init__(self, timeline: Timeline, usage: Usage, targets: Mapping[int, Target]) -> None:
+    def __init__(self, timeline: Timeline, usage: Usage, targets: Mapping[int, Target], beats: Sequence[float]) -> None:
         self.timeline, self.look, self.usage, self.targets = timeline, timeline.settings, usage, targets
         self.rate = parse_rate(self.look.fps)
         self.trimmer = Trimmer(self.rate, usage, self.look.crossfade_seconds)
+        self.rhythm = Rhythm(self.trimmer, beats)
         self.shortest_clip = self._frames(SHORTEST_CLIP_SECONDS)
 
     def fit(self, soundtrack: Sequence[Passage]) -> None:
         scenes = self.timeline.scenes
         for at, scene in enumerate(scenes):
             for clip in clips_of(scene):
-                self._snap(clip, fitted=at in self.targets)
+                self._snap(scene, clip, fitted=at in self.targets)
         lengths = [self._length_for(at, passage) for at, passage in enumerate(soundtrack)]
-        aims_at_length = bool(self.look.length_seconds) and any(not aim.seconds for aim in self.targets.values())
+        self._keep_time(soundtrack, lengths)
+        is_elastic = any(not (aim.seconds or soundtrack[at].is_exact) for at, aim in self.targets.items())
+        aims_at_length = bool(self.look.length_seconds) and is_elastic
         if aims_at_length:
-            self._aim_at_film_length(lengths)
+            self._aim_at_film_length(lengths, soundtrack)
         ends = {at: self._clip_ends(at, lengths[at].wanted) for at in self.targets}
         # All are shortened first, since that leaves others room to grow.
         for at in self.targets:
@@ -57,6 +61,10 @@ class Fitter:
         for at, scene in enumerate(scenes):
             tasks.check()
             self._fill(at, lengths, ends.get(at))
+            if at in self.targets or shows_speaker(scene):
+                self._fit_to_sound(at, soundtrack[at], lengths[at], frame)
+            self._leave_room_for_holds(at, lengths)
+            scene.sound_offset_seconds = self._sound_offset(scene, soundtrack[at])
             scene.card_seconds = to_seconds(self._frames(scene.card_seconds), self.rate)
             scene.film_seconds = to_seconds(frame, self.rate)
             frame += self._length(scene)
@@ -72,36 +80,79 @@ class Fitter:
     def _credit_seconds(self) -> float:
         return sum(card.seconds for card in credit_cards(self.timeline))
 
-    def _speaks(self, clip: Clip) -> bool:
-        """Whether the clip's own words carry its scene, and so must be heard whole."""
-        return self.look.audio == "original" and bool(clip.text)
+    def _speaks(self, scene: Scene) -> bool:
+        """Whether its clip's own words carry it, and so must be heard whole."""
+        return self.look.audio == "original" and bool(scene.clip.text) and not scene.HasField("sound")
 
-    def _snap(self, clip: Clip, fitted: bool) -> None:
+    def _snap(self, scene: Scene, clip: Clip, fitted: bool) -> None:
         if clip.trimmed or not fitted:
             self.trimmer.snap(clip, past_cuts=True)
-        elif self._speaks(clip) and clip.speech_end_seconds:
+        elif self._speaks(scene) and clip.speech_end_seconds:
             self.trimmer.take_whole_speech(clip)
         else:
             self.trimmer.keep_to_shot(clip)
 
+    def _keep_time(self, soundtrack: Sequence[Passage], lengths: list[Length]) -> None:
+        """Exact lengths are differences of rounded starts, so that rounding never adds up."""
+        elapsed = 0.0
+        for at, passage in enumerate(soundtrack):
+            if not passage.is_exact:
+                elapsed = 0
+                continue
+            frames = max(1, self._frames(elapsed + passage.wanted_seconds) - self._frames(elapsed))
+            elapsed += passage.wanted_seconds
+            # A scene that has only moved may now round the other way.
+            lengths[at] = Length(frames if at in self.targets else frames - 1, frames)
+
+    def _fit_to_sound(self, at: int, passage: Passage, length: Length, start: int) -> None:
+        scenes, target = self.timeline.scenes, self.targets.get(at)
+        scene = scenes[at]
+        if passage.is_exact:
+            self._cut_off(scene, length.wanted)
+        if shows_speaker(scene) and not scene.clip.trimmed:
+            self.trimmer.slip_to(scene.clip, self._frames(scene.sound.start_seconds - passage.lead_seconds))
+        if target is None or self._speaks(scene):
+            return
+        self.rhythm.move_cuts_within(scene, passage, start)
+        is_held_on = any(other.hold for other in scenes[at + 1 : at + 2])
+        if not (passage.is_exact or target.seconds or is_held_on):
+            self.rhythm.end_on_beat(scene, start, max(length.least, length.wanted - self.shortest_clip // 3))
+
+    def _cut_off(self, scene: Scene, frames: int) -> None:
+        """Takes back what a last shot or card was given so that it would not flash by."""
+        excess = max(0, self._length(scene) - frames)
+        off_card = min(excess, self._frames(scene.card_seconds))
+        scene.card_seconds -= to_seconds(off_card, self.rate)
+        excess -= off_card
+        for clip in sorted(clips_of(scene), key=lambda clip: -clip_length(clip, self.rate)):
+            start, end = frames_of(clip, self.rate)
+            off_clip = 0 if clip.trimmed else min(excess, end - start - 1)
+            self.trimmer.place(clip, start, end - off_clip)
+            excess -= off_clip
+
+    def _sound_offset(self, scene: Scene, passage: Passage) -> float:
+        if shows_speaker(scene):
+            return round(scene.sound.start_seconds - scene.clip.start_seconds, 6)
+        return passage.lead_seconds if scene.HasField("sound") else 0
+
     def _length_for(self, at: int, passage: Passage) -> Length:
         scene, target = self.timeline.scenes[at], self.targets.get(at)
         least = self._frames(passage.least_seconds)
-        if self._speaks(scene.clip) and not scene.hold:
+        if self._speaks(scene) and not scene.hold:
             return Length(least, self._length(scene))
         if target and target.seconds:
             return Length(least, max(self._frames(target.seconds), least))
         shares_shot = any(other.hold for other in self.timeline.scenes[at : at + 2]) and passage.spoken.seconds
-        if (target or not clips_of(scene)) and not shares_shot:
+        if (target or not clips_of(scene)) and not (shares_shot or shows_speaker(scene)):
             return Length(least, self._frames(max(passage.wanted_seconds, SHORTEST_SCENE_SECONDS)))
         return Length(least, self._frames(passage.wanted_seconds))
 
-    def _aim_at_film_length(self, lengths: list[Length]) -> None:
+    def _aim_at_film_length(self, lengths: list[Length], soundtrack: Sequence[Passage]) -> None:
         scenes = self.timeline.scenes
         elastic = {
             at: lengths[at]
             for at, target in self.targets.items()
-            if not (target.seconds or self._speaks(scenes[at].clip))
+            if not (target.seconds or self._speaks(scenes[at]) or scenes[at].quote or soundtrack[at].is_exact)
         }
         planned = sum(self._frames(card.seconds) for card in title_card(self.timeline))
         for at, scene in enumerate(scenes):
@@ -148,12 +199,15 @@ class Fitter:
             self._hold(scene, scenes[at - 1] if at else Scene(), length.wanted)
         if ends is not None or self._length(scene) < max(length.least, 1):
             self._lengthen(scene, length, ends or [])
-        held = 0
+
+    def _leave_room_for_holds(self, at: int, lengths: list[Length]) -> None:
+        scenes, held = self.timeline.scenes, 0
+        scene = scenes[at]
         for later in range(at + 1, len(scenes)):
             if not scenes[later].hold or clips_of(scenes[later]):
                 break
             held += lengths[later].wanted
-        if held and clips_of(scene) and not (scene.hold or scene.locked or clips_of(scene)[-1].trimmed):
+        if held and clips_of(scene) and not (scene.hold or scene.locked or scene.quote or clips_of(scene)[-1].trimmed):
             self.trimmer.leave_room_after(clips_of(scene)[-1], held)
 
     def _hold(self, scene: Scene, before: Scene, wanted: int) -> None:
@@ -196,7 +250,7 @@ class Fitter:
             scene.card_seconds = to_seconds(length.wanted, self.rate)
             return
         scene.card_seconds = 0
-        if self._speaks(scene.clip):
+        if self._speaks(scene):
             return
         self._extend_clips(scene, ends or [0] * len(scene.extra_clips) + [length.wanted])
         tolerance = self.shortest_clip // 2 if self.look.length_seconds else self.shortest_clip

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from plotreel.rpc.stubs import Stubs
-from plotreel.timeline.clips import clips_of, every_clip, overlap, span_of
+from plotreel.timeline.clips import WHOLE, clips_of, every_clip, overlap, span_of
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1.orchestrator_pb2 import MakeRequest
 from plotreel.v1.timeline_pb2 import Clip, Scene, SourceFile, Span, Timeline
@@ -21,7 +21,6 @@ MAX_QUERY_CHARACTERS, MAX_STORY = 2000, 30
 KEPT_SHOTS = 8
 # In log odds.
 SOURCE_REWARD = 8.0
-WHOLE = 10**7
 
 
 def subject_of(scene: Scene) -> str:
@@ -105,6 +104,7 @@ class Footage:
         rankings: list[pb.Ranking] = []
         for first in range(0, max(1, len(queries)), QUERIES_A_CALL):
             request = pb.SearchRequest(queries=queries[first : first + QUERIES_A_CALL], limit=limit, rerank=rerank)
+            request.pictured_only = True
             request.MergeFrom(self.scope)
             rankings += self.peers.retrieval.Search(request).rankings
         return rankings

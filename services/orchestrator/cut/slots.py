@@ -1,5 +1,6 @@
 """Dividing a scene into slots: one for its main shot, and more for directions or clauses that need their own."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,12 +12,15 @@ from ..script.clauses import Clause, clauses_of, shots_of
 from ..soundtrack.timing import Passage, time_of
 from .footage import Footage, query_in
 from .lengths import SHORTEST_CLIP_SECONDS, SHORTEST_SCENE_SECONDS
-from .takes import CLAUSE_FITS, Slot
+from .takes import CLAUSE_FITS, Slot, without_source
+from .voices import speaker_ranking
 
 # A shot comes this much before its words, and at most this much after them.
 EARLY_SECONDS, LATE_SECONDS = 0.1, 0.6
-# A longer line gets a second shot, if one fits.
+# A longer line gets more shots, if they fit.
 LONGEST_SHOT_SECONDS = 7.5
+# A long sound bite shows its speaker for this long.
+SPEAKER_SECONDS = 3.5
 MOST_PARTS = 6
 # A shot does for a clause if it scores this share of that clause's best.
 AS_WELL = 0.9
@@ -32,7 +36,7 @@ class Needs:
     # What was found for its line, and for each of its directions, or else of its clauses.
     whole: Ranking
     parts: list[Slot]
-    # Whether a long line may have a second shot.
+    # Whether a long line may have more shots.
     cutaways: bool
 
     @property
@@ -41,6 +45,8 @@ class Needs:
 
     def main_slot(self) -> Slot:
         """A direction that the library cannot meet gives way to the line, if that has a picture."""
+        if speaker := speaker_ranking(self.scene, self.passage):
+            return Slot(speaker, self.at, seconds=self.seconds)
         directed = [part.ranking for part in self.parts if self.scene.direction]
         ranking = next((r for r in (*directed, self.whole) if not r.weak), [*directed, self.whole][0])
         return Slot(ranking, self.at, seconds=self.seconds)
@@ -50,15 +56,41 @@ class Needs:
 
     def divide(self, main: Slot, shot: Clip) -> list[Slot]:
         """All its slots in order, once its main shot is known."""
+        if speaker_ranking(self.scene, self.passage):
+            return [main, *self._b_roll()]
         if self.scene.direction:
             later = [part for part in self.parts if not part.ranking.weak][1:]
         else:
             later = self._other_clauses(main, shot)
-        if self.cutaways and not later and self.seconds > LONGEST_SHOT_SECONDS and self.passage.spoken.words:
-            shares = [clause.share for clause in clauses_of(self.scene.text) if 0.3 < clause.share < 0.7]
-            middle = min(shares, key=lambda share: abs(share - 0.5), default=0.5)
-            later = [Slot(main.ranking, self.at, time_of(self.passage, middle), optional=True)]
+        if self.cutaways and not later and self.passage.spoken.words:
+            later = [
+                Slot(main.ranking, self.at, start, optional=True) for start in self._even_cuts(LONGEST_SHOT_SECONDS)
+            ]
         return self._spaced(sorted([main, *later], key=lambda slot: slot.start), main)
+
+    def _even_cuts(self, longest: float) -> list[float]:
+        """That leave no shot much longer than that. Each is at a clause, if one is near."""
+        count, cuts = math.ceil(self.seconds / longest), []
+        clauses = [clause.share for clause in clauses_of(self.scene.text)]
+        for even in (number / count for number in range(1, count)):
+            near = [share for share in clauses if abs(share - even) < 0.4 / count]
+            cuts.append(time_of(self.passage, min(near, key=lambda share: abs(share - even), default=even)))
+        return cuts
+
+    def _b_roll(self) -> list[Slot]:
+        """Over a sound bite, once its speaker has been seen: what the script asks for, or else what is said."""
+        if self.seconds < SPEAKER_SECONDS + (SHORTEST_SCENE_SECONDS if self.scene.direction else SPEAKER_SECONDS):
+            return []
+        shown = [part for part in self.parts if _best_picture(part.ranking)]
+        slots, start = [], SPEAKER_SECONDS
+        for part in shown or [Slot(self.whole, self.at)]:
+            start = max(start, part.start - EARLY_SECONDS)
+            if start <= self.seconds - SHORTEST_SCENE_SECONDS:
+                # Another moment of the speaker would be out of sync.
+                ranking = without_source(part.ranking, self.scene.sound.path)
+                slots.append(Slot(ranking, self.at, start, self.seconds - start, optional=True))
+            start += SHORTEST_SCENE_SECONDS
+        return slots
 
     def _other_clauses(self, main: Slot, shot: Clip) -> list[Slot]:
         """Those that name something else that the library shows. The main shot arrives with its own clause."""

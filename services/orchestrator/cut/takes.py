@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
@@ -55,11 +55,20 @@ def without(ranking: Ranking, shots: Sequence[Clip]) -> Ranking:
         ends_with_it = clip.shot_end_seconds != 0 and clip.shot_end_seconds == shot.shot_end_seconds
         return overlap(clip, shot) or (clip.path == shot.path and ends_with_it)
 
+    rest = _kept(ranking, lambda clip: not any(is_of(clip, shot) for shot in shots))
+    return rest if rest.results else ranking
+
+
+def without_source(ranking: Ranking, path: str) -> Ranking:
+    return _kept(ranking, lambda clip: clip.path != path)
+
+
+def _kept(ranking: Ranking, keeps: Callable[[Clip], bool]) -> Ranking:
     rest = Ranking.FromString(ranking.SerializeToString())
     for at in reversed(range(len(rest.results))):
-        if any(is_of(rest.results[at], shot) for shot in shots):
+        if not keeps(rest.results[at]):
             del rest.results[at], rest.fingerprints[at], rest.looks[at : at + 1]
-    return rest if rest.results else ranking
+    return rest
 
 
 @dataclass

@@ -74,6 +74,11 @@ class Trimmer:
         earlier = max(0, min(frames - later, start - low)) if backwards else 0
         self.place(clip, start - earlier, end + later)
 
+    def slip_to(self, clip: Clip, start: int) -> None:
+        """Its end gives way if its source has no more."""
+        end = min(start + clip_length(clip, self.rate), bounds(clip, self.rate, past_cuts=True)[1])
+        self.place(clip, max(0, min(start, end - 1)), end)
+
     def leave_room_after(self, clip: Clip, frames: int) -> None:
         """Slips a clip back, as far as it must and can, so that its shot goes on for this long after it."""
         start, end = frames_of(clip, self.rate)

@@ -1,19 +1,19 @@
 """Carrying the user's edits into a film that is made again: a three-way merge of script, record and timeline."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 
 from google.protobuf.message import Message
 
 from plotreel.timeline.clips import clips_of
-from plotreel.v1.timeline_pb2 import ChosenScene, RenderSettings, Scene, Timeline
+from plotreel.v1.timeline_pb2 import ChosenScene, Clip, RenderSettings, Scene, Timeline
 
 from ..script.lines import Line
 from .lines import merge_words, moved, pair_lines, same_words
 from .origin import has_edited_pictures, ids_in, new_id
 
 # What a script asks of a scene besides its words.
-STAGING = [field.name for field in fields(Line) if field.name != "text"]
+STAGING = [field.name for field in fields(Line) if field.name not in ("text", "written")]
 
 
 @dataclass
@@ -44,15 +44,19 @@ class Merged:
     lost: list[Scene] = field(default_factory=list)
 
 
+def _staging_of(line: Line) -> Scene:
+    return Scene(**{name: getattr(line, name) for name in STAGING})
+
+
 def _record_of(line: Line, scene_id: str) -> ChosenScene:
-    staging = Scene(**{name: getattr(line, name) for name in STAGING})
     chosen = ChosenScene(id=scene_id, script_text=line.script_text, text=line.text, direction=line.direction)
-    chosen.staging.MergeFrom(staging)
+    chosen.staging.MergeFrom(_staging_of(line))
     return chosen
 
 
 def _new(line: Line, taken: set[str]) -> Carried:
-    scene = Scene(id=new_id(line.script_text, taken), script_text=line.script_text, **asdict(line))
+    scene = Scene(id=new_id(line.script_text, taken), script_text=line.script_text, text=line.text)
+    scene.MergeFrom(_staging_of(line))
     return Carried(scene, _record_of(line, scene.id), is_new=True)
 
 
@@ -80,8 +84,9 @@ def _carried(scene: Scene, old: ChosenScene, line: Line) -> Carried:
         carried.line_changed = text != scene.text
         scene.text, scene.script_text = text, line.script_text
         scene.ClearField("sources")
-    carried.has_users_words = scene.text != chosen.text
     _restage(carried, old, line)
+    _resound(carried, old, line)
+    carried.has_users_words = scene.text != chosen.text
     return carried
 
 
@@ -89,15 +94,39 @@ def _restage(carried: Carried, old: ChosenScene, line: Line) -> None:
     """What the script has changed wins. The rest stays as the user has it."""
     scene, before = carried.scene, (carried.scene.pause_seconds, carried.scene.card)
     for name in STAGING:
-        if getattr(line, name) != getattr(old.staging, name):
+        if name != "sound" and getattr(line, name) != getattr(old.staging, name):
             setattr(scene, name, getattr(line, name))
-    carried.line_changed |= scene.pause_seconds != before[0]
+    carried.line_changed |= scene.pause_seconds != before[0] or line.beat_seconds != old.staging.beat_seconds
     is_redirected = scene.direction != old.direction or scene.card != before[1]
     carried.is_new = is_redirected and not carried.has_users_pictures
     if is_redirected and carried.has_users_pictures:
         carried.clashes.append("its direction has changed, but your shot stays")
     assert carried.chosen
     carried.chosen.direction = scene.direction
+
+
+def _heard_as(sound: Clip) -> tuple[str, float, float]:
+    """Wherever its file is."""
+    return sound.source.digest, sound.start_seconds, sound.end_seconds
+
+
+def _resound(carried: Carried, old: ChosenScene, line: Line) -> None:
+    """Another recording, or another part of it, replaces the scene's sound. Otherwise the user's trim stands."""
+    scene, sound = carried.scene, line.sound or Clip()
+    if _heard_as(sound) == _heard_as(old.staging.sound) and scene.HasField("sound") == bool(line.sound):
+        if line.sound and scene.text == sound.text:
+            # A script may have given it another spelling.
+            scene.sound.text = sound.text
+            scene.sound.ClearField("words")
+            scene.sound.words.extend(sound.words)
+        return
+    assert carried.chosen
+    if scene.text == carried.chosen.text:
+        scene.text = carried.chosen.text = line.text
+    scene.ClearField("sound")
+    scene.MergeFrom(Scene(sound=line.sound))
+    carried.line_changed = True
+    carried.is_new |= (scene.quote or old.staging.quote) and not carried.has_users_pictures
 
 
 def merge(earlier: Timeline, script: Sequence[Line]) -> Merged | None:

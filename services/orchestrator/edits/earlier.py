@@ -66,4 +66,5 @@ def earlier_plot(earlier: Timeline, brief: Brief, request: MakeRequest, peers: S
     if not (is_same and is_of_same_footage(earlier, request, peers)):
         return None
     sentences = [chosen.script_text for chosen in origin.scenes]
-    return Plot(genre=earlier.genre, title=origin.title, sentences=sentences, shots=origin.shots)
+    quotes = [at for at, chosen in enumerate(origin.scenes) if chosen.staging.quote]
+    return Plot(genre=earlier.genre, title=origin.title, sentences=sentences, shots=origin.shots, quotes=quotes)

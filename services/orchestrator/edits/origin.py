@@ -33,6 +33,13 @@ def method_of(request: MakeRequest) -> str:
         drawn=request.drawn,
         synth_model=request.synth_model,
     )
+    if request.HasField("montage"):
+        # These decide how its time is shared out.
+        options.montage.CopyFrom(request.montage)
+        options.settings.music, options.settings.length_seconds = (
+            request.settings.music,
+            request.settings.length_seconds,
+        )
     return hashlib.sha256(options.SerializeToString(deterministic=True)).hexdigest()[:12]
 
 

@@ -3,41 +3,26 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from enum import Enum, auto
-from typing import NamedTuple
+
+from .elements import Element, Kind
+from .pronunciations import read_aside
+from .quotes import read_quote
 
 # Editors wrap paragraphs at 60 columns or more. A shorter line was ended on purpose.
 WRAPPED_CHARACTERS = 60
 BEAT_SECONDS, PAUSE_SECONDS, LONG_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.6, 1.0, 2.0, 30.0
 
 
-class Kind(Enum):
-    WORDS = auto()
-    DIRECTION = auto()
-    SUPER = auto()
-    CARD = auto()
-    SECTION = auto()
-    PAUSE = auto()
-    FADE_IN = auto()
-    FADE_OUT = auto()
-    # For a sound or a transition that plotreel does not make.
-    CUE = auto()
-
-
-class Element(NamedTuple):
-    kind: Kind
-    text: str = ""
-    seconds: float = 0
-
-
 # For each kind, labels that can mean nothing else, and ordinary words that are labels in capitals or in a note.
 _LABELS = {
     Kind.WORDS: (
-        r"narrator(?: \d)?|narration|narr|v[./]?o\.?|voice[ -]?over|announcer|anncr?|sot(?: [^:]{1,30}(?=:))?"
+        r"narrator(?: \d)?|narration|narr|v[./]?o\.?|voice[ -]?over|announcer|anncr?"
         r"|sprecher(?:in)?|erzähler(?:in)?|narrat(?:eur|rice|ore)|voix[ -]off|narradora?|locutora?|voz en off"
-        r"|o-ton(?: [^:]{1,30}(?=:))?|off-text|commentaire|locución",
+        r"|off-text|commentaire|locución",
         r"host|presenter|voice|audio|speaker|off",
     ),
+    Kind.QUOTE: (r"(?:sot|o-ton)(?: [^:]{1,60}(?=:))?|sound ?bite", r"bite"),
+    Kind.PRONUNCIATION: (r"pronunciations?", r"pronounce"),
     Kind.DIRECTION: (
         r"b[ -]?roll|visuals?|cutaway|cut to|dissolve to|insert shot|plan (?:large|moyen|serré)|gros plan|à l'image"
         r"|plano (?:general|medio)|primer plano|corte a",
@@ -54,13 +39,14 @@ _LABELS = {
         r"music|musik|musique|música|sound|ambience|atmos?|note|transition",
     ),
 }
+_HEARD = (Kind.WORDS, Kind.QUOTE)
 _ASIDES = r"(?:\s*\([^()]{0,60}\))*"
 _LABELLED = [
     (kind, re.compile(rf"(?i)(?:({certain})|({ordinary})){_ASIDES}\s*(?::|$| [-–—] )\s*(.*)", re.DOTALL))
     for kind, (certain, ordinary) in _LABELS.items()
 ]
 _NEXT_LABEL = re.compile(
-    r"(?<=[.!?\s])\s*(?=(?:NARRATOR|VO|V\.O\.|SFX|MUSIC|SUPER|B-ROLL):)|(?<=[.!?]) (?=Narrator:|[A-Z]{3,}: )"
+    r"(?<=[.!?\s])\s*(?=(?:NARRATOR|VO|V\.O\.|SFX|MUSIC|SUPER|B-ROLL|SOT):)|(?<=[.!?]) (?=Narrator:|[A-Z]{3,}: )"
 )
 _SPEAKER = re.compile(rf"([^\W\d_][\w .'’-]{{0,30}}?)({_ASIDES}):\s*(.*)", re.DOTALL)
 _VOICE_OVER = re.compile(r"(?i)\((?:v[./]?o|o[./]?[sc]|cont['’]?d|o(?:n|ff)[ -]camera)\.?\)")
@@ -118,7 +104,9 @@ def _labelled(text: str, is_note: bool) -> Element | None:
             continue
         certain, ordinary, rest = found.groups()
         is_marked = ":" in text and (is_note or not _is_sentence(rest))
-        if certain or ordinary.isupper() or is_marked:
+        if kind == Kind.QUOTE and (certain or ordinary.isupper()):
+            return read_quote(rest, label=text[: found.start(3)] if certain else "")
+        if certain or ordinary.isupper() or (is_marked and kind != Kind.QUOTE):
             return Element(kind, rest if kind == Kind.WORDS else rest.strip(' "“”'))
     return None
 
@@ -136,7 +124,9 @@ def read_note(text: str) -> list[Element]:
     if colon and rest.strip() and _FADE_IN.fullmatch(opening):
         return [Element(Kind.FADE_IN), *read_note(rest)]
     labelled = _labelled(text, is_note=True)
-    if labelled and labelled.text and labelled.kind != Kind.WORDS:
+    # Beside the picture, SOT with no quotation marks only says who is seen.
+    is_unquoted = labelled and labelled.kind == Kind.QUOTE and not re.search('["“”„«]', text)
+    if labelled and labelled.text and labelled.kind != Kind.WORDS and not is_unquoted:
         return [labelled]
     if labelled or _DELIVERY.fullmatch(text):
         return [Element(Kind.CUE)]
@@ -171,11 +161,15 @@ class Conventions:
 
     def has_speaker(self, text: str) -> bool:
         labels = (_labelled(line.strip(), is_note=False) for line in text.split("\n"))
-        return any(label and label.kind == Kind.WORDS for label in labels)
+        return any(label and label.kind in _HEARD for label in labels)
 
     def _read_line(self, line: str) -> list[Element]:
         timecode = _TIMECODE.match(line)
         line = line[timecode.end() :] if timecode else line
+        if line.startswith(">"):
+            line = line.lstrip("> ")
+            if any(map(str.isalpha, line)) and not (_labelled(line, is_note=True) or _BRACKETED.fullmatch(line)):
+                return [read_quote(line)]
         labelled = _labelled(line, is_note=False) or self._spoken_by_name(line)
         if labelled and labelled.kind == Kind.WORDS:
             return read_words(labelled.text)
@@ -224,7 +218,7 @@ class Conventions:
     def _runs_on(self, held: str, previous: str, line: str, punctuated: bool) -> bool:
         if held.rfind("[") > held.rfind("]"):
             return True
-        if _labelled(line, is_note=False) or self._spoken_by_name(line):
+        if _labelled(line, is_note=False) or self._spoken_by_name(line) or ">" in (held[0], line[0]):
             return False
         if line.isupper():
             # Such as BBC, in the middle of a sentence.
@@ -234,7 +228,7 @@ class Conventions:
             return previous.endswith(":") and not _cue(previous)
         if previous.endswith(","):
             return True
-        is_wrapped = len(previous) >= WRAPPED_CHARACTERS and (label is None or label.kind == Kind.WORDS)
+        is_wrapped = len(previous) >= WRAPPED_CHARACTERS and (label is None or label.kind in _HEARD)
         ends_in_title = bool(re.search(r"\b(Dr|Mrs?|Ms)\.$", previous))
         return punctuated and not held.isupper() and (is_wrapped or line[0].islower() or ends_in_title)
 
@@ -244,9 +238,11 @@ def read_words(text: str) -> list[Element]:
     elements, at = [], 0
     for found in _BRACKETED.finditer(text):
         _, square, aside = found.groups()
-        if aside is not None and not _is_for_the_reader(aside):
+        pronunciation = read_aside(square or aside or "", text[at : found.start()])
+        if aside is not None and not (pronunciation or _is_for_the_reader(aside)):
             continue
-        elements += [Element(Kind.WORDS, text[at : found.start()]), *read_note(square or aside or "")]
+        elements.append(Element(Kind.WORDS, text[at : found.start()]))
+        elements += [pronunciation] if pronunciation else read_note(square or aside or "")
         at = found.end()
     elements.append(Element(Kind.WORDS, text[at:]))
     return [element for element in elements if element.kind != Kind.WORDS or element.text.strip()]

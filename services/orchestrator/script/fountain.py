@@ -8,7 +8,8 @@ from typing import Any
 from screenplain import types
 from screenplain.parsers.fountain import parse
 
-from .conventions import Element, Kind, read_note, read_words
+from .conventions import read_note, read_words
+from .elements import Element, Kind
 from .lines import Passage
 
 _LABEL = re.compile(r"(?im)^\W*(?:narrator|v\.?o\.?)\W{0,2}: ")

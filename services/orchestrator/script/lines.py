@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from plotreel.text.sentences import split_sentences
+from plotreel.v1.timeline_pb2 import Clip
 
-from .conventions import Element, Kind
+from .elements import Element, Kind
 
 # Between two directions for one line. Each gets a shot.
 THEN = "; "
@@ -15,7 +16,7 @@ THEN = "; "
 
 @dataclass
 class Line:
-    """Its fields are those of a Scene."""
+    """Its fields are those of a Scene, but for `written`."""
 
     text: str = ""
     direction: str = ""
@@ -25,11 +26,17 @@ class Line:
     card: bool = False
     fade_in: bool = False
     fade_out: bool = False
+    quote: bool = False
+    speaker: str = ""
+    beat_seconds: float = 0
+    sound: Clip | None = None
+    # What the script has, if its text is what was heard instead.
+    written: str = ""
 
     @property
     def script_text(self) -> str:
         """What tells it from the other lines, even if it has no words."""
-        return self.text or f"[{self.direction or self.super_text}]"
+        return self.written or self.text or f"[{self.direction or self.super_text}]"
 
 
 class Passage(NamedTuple):
@@ -99,6 +106,9 @@ class _Builder:
         match mark.kind:
             case Kind.DIRECTION:
                 self.next.direction = _joined(self.next.direction, mark.text, THEN)
+            case Kind.QUOTE:
+                self.next.quote, self.next.speaker = True, mark.speaker
+                self._close(mark.text)
             case Kind.SUPER:
                 self.next.super_text = _joined(self.next.super_text, mark.text, "\n")
             case Kind.CARD:

@@ -34,8 +34,19 @@ def read_markdown(text: str) -> list[Block]:
     tokens = _MARKDOWN.parse(re.sub(r"(?<=\w)\*(?=\w)", _TIMES, text))
     blocks: list[Block] = []
     rows: list[list[str]] = []
+    quoted: list[str] = []
+    depth = 0
     for inside, token in zip(["", *(token.type for token in tokens)], tokens, strict=False):
-        if token.type == "table_open":
+        if token.tag == "blockquote":
+            depth += token.nesting
+            if not depth:
+                blocks += _quotation(quoted)
+                quoted = []
+        elif depth and token.type == "list_item_open":
+            quoted.append("-")
+        elif depth:
+            quoted += _text_of(token).split("\n") if token.type == "inline" else []
+        elif token.type == "table_open":
             rows = []
             blocks.append(Table(rows))
         elif token.type == "tr_open":
@@ -51,6 +62,15 @@ def read_markdown(text: str) -> list[Block]:
         else:
             blocks.append(Paragraph(_text_of(token), _is_all(token, "em"), _is_all(token, "strong")))
     return blocks
+
+
+def _quotation(lines: list[str]) -> list[Block]:
+    """On one line, as it would be typed in any other format. A last line that opens with a dash names its speaker."""
+    text = "\n".join(lines).replace("\n-\n", "\n- ").removeprefix("-\n")
+    if signed := re.fullmatch(r"(?s)(.+)\n[—–-]+ ?([^\n]+)", text):
+        text = f'"{signed[1]}" — {signed[2]}'
+    # A label or a bracket starts something else.
+    return [Paragraph(f"> {' '.join(part.split())}") for part in re.split(r"\n(?=\[|[A-Z. -]{2,}:)|(?<=\])\n", text)]
 
 
 def _restored(text: str) -> str:

@@ -1,7 +1,7 @@
 """Reading a user's script: plain text, Markdown, Word, CSV or Fountain."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from plotreel.errors import BadInput, within
@@ -11,10 +11,12 @@ from plotreel.text.reading import MAX_TEXT_BYTES, decode
 from plotreel.text.sentences import is_ended, split_sentences
 
 from .blocks import Block, Heading, Paragraph, Table
-from .conventions import Conventions, Element, Kind
+from .conventions import Conventions
+from .elements import Element, Kind
 from .fountain import is_fountain, read_fountain
 from .lines import Line, Passage, lines_of
 from .markdown import read_markdown
+from .pronunciations import pronunciations_in
 from .tables import is_script, read_csv, read_rows, split_title_rows
 from .word import read_word
 
@@ -47,6 +49,7 @@ class Script(NamedTuple):
     title: str
     lines: list[Line]
     language: str = "en"
+    pronunciations: Mapping[str, str] = {}
 
 
 def read_script_file(name: str, data: bytes, language: str = "") -> Script:
@@ -78,14 +81,16 @@ def _unreadable(kind: str) -> BadInput:
 def _script(title: str, passages: list[Passage], language: str) -> Script:
     elements = [element for passage in passages for element in passage.elements]
     within("A script's length in characters", sum(len(element.text) for element in elements), 0, MAX_CHARACTERS)
-    language = language or language_of(" ".join(element.text for element in elements if element.kind == Kind.WORDS))
+    language = language or language_of(
+        " ".join(element.text for element in elements if element.kind in (Kind.WORDS, Kind.QUOTE))
+    )
     lines = lines_of(passages, language)
     if not lines:
         raise BadInput("The script has no sentences. Write one sentence for each scene.", "EMPTY_SCRIPT")
     within("The number of sentences in a script", len(lines), 1, MAX_SENTENCES)
     longest = max(len(text) for line in lines for text in (line.text, line.direction, line.super_text, line.section))
     within("A sentence's length in characters", longest, 1, MAX_SENTENCE_CHARACTERS)
-    return Script(" ".join(title.split()), lines, language)
+    return Script(" ".join(title.split()), lines, language, pronunciations_in(elements))
 
 
 def _read_blocks(given: Sequence[Block]) -> tuple[str, list[Passage]]:

@@ -8,7 +8,8 @@ from plotreel.errors import BadInput
 from plotreel.text.tables import DELIMITERS, ROWS_ABOVE_HEADER, cells_of
 
 from .blocks import Block, Paragraph, Table
-from .conventions import Conventions, Element, Kind, read_note
+from .conventions import Conventions, read_note
+from .elements import Element, Kind
 
 # A column takes the first that its name matches.
 _COLUMNS = {

@@ -52,6 +52,8 @@ def _paragraph(element: Any, style: str) -> list[Block]:
         return [Heading(_text(element))]
     if re.match(r"subtitle|toc", style):
         return []
+    if style.endswith("quote"):
+        return [Paragraph(f"> {' '.join(_text(element).split())}")]
     runs = [run for run in element.xpath(_LIVE_RUNS) if run.text.strip()]
     italic, bold = (all(run.xpath(f"./w:rPr/w:{mark}[not(@w:val='0')]") for run in runs) for mark in "ib")
     return [Paragraph(_text(element), italic, bold)]

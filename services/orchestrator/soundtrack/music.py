@@ -1,4 +1,4 @@
-"""Picking the track in a folder whose mood suits a story."""
+"""A film's music: the track in a folder whose mood suits its story, and its beats."""
 
 import re
 
@@ -6,7 +6,9 @@ from plotreel.errors import BadInput, within
 from plotreel.media.probing import AUDIO_SUFFIXES
 from plotreel.rpc import access
 from plotreel.rpc.stubs import Stubs
+from plotreel.runtime import tasks
 from plotreel.storage.places import Place, files_under
+from plotreel.v1.render_pb2 import FindBeatsRequest, FindBeatsResponse
 from plotreel.v1.retrieval_pb2 import CompareRequest
 from plotreel.v1.timeline_pb2 import Timeline
 
@@ -49,3 +51,8 @@ def by_mood(tracks: list[Place], timeline: Timeline, peers: Stubs) -> Place:
         )
         fits = [fit + comparison.similarity for fit, comparison in zip(fits, compared.comparisons, strict=True)]
     return tracks[fits.index(max(fits))]
+
+
+def beats_in(music: str, peers: Stubs) -> FindBeatsResponse:
+    tasks.report("Finding the music's beat")
+    return peers.render.FindBeats(FindBeatsRequest(music_uri=music))

@@ -19,8 +19,7 @@ def between_words(media: Media, track: int, start: float, end: float) -> tuple[f
 
 
 def _quietest(media: Media, track: int, earliest: float, latest: float, ideal: float) -> float:
-    sound = decoding.sound(media, track, RATE, earliest).filter("atrim", duration=max(latest - earliest, STEP_SECONDS))
-    samples = np.frombuffer(decoding.run(sound.output("pipe:", format="f32le", ac=1), 60, media.path), np.float32)
+    samples = decoding.samples(media, track, RATE, earliest, max(latest - earliest, STEP_SECONDS))
     step = int(RATE * STEP_SECONDS)
     if len(samples) < 5 * step:
         return min(max(ideal, earliest), latest)

@@ -10,12 +10,16 @@ from plotreel.errors import Refused
 from plotreel.rpc.stubs import Stubs
 from plotreel.runtime import tasks
 from plotreel.text.language import language_name
+from plotreel.timeline.clips import shows_speaker
 from plotreel.timeline.timing import LEAD_SECONDS, spoken_text
+from plotreel.timeline.words import words_of_sound
 from plotreel.v1.render_pb2 import NarrateRequest, SpokenLine
-from plotreel.v1.timeline_pb2 import RenderSettings, Scene, Timeline
+from plotreel.v1.timeline_pb2 import Scene, Timeline
 
 # The pause after a line, and the least that it may shrink to if that saves a second shot.
 TAIL_SECONDS, TIGHT_TAIL_SECONDS = 0.45, 0.1
+# A sound bite of some length is heard this long before its picture, if it follows the narrator.
+SOUND_LEADS_SECONDS, LONG_BITE_SECONDS = 0.4, 3.0
 READ_CHARACTERS_A_SECOND = 15
 WORDLESS_SECONDS = 3.0
 # Few enough for a steady progress bar.
@@ -29,22 +33,37 @@ class Passage(NamedTuple):
     # The scene must last this long, and had best last that long.
     least_seconds: float
     wanted_seconds: float
+    # When its words or its sound start, from the start of the scene.
+    lead_seconds: float = LEAD_SECONDS
+    # It must last just that long, as a piece of a voice-over or a bar of a montage must.
+    is_exact: bool = False
 
 
 def lay_soundtrack(timeline: Timeline, peers: Stubs) -> list[Passage]:
     texts = [spoken_text(scene) for scene in timeline.scenes]
-    if timeline.settings.audio == "original":
+    if timeline.settings.audio == "original" or not any(texts):
         lines = [SpokenLine() for _ in texts]
     else:
-        lines = _narrated(texts, timeline.settings, peers)
-    return [_passage(scene, line) for scene, line in zip(timeline.scenes, lines, strict=True)]
+        lines = _narrated(texts, timeline, peers)
+    passages: list[Passage] = []
+    for at, (scene, line) in enumerate(zip(timeline.scenes, lines, strict=True)):
+        may_lead = at > 0 and bool(lines[at - 1].seconds) and not (timeline.scenes[at - 1].fade_out or scene.fade_in)
+        passage = _recorded_passage(scene, may_lead) if scene.HasField("sound") else _passage(scene, line)
+        if passage.lead_seconds < 0 and may_lead:
+            # The narrator has finished, and drawn breath, by then.
+            before = passages.pop()
+            seconds = before.wanted_seconds - passage.lead_seconds
+            passages.append(before._replace(least_seconds=seconds - TIGHT_TAIL_SECONDS, wanted_seconds=seconds))
+        passages.append(passage)
+    return passages
 
 
-def _narrated(texts: list[str], look: RenderSettings, peers: Stubs) -> list[SpokenLine]:
+def _narrated(texts: list[str], timeline: Timeline, peers: Stubs) -> list[SpokenLine]:
     """A film can be planned and edited with no voice at hand. It is rendering that stops for one."""
+    look = timeline.settings
     try:
         if look.voice:
-            return _recorded(texts, look.voice, peers)
+            return _recorded(texts, timeline, peers)
     except Refused as error:
         if error.reason != "MODEL_UNAVAILABLE":
             raise
@@ -52,11 +71,16 @@ def _narrated(texts: list[str], look: RenderSettings, peers: Stubs) -> list[Spok
     return list(map(estimated, texts))
 
 
-def _recorded(texts: list[str], voice: str, peers: Stubs) -> list[SpokenLine]:
+def _recorded(texts: list[str], timeline: Timeline, peers: Stubs) -> list[SpokenLine]:
     lines: list[SpokenLine] = []
     for first in range(0, len(texts), LINES_A_CALL):
         tasks.report("Recording the narration", first, len(texts))
-        narrated = peers.render.Narrate(NarrateRequest(texts=texts[first : first + LINES_A_CALL], voice=voice))
+        asked = NarrateRequest(
+            texts=texts[first : first + LINES_A_CALL],
+            voice=timeline.settings.voice,
+            pronunciations=timeline.pronunciations,
+        )
+        narrated = peers.render.Narrate(asked)
         lines += narrated.lines
         for notice in narrated.notices:
             tasks.notify(notice)
@@ -74,7 +98,28 @@ def estimated(text: str) -> SpokenLine:
     return line
 
 
+def _recorded_passage(scene: Scene, may_lead: bool) -> Passage:
+    start = scene.sound.start_seconds
+    spoken = SpokenLine(seconds=scene.sound.end_seconds - start)
+    for word in words_of_sound(scene):
+        spoken.words.add(text=word.text, start_seconds=word.start_seconds - start, end_seconds=word.end_seconds - start)
+    if not scene.quote:
+        seconds = spoken.seconds + scene.pause_seconds
+        return Passage(spoken, seconds, seconds, 0, is_exact=True)
+    lead = -SOUND_LEADS_SECONDS if may_lead and spoken.seconds >= LONG_BITE_SECONDS else LEAD_SECONDS
+    if shows_speaker(scene) and scene.clip.trimmed:
+        lead = start - scene.clip.start_seconds
+    elif scene.sound.shot_end_seconds:
+        # Its picture cannot start before its file does.
+        lead = min(lead, start)
+    ends = lead + spoken.seconds + scene.pause_seconds
+    return Passage(spoken, ends, ends + TAIL_SECONDS, lead)
+
+
 def _passage(scene: Scene, spoken: SpokenLine) -> Passage:
+    if scene.beat_seconds:
+        seconds = max(scene.beat_seconds, spoken.seconds and LEAD_SECONDS + spoken.seconds + TIGHT_TAIL_SECONDS)
+        return Passage(spoken, seconds, seconds, is_exact=True)
     if not spoken.seconds:
         to_read = 1 + len(scene.text + scene.super_text) / READ_CHARACTERS_A_SECOND
         return Passage(spoken, 0, (to_read if scene.text else max(to_read, WORDLESS_SECONDS)) + scene.pause_seconds)
@@ -89,4 +134,4 @@ def time_of(passage: Passage, share: float) -> float:
         return share * passage.wanted_seconds
     places = [0, *accumulate(len(word.text) for word in words)]
     times = [*(word.start_seconds for word in words), passage.spoken.seconds]
-    return LEAD_SECONDS + float(np.interp(share * places[-1], places, times))
+    return passage.lead_seconds + float(np.interp(share * places[-1], places, times))

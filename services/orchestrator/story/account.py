@@ -1,6 +1,6 @@
 """Having a factual narration written from what the library holds, and keeping only what that supports."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from plotreel.errors import Refused, within
@@ -15,6 +15,7 @@ from plotreel.v1.retrieval_pb2 import CheckClaimsRequest, CompareRequest, Resear
 
 from ..cut.footage import Footage
 from ..soundtrack.timing import TAIL_SECONDS, estimated
+from .quoting import quotes_in
 from .support import all_told, sources_of
 from .writing import SECONDS_OF_TITLES
 
@@ -32,6 +33,7 @@ FOLLOWS, CONTRADICTS = 0.5, 0.1
 class Supported(NamedTuple):
     text: str
     sources: list[Evidence]
+    is_quote: bool = False
 
 
 def write_account(request: MakeRequest, peers: Stubs) -> Plot:
@@ -41,15 +43,20 @@ def write_account(request: MakeRequest, peers: Stubs) -> Plot:
     spoken = seconds - SECONDS_OF_TITLES * has_titles
     wanted = max(FEWEST_PIECES, round(spoken / SECONDS_A_PIECE))
     evidence = _research(subject, wanted, Footage.for_request(peers, request))
-    asked = WriteAccountRequest(subject=subject, evidence=evidence, writer=request.about.writer)
+    quotes = quotes_in(evidence)
+    told = [piece for at, piece in enumerate(evidence) if at not in quotes]
+    asked = WriteAccountRequest(subject=subject, evidence=told, writer=request.about.writer)
     draft = last(peers.plotgen.WriteAccount(asked)).plot
-    lines = _within(spoken, _supported(draft.sentences, evidence, request.library, peers))
+    lines = _within(
+        spoken, _with_quotes(_supported(draft.sentences, evidence, request.library, peers), quotes, evidence)
+    )
     if not lines:
         raise Refused(
             "The writer said nothing that the library supports. Try other words, or another --writer.", "NO_PLOT"
         )
     supports = [Support(sources=line.sources) for line in lines]
-    return Plot(title=draft.title, sentences=[line.text for line in lines], supports=supports)
+    places = [at for at, line in enumerate(lines) if line.is_quote]
+    return Plot(title=draft.title, sentences=[line.text for line in lines], supports=supports, quotes=places)
 
 
 def _research(subject: str, limit: int, footage: Footage) -> Sequence[Evidence]:
@@ -90,11 +97,24 @@ def _means_the_same(text: str, sources: Sequence[Evidence], sums_up: bool, peers
     return best.follows >= FOLLOWS or (sums_up and best.contradicts < CONTRADICTS)
 
 
+def _with_quotes(lines: list[Supported], quotes: Mapping[int, str], evidence: Sequence[Evidence]) -> list[Supported]:
+    """Each goes where its evidence stands, after the opening and before the close."""
+    for place, text in quotes.items():
+        later = (at for at, line in enumerate(lines[1:-1], 1) if evidence.index(line.sources[0]) > place)
+        at = next(later, max(1, len(lines) - 1))
+        lines = [*lines[:at], Supported(text, [evidence[place]], is_quote=True), *lines[at:]]
+    return lines
+
+
 def _within(seconds: float, lines: list[Supported]) -> list[Supported]:
-    """The opening and the close stay. Of the rest, those go first that say least that is new."""
+    """The opening and the close stay. Of the rest, those go first that say least that is new, and quotes last."""
 
     def novelty(at: int) -> float:
-        return 1 - share_held(lines[at].text, " ".join(line.text for line in [*lines[:at], *lines[at + 1 :]]))
+        return (
+            lines[at].is_quote
+            + 1
+            - share_held(lines[at].text, " ".join(line.text for line in [*lines[:at], *lines[at + 1 :]]))
+        )
 
     while (
         len(lines) > 2 and sum(estimated(line.text).seconds + LEAD_SECONDS + TAIL_SECONDS for line in lines) > seconds

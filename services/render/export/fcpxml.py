@@ -8,7 +8,7 @@ from plotreel.text.sentences import plain
 
 from .tracks import Item, Timecode, Tracks
 
-ROLES = {"Narration": "dialogue", "Music": "music"}
+ROLES = {"Narration": "dialogue", "Music": "music", "Voices": "dialogue"}
 
 
 def _time(seconds: Fraction) -> str:
@@ -79,6 +79,7 @@ def to_fcpxml(tracks: Tracks) -> str:
     clock = Fraction(spine[0].attrib["start"].removesuffix("s"))
     for lane, (name, role) in enumerate(ROLES.items(), 1):
         for sound in tracks.sound.get(name, []):
-            SubElement(spine[0], "asset-clip", placed(sound, clock + sound.at / rate), lane=str(-lane), audioRole=role)
+            facts = placed(sound, clock + sound.at / rate) | ({"srcEnable": "audio"} if sound.media else {})
+            SubElement(spine[0], "asset-clip", facts, lane=str(-lane), audioRole=role)
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE fcpxml>\n{tostring(root, "unicode")}\n'

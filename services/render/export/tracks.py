@@ -10,8 +10,10 @@ from plotreel.rpc import access
 from plotreel.storage.files import copy
 from plotreel.storage.places import Place, place
 from plotreel.text.sentences import plain
+from plotreel.timeline.sources import media_of
+from plotreel.timeline.timing import frames_of
 
-from ..layout import Layout
+from ..layout import Layout, Sound
 from ..narration import Recording
 
 # Editors treat a still as a clip this long.
@@ -70,10 +72,12 @@ class Tracks:
                 available = frame_at_or_before(media.duration or STILL_SECONDS, self.rate)
                 note = plain(layout.timeline.scenes[segment.scene - 1].text)
                 self.picture.append(Item(media.path, segment.at, segment.frames, segment.first, available, media, note))
-        heard = [item._replace(note="") for item in self.picture if item.media and item.media.audio_tracks]
+        speakers = {segment.at for segment in layout.segments if segment.is_speaker}
+        heard = [i._replace(note="") for i in self.picture if i.media and i.media.audio_tracks and i.at not in speakers]
         sound = {
             "Original sound": heard if layout.look.audio != "narration" else [],
             "Narration": [self._spoken(start, line, narration) for start, line in layout.narration if narration],
+            "Voices": self._voices(layout.sounds),
             "Music": self._looped(place(layout.look.music)) if layout.look.music else [],
         }
         self.sound = {name: items for name, items in sound.items() if items}
@@ -85,6 +89,19 @@ class Tracks:
             copy(line.path, access.checked(kept, write=True))
         frames = max(1, frame_at_or_before(line.seconds, self.rate))
         return Item(kept, to_frame(start, self.rate), frames, 0, frames)
+
+    def _voices(self, sounds: list[Sound]) -> list[Item]:
+        """Sound bites and the voice-over. A track cannot hold two at once, so each ends where the next starts."""
+        items, end = [], self.frames
+        for sound in reversed(sounds):
+            media, at = media_of(sound.clip), to_frame(sound.at, self.rate)
+            first, stop = frames_of(sound.clip, self.rate)
+            available = frame_at_or_before(media.duration, self.rate)
+            frames = min(stop - first, end - at, available - first)
+            if frames > 0:
+                items.append(Item(media.path, at, frames, first, available, media if media.has_picture else None))
+                end = at
+        return items[::-1]
 
     def _looped(self, music: Place) -> list[Item]:
         length = max(1, frame_at_or_before(music_seconds(music), self.rate))

@@ -128,7 +128,7 @@ class Indexer:
         if not (self._usable or self._may_be_empty):
             bad = "".join(f" Skipped {skipped.path}: {skipped.reason}" for skipped in self.report.skipped[:3])
             raise BadInput(
-                f"There is no usable footage in {folder}. Give a folder of videos, photos or captions.{bad}",
+                f"There is no usable footage in {folder}. Give a folder of videos, photos, sound or captions.{bad}",
                 "NO_FOOTAGE",
             )
 
@@ -170,6 +170,9 @@ class Indexer:
 
     def _probe(self, change: Change, _: object) -> None:
         self._media[change.source.source] = media = probe(change.found.path)
+        if not media.has_picture:
+            change.source.kind = "sound"
+            stages.finish(change.source, "keyframes", "pictures")
         if media.tags.get("comment", "").startswith(MARK) and is_film(media.path):
             change.verdict = "skipped"
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from plotreel.errors import BadInput
 from plotreel.media.film_mark import MARK
-from plotreel.media.probing import PHOTO_SUFFIXES, VIDEO_SUFFIXES
+from plotreel.media.probing import AUDIO_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from plotreel.runtime import tasks
 from plotreel.storage.places import Place
 from plotreel.text.dates import iso_date, read_dates
@@ -26,7 +26,7 @@ _COLUMNS = {
     "credit": ["credits", "photographer"],
     "speaker": ["speakers"],
 }
-_SUFFIXES = "|".join(map(re.escape, sorted(VIDEO_SUFFIXES | PHOTO_SUFFIXES)))
+_SUFFIXES = "|".join(map(re.escape, sorted(VIDEO_SUFFIXES | PHOTO_SUFFIXES | AUDIO_SUFFIXES)))
 _ANOTHER_ROW = re.compile(rf"(?i)\n[^\n,;\t|]{{1,200}}(?:{_SUFFIXES})(?:,\S|[;\t|])")
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import pycountry
 
 from plotreel.errors import Denied
-from plotreel.media.film_mark import is_film_subtitles
-from plotreel.media.probing import CAPTION_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES
+from plotreel.media.film_mark import is_film_subtitles, is_narration
+from plotreel.media.probing import AUDIO_SUFFIXES, CAPTION_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from plotreel.rpc import access
 from plotreel.runtime import tasks
 from plotreel.storage.places import Place, files_under
@@ -144,7 +144,10 @@ def scan(folder: Place, language: str) -> Scan:
 
 def _in_folder(files: list[Place], language: str) -> list[Found]:
     videos = [Found(file, "video") for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
-    names = {name.casefold() for video in videos for name in (video.path.stem, video.path.name)}
+    sounds = [
+        Found(file, "sound") for file in files if file.suffix.lower() in AUDIO_SUFFIXES and not is_narration(file)
+    ]
+    names = {name.casefold() for found in videos + sounds for name in (found.path.stem, found.path.name)}
     infos = {
         file.name.casefold()[: -len(".info.json")]: file for file in files if file.name.lower().endswith(".info.json")
     }
@@ -163,20 +166,24 @@ def _in_folder(files: list[Place], language: str) -> list[Found]:
     def captions(*keys: str) -> list[Place]:
         return [file for _, file in sorted(pair for key in keys for pair in ranked.get(key, []))]
 
-    for video in videos:
-        stem = video.path.stem.casefold()
-        video.captions, video.info = captions(stem, video.path.name.casefold()), infos.get(stem)
+    for found in videos + sounds:
+        stem = found.path.stem.casefold()
+        found.captions, found.info = captions(stem, found.path.name.casefold()), infos.get(stem)
     offline = [
         Found(captions(name)[0], "offline", captions(name)[:1], infos.get(name)) for name in ranked if name not in names
     ]
-    # A picture named after a video is its thumbnail.
-    taken = names | ranked.keys() | infos.keys()
+    # A picture named after a video is its thumbnail. A camera names a voice memo after its photo.
+    taken = (
+        {name.casefold() for video in videos for name in (video.path.stem, video.path.name)}
+        | ranked.keys()
+        | infos.keys()
+    )
     photos = [
         Found(file, "photo")
         for file in files
         if file.suffix.lower() in PHOTO_SUFFIXES and file.stem.casefold() not in taken
     ]
-    return videos + photos + offline
+    return videos + photos + sounds + offline
 
 
 def _is_captions(file: Place) -> bool:

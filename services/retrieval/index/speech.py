@@ -1,12 +1,15 @@
 """Transcribing speech that has no captions."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 
+from plotreel.errors import BadInput
 from plotreel.media import decoding
+from plotreel.media.onsets import has_pulse
 from plotreel.media.probing import Media
 from plotreel.models.device import ctranslate2_device
 from plotreel.models.encoder import Floats
@@ -14,8 +17,10 @@ from plotreel.models.hub import converted
 from plotreel.runtime import tasks
 from plotreel.runtime.loading import load_once
 from plotreel.runtime.settings import settings
+from plotreel.text.sentences import is_ended
 
 from ..captions.formats import Cue
+from ..captions.words import Word
 
 RATE = 16_000
 BLOCK_SECONDS = 600
@@ -41,8 +46,12 @@ def _blocks(media: Media, track: int) -> Iterator[tuple[float, Floats]]:
             start += BLOCK_SECONDS
 
 
+def _has_sound(sound: Floats) -> bool:
+    return bool(np.abs(sound).max(initial=0) >= 1e-3)
+
+
 def _voiced_seconds(sound: Floats) -> float:
-    if np.abs(sound).max() < 1e-3:
+    if not _has_sound(sound):
         return 0.0
     return float(sum(span["end"] - span["start"] for span in get_speech_timestamps(sound, _VOICE)) / RATE)
 
@@ -54,24 +63,42 @@ def speech_track(media: Media) -> int:
     return max(range(media.audio_tracks), key=lambda track: sum(_voiced_seconds(s) for _, s in _blocks(media, track)))
 
 
+def _segments(sound: Floats, **options: Any) -> Iterator[Any]:
+    segments, _ = _whisper().transcribe(sound, beam_size=1, temperature=0, condition_on_previous_text=False, **options)
+    for segment in segments:
+        tasks.check()
+        if segment.compression_ratio <= MOST_COMPRESSION:
+            yield segment
+
+
 def transcribe(media: Media, track: int) -> list[Cue]:
+    """All of a sound file is listened to, unless it is music. The detector of voices misses much that is on a radio."""
     cues = []
     for start, sound in _blocks(media, track):
-        if not _voiced_seconds(sound):
+        if not (_voiced_seconds(sound) if media.has_picture else _has_sound(sound) and not has_pulse(sound)):
             continue
-        segments, _ = _whisper().transcribe(
-            sound,
-            # With `multilingual`, each window's language is detected anyway. Naming one saves encoding it twice.
-            language="en",
-            multilingual=True,
-            beam_size=1,
-            temperature=0,
-            vad_filter=True,
-            vad_parameters=_VOICE,
-            condition_on_previous_text=False,
-        )
-        for segment in segments:
-            tasks.check()
-            if segment.avg_logprob >= LEAST_LOG_PROBABILITY and segment.compression_ratio <= MOST_COMPRESSION:
+        # With `multilingual`, each window's language is detected anyway. Naming one saves encoding it twice.
+        options = {"language": "en", "multilingual": True, "vad_filter": media.has_picture, "vad_parameters": _VOICE}
+        for segment in _segments(sound, **options):
+            if segment.avg_logprob >= LEAST_LOG_PROBABILITY:
                 cues.append(Cue(start + segment.start, start + segment.end, [segment.text]))
     return cues
+
+
+def transcribe_words(media: Media, track: int, language: str) -> tuple[list[Word], str]:
+    """A recording that is all speech, and its language."""
+    sound, words = decoding.samples(media, track, RATE, 0, media.duration), list[Word]()
+    if not _has_sound(sound):
+        return words, language
+    language = language or _whisper().detect_language(sound[: 90 * RATE], language_detection_segments=3)[0]
+    if language not in _whisper().supported_languages:
+        raise BadInput(f"{settings().transcriber} cannot transcribe the language {language}.", "SETTING")
+    for segment in _segments(sound, language=language, word_timestamps=True):
+        tasks.report("Listening to the voice-over", segment.end, media.duration)
+        for word in segment.words:
+            if words and not word.word.startswith(" ") and not is_ended(words[-1].text):
+                # Such as the ",250" of "$1,250".
+                words[-1] = Word(words[-1].start, word.end, words[-1].text + word.word)
+            elif word.word.strip():
+                words.append(Word(word.start, word.end, word.word.strip()))
+    return words, language

@@ -97,6 +97,7 @@ class Hit:
             text=self.text,
             score=round(1 / (1 + math.exp(-self.log_odds)), 4),
             title=self.source.name,
+            credit=self.source.credit,
             date=self.source.date,
             matched_by=self.matched_by,
             shot_start_seconds=self.shot[0],

@@ -6,11 +6,12 @@ from plotreel.errors import BadInput, within
 from plotreel.models.encoder import Floats
 from plotreel.runtime import tasks
 from plotreel.text.language import language_code, language_of
+from plotreel.timeline.clips import WHOLE
 from plotreel.timeline.scores import SIGNALS, WEAK_BELOW
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1.timeline_pb2 import Span
 
-from ..library import WHOLE, Library
+from ..library import Library
 from .cast import Recast, real_names, recast
 from .hits import Hit
 from .names import to_genders
@@ -82,6 +83,8 @@ class Searcher:
 
     def _complete(self, hit: Hit) -> bool:
         """Says whether it may be used."""
+        if self.request.pictured_only and hit.source.kind == "sound":
+            return False
         hit.complete(self.library)
         return hit.avoid(self.library.banned_spans(hit.source.path, hit.source.digest))
 

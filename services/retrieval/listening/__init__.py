@@ -1,0 +1,1 @@
+"""Speech to the word: when each is said, and where a quote is."""

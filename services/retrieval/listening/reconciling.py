@@ -1,0 +1,100 @@
+"""Setting written words against a transcript. Where they differ, either may be wrong, so the sound decides."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel
+
+from plotreel.text.spoken import as_spoken
+
+from ..captions.words import Word
+from .hearing import Hearing, spread
+
+# The written words stand unless they cost this much more than the transcript's, for each of their letters.
+BENEFIT_OF_DOUBT = 1.5
+# Of 100. A name is seldom said as it is spelt.
+SAME_NAME, SAME_WORDS = 45, 75
+MOST_WORDS_WEIGHED, WORDS_BESIDE, SLACK_SECONDS = 60, 2, 0.4
+
+
+class Said(NamedTuple):
+    word: Word
+    # Its place among the written words, if it is one of them.
+    written_at: int | None
+
+
+class _Run(NamedTuple):
+    written: range
+    heard: range
+    agrees: bool
+
+
+def letters_of(texts: Sequence[str], english: bool) -> list[str]:
+    """Each word as it sounds, so that "$5" is like "five dollars"."""
+    return ["".join(filter(str.isalnum, said.casefold())) for said in as_spoken(texts, english)]
+
+
+def _runs(written: Sequence[str], heard: Sequence[str]) -> list[_Run]:
+    """One word that agrees amid differences is chance, and counts as part of them."""
+    steps, runs = Indel.opcodes(written, heard), list[_Run]()
+    for at, step in enumerate(steps):
+        is_alone = step.src_end - step.src_start == 1 and 0 < at < len(steps) - 1
+        run = _Run(range(step.src_start, step.src_end), range(step.dest_start, step.dest_end), step.tag == "equal")
+        if runs and not runs[-1].agrees and (is_alone or not run.agrees):
+            last = runs.pop()
+            run = _Run(range(last.written.start, step.src_end), range(last.heard.start, step.dest_end), False)
+        runs.append(run)
+    return runs
+
+
+def reconcile(
+    written: Sequence[str], heard: Sequence[Word], hearing: Hearing | None, part: slice = slice(None)
+) -> list[Said]:
+    """What is said in that part of the transcript. With no `hearing`, only the spelling can be weighed."""
+    first = part.start or 0
+    english = bool(hearing and hearing.english)
+    said: list[Said] = []
+    for run in _runs(letters_of(written, english), letters_of([word.text for word in heard[part]], english)):
+        own = slice(first + run.heard.start, first + run.heard.stop)
+        texts, words = [written[at] for at in run.written], heard[own]
+        if run.agrees:
+            timed = [word._replace(text=text) for word, text in zip(words, texts, strict=True)]
+        elif _was_said(texts, heard, own, hearing):
+            timed = spread(texts, *_time_of(heard, own))
+        else:
+            said += [Said(word, None) for word in words]
+            continue
+        said += map(Said, timed, run.written, strict=True)
+    return said
+
+
+def _time_of(heard: Sequence[Word], part: slice) -> tuple[float, float]:
+    if words := heard[part]:
+        return words[0].start, words[-1].end
+    around = heard[max(0, part.start - 1) : part.start + 1]
+    return (around[0].end if part.start else around[0].start), max(around[0].end, around[-1].start)
+
+
+def _was_said(texts: Sequence[str], heard: Sequence[Word], part: slice, hearing: Hearing | None) -> bool:
+    theirs, english = [word.text for word in heard[part]], bool(hearing and hearing.english)
+    if not heard or max(len(texts), len(theirs)) > MOST_WORDS_WEIGHED:
+        return False
+    letters, their_letters = "".join(letters_of(texts, english)), "".join(letters_of(theirs, english))
+    is_name = bool(texts) and all(text[0].isupper() for text in texts)
+    likeness = fuzz.ratio(letters, their_letters)
+    if letters == their_letters or (is_name and likeness >= SAME_NAME):
+        return True
+    if not (hearing and english):
+        return likeness >= SAME_WORDS
+    before, after = heard[max(0, part.start - WORDS_BESIDE) : part.start], heard[part.stop :][:WORDS_BESIDE]
+    around = [*before, *heard[part], *after]
+    start, end = around[0].start - SLACK_SECONDS, around[-1].end + SLACK_SECONDS
+    if not texts and not (before and after):
+        # At the edge, words that are left out cost nothing.
+        return False
+    own, their = (
+        hearing.cost_of([*(word.text for word in before), *middle, *(word.text for word in after)], start, end)
+        for middle in (texts, theirs)
+    )
+    return own < their + BENEFIT_OF_DOUBT * len(letters)
