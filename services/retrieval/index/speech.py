@@ -23,7 +23,7 @@ from ..captions.formats import Cue
 from ..captions.words import Word
 
 RATE = 16_000
-BLOCK_SECONDS = 600
+BLOCK_SECONDS, LANGUAGE_SECONDS = 600, 90
 _VOICE = VadOptions(threshold=0.6, min_speech_duration_ms=400, min_silence_duration_ms=1000, speech_pad_ms=300)
 # Whisper invents lines over noise and music, and is unsure of them.
 LEAST_LOG_PROBABILITY = -1.0
@@ -85,12 +85,16 @@ def transcribe(media: Media, track: int) -> list[Cue]:
     return cues
 
 
-def transcribe_words(media: Media, track: int, language: str) -> tuple[list[Word], str]:
-    """A recording that is all speech, and its language."""
+def language_heard(media: Media, track: int) -> str:
+    opening = decoding.samples(media, track, RATE, 0, LANGUAGE_SECONDS)
+    return str(_whisper().detect_language(opening, language_detection_segments=3)[0]) if _has_sound(opening) else "en"
+
+
+def transcribe_words(media: Media, track: int, language: str) -> list[Word]:
+    """A recording that is all speech."""
     sound, words = decoding.samples(media, track, RATE, 0, media.duration), list[Word]()
     if not _has_sound(sound):
-        return words, language
-    language = language or _whisper().detect_language(sound[: 90 * RATE], language_detection_segments=3)[0]
+        return words
     if language not in _whisper().supported_languages:
         raise BadInput(f"{settings().transcriber} cannot transcribe the language {language}.", "SETTING")
     for segment in _segments(sound, language=language, word_timestamps=True):
@@ -101,4 +105,4 @@ def transcribe_words(media: Media, track: int, language: str) -> tuple[list[Word
                 words[-1] = Word(words[-1].start, word.end, words[-1].text + word.word)
             elif word.word.strip():
                 words.append(Word(word.start, word.end, word.word.strip()))
-    return words, language
+    return words

@@ -33,7 +33,11 @@ FEWEST_WORDS_TO_DIFFER = 5
 CONTRADICTS = 0.5
 EDGE_WORDS, WORDS_BESIDE, WORDS_A_CLIP = 3, 6, 6
 BREATH_BEFORE_SECONDS, BREATH_AFTER_SECONDS = 0.15, 0.3
+# A word may trail on for this long after it seems to end.
+TRAILING_SECONDS = 0.15
 SLACK_SECONDS = 0.4
+# So much of a long caption is listened to, either side of the quote.
+REACH_SECONDS = 2.0
 
 
 class _Match(NamedTuple):
@@ -107,7 +111,7 @@ class QuoteFinder:
         words = [*before, *said, *after]
         words = hearing.timed(words, SLACK_SECONDS) if hearing else words
         first, stop = len(before), len(before) + len(said)
-        earliest = words[first - 1].end if before else 0
+        earliest = min(words[first - 1].end + TRAILING_SECONDS, words[first].start) if before else 0
         latest = words[stop].start if after else match.source.duration
         start = max(earliest, words[first].start - BREATH_BEFORE_SECONDS)
         end = min(latest, words[stop - 1].end + BREATH_AFTER_SECONDS)
@@ -121,7 +125,9 @@ class QuoteFinder:
 
     def _listen(self, match: _Match) -> tuple[list[Word], slice, Hearing | None]:
         """The words of its captions and next to them, at their true times."""
-        start, end = match.span[0] - CUE_SLACK_SECONDS / 2, match.span[1] + CUE_SLACK_SECONDS / 2
+        quoted = match.words[match.part]
+        start = min(quoted[0].start, max(match.span[0], quoted[0].start - REACH_SECONDS)) - CUE_SLACK_SECONDS / 2
+        end = max(quoted[-1].end, min(match.span[1], quoted[-1].end + REACH_SECONDS)) + CUE_SLACK_SECONDS / 2
         first = sum(word.end < start for word in match.words)
         words = [word for word in match.words[first:] if word.start <= end]
         part = slice(match.part.start - first, match.part.stop - first)

@@ -6,13 +6,17 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
+from plotreel.text.sentences import is_ended
 from plotreel.text.spoken import as_spoken
+from plotreel.text.words import is_negative
 
 from ..captions.words import Word
 from .hearing import Hearing, spread
 
 # The written words stand unless they cost this much more than the transcript's, for each of their letters.
 BENEFIT_OF_DOUBT = 1.5
+# Otherwise they must cost this much less.
+CLEAR_MARGIN = 2.0
 # Of 100. A name is seldom said as it is spelt.
 SAME_NAME, SAME_WORDS = 45, 75
 MOST_WORDS_WEIGHED, WORDS_BESIDE, SLACK_SECONDS = 60, 2, 0.4
@@ -57,16 +61,25 @@ def reconcile(
     said: list[Said] = []
     for run in _runs(letters_of(written, english), letters_of([word.text for word in heard[part]], english)):
         own = slice(first + run.heard.start, first + run.heard.stop)
-        texts, words = [written[at] for at in run.written], heard[own]
         if run.agrees:
-            timed = [word._replace(text=text) for word, text in zip(words, texts, strict=True)]
-        elif _was_said(texts, heard, own, hearing):
-            timed = spread(texts, *_time_of(heard, own))
-        else:
-            said += [Said(word, None) for word in words]
+            said += [
+                Said(word._replace(text=written[at]), at) for word, at in zip(heard[own], run.written, strict=True)
+            ]
             continue
-        said += map(Said, timed, run.written, strict=True)
+        for reading in _readings(written, run.written):
+            texts = [written[at] for at in reading]
+            if _was_said(texts, heard, own, hearing):
+                said += map(Said, spread(texts, *_time_of(heard, own)), reading, strict=True)
+                break
+        else:
+            said += [Said(word, None) for word in heard[own]]
     return said
+
+
+def _readings(written: Sequence[str], run: range) -> list[range]:
+    """All of it, and its two ends, in case a sentence between them was skipped."""
+    stops = [at + 1 for at in run[:-1] if is_ended(written[at])]
+    return [run, range(run.start, stops[0]), range(stops[-1], run.stop)] if stops else [run]
 
 
 def _time_of(heard: Sequence[Word], part: slice) -> tuple[float, float]:
@@ -86,15 +99,17 @@ def _was_said(texts: Sequence[str], heard: Sequence[Word], part: slice, hearing:
     if letters == their_letters or (is_name and likeness >= SAME_NAME):
         return True
     if not (hearing and english):
-        return likeness >= SAME_WORDS
+        return likeness >= SAME_WORDS and is_negative(" ".join(texts)) == is_negative(" ".join(theirs))
     before, after = heard[max(0, part.start - WORDS_BESIDE) : part.start], heard[part.stop :][:WORDS_BESIDE]
     around = [*before, *heard[part], *after]
     start, end = around[0].start - SLACK_SECONDS, around[-1].end + SLACK_SECONDS
-    if not texts and not (before and after):
-        # At the edge, words that are left out cost nothing.
+    if len(theirs) > 2 * len(texts) + 1 or not (texts or (before and after)):
+        # Fewer words would cost less only for being squeezed in anywhere.
         return False
     own, their = (
         hearing.cost_of([*(word.text for word in before), *middle, *(word.text for word in after)], start, end)
         for middle in (texts, theirs)
     )
-    return own < their + BENEFIT_OF_DOUBT * len(letters)
+    # A short word fits into almost any gap, and "not" changes everything.
+    is_doubtful = bool(theirs and texts) and is_negative(" ".join(texts)) == is_negative(" ".join(theirs))
+    return own < their + (BENEFIT_OF_DOUBT * len(letters) if is_doubtful else -CLEAR_MARGIN)

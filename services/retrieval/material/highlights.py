@@ -21,7 +21,7 @@ from ..search.picture_model import STEEPNESS, picture_model
 from ..store.base import Where
 from .flaws import is_flawed
 
-STRIKING = ["a beautiful, striking photograph", "a memorable moment", "happy people"]
+STRIKING = ["a beautiful, striking photograph", "a spectacular view", "a memorable moment"]
 DULL = ["a dull, accidental snapshot", "a screenshot", "a diagram", "a dark, blurry picture"]
 # In log odds, for lettering, and for a drawing among photographs or the reverse.
 LETTERING_COST, MIXED_STYLE_COST = 4.0, 4.0
