@@ -6,6 +6,7 @@ import pytest
 from helpers import PICTURES, cli, srt
 from hypothesis import given
 from hypothesis import strategies as st
+from plotreel.services.orchestrator.story.quoting import quotes_in
 from plotreel.services.orchestrator.story.support import sources_of
 from test_writer import answering, streamed
 
@@ -126,3 +127,11 @@ def test_banned_footage_is_no_evidence(client, archive):
     found = client.stubs.retrieval.Research(ResearchRequest(library="archive", subject="the rocket built at Wick"))
     client.unban(archive / "astronaut.png", "archive")
     assert [piece.date[:10] for piece in found.evidence] == ["2021-06-01", "2021-11-20"]
+
+
+def test_what_is_at_hand_is_quoted_in_whole_sentences():
+    said = "the rest of it. We built the rocket here at Wick last summer. Thanks to all of you for coming out today."
+    heard, captioned = (Evidence(path=path, text=said, end_seconds=9) for path in ("/a.wav", "/b.srt"))
+    told = Evidence(text="A rocket was built at Wick.")
+    assert quotes_in([told, heard, told]) == {1: "We built the rocket here at Wick last summer."}
+    assert not quotes_in([told, captioned, told])

@@ -1,9 +1,8 @@
 """The words of a voice-over, and of the clips that are heard in a film."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
 
 from plotreel.errors import BadInput, NotFound, within
 from plotreel.media.probing import probe_sound
@@ -44,14 +43,11 @@ def _listened_to(stamped: tuple[str, int, int], language: str) -> tuple[Clip, li
     within("A voice-over's length in seconds", round(media.duration), 0, LONGEST_SECONDS)
     track = speech_track(media)
     language = language or language_heard(media, track)
-    # Side by side, since Whisper leaves a core idle while it writes.
-    jobs: list[Callable[[], Any]] = [
-        lambda: transcribe_words(media, track, language),
-        lambda: Hearing(media, track, 0, media.duration) if language == "en" else None,
-    ]
-    words, hearing = tasks.parallel(lambda job: job(), jobs)
+    words = transcribe_words(media, track, language)
     if not words:
         raise BadInput(f"No speech can be heard in {path}. Give the recording of the narration.", "NO_SPEECH")
+    tasks.report("Timing the voice-over's words")
+    hearing = Hearing(media, track, 0, media.duration) if language == "en" else None
     source = SourceFile(path=str(path), digest=digest_of([path]))
     return Clip(path=str(path), end_seconds=media.duration, audio_track=track, source=source), words, hearing, language
 
