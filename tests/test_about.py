@@ -1,9 +1,10 @@
 """Factual films: nothing is said that the library does not hold."""
 
 import json
+import shutil
 
 import pytest
-from helpers import PICTURES, cli, srt
+from helpers import PICTURES, cli, speech, srt
 from hypothesis import given
 from hypothesis import strategies as st
 from plotreel.services.orchestrator.story.quoting import quotes_in
@@ -102,6 +103,18 @@ def test_a_line_that_has_its_sources_words_and_not_their_meaning_is_left_out(cli
         about = About(subject="the rocket built at Wick", writer=url)
         plot = client.make(None, about=about, library="archive", plan_only=True, plot_only=True).plot
     assert plot.sentences == [DRAFT[0], DRAFT[2]]
+
+
+def test_a_recording_is_heard_between_the_narrators_lines(client, library, archive, tmp_path):
+    folder = shutil.copytree(archive, tmp_path / "footage")
+    said = "We built the rocket here at Wick, and it will fly on the first clear day."
+    srt(speech(folder / "call.wav", said).with_suffix(".srt"), said)
+    client.index(folder, library, metadata=folder / "about.csv")
+    with answering(*map(streamed, DRAFT)) as (url, _):
+        about = About(subject="the rocket built at Wick", writer=url)
+        scenes = client.make(None, about=about, library=library, plan_only=True).timeline.scenes
+    assert [(scene.text, scene.sound.path) for scene in scenes if scene.quote] == [(said, str(folder / "call.wav"))]
+    assert not (scenes[0].quote or scenes[-1].quote)
 
 
 def test_a_real_model_narrates_from_speech(library, tmp_path):

@@ -14,6 +14,7 @@ from plotreel.services.retrieval.material.flaws import is_flawed
 
 from plotreel import PlotreelError, load_timeline
 from plotreel.media.probing import probe
+from plotreel.v1.edits_pb2 import Edit, Trim
 from plotreel.v1.render_pb2 import MusicBeat
 from plotreel.v1.timeline_pb2 import Montage, RenderSettings
 
@@ -75,6 +76,15 @@ def test_a_montage_keeps_to_its_dates_and_to_a_locked_shot(client, album, tmp_pa
     ):
         with pytest.raises(PlotreelError, match=cause):
             make(*dates)
+
+
+def test_edits_leave_a_montage_on_the_beat(client, album):
+    timeline = client.make(
+        None, montage=True, library="album", settings=RenderSettings(music=album, length_seconds=18), plan_only=True
+    ).timeline
+    shorter = Trim(end_seconds=timeline.scenes[2].clip.end_seconds - 0.3)
+    for edit in (Edit(scene=1, delete=True), Edit(scene=1, move_to=3), Edit(scene=3, trim=shorter)):
+        assert all(off_beat(scene.film_seconds) < 0.06 for scene in client.edit(timeline, edit).scenes[1:])
 
 
 def test_a_narrated_film_cuts_on_the_beat(client, album):

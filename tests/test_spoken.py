@@ -20,6 +20,7 @@ from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
         ),
         ("in 1984 and the 1960s", "in nineteen eighty-four and the nineteen sixties"),
         ("at 6:35 p.m. 1 in 4", "at six thirty-five PM one in four"),
+        ("By 1950 farmers had $5-10 million", "By nineteen fifty farmers had five to ten million dollars"),
         ("Pad 39B", "Pad thirty-nine B"),
         ("World War II, when I met Henry VIII", "World War two, when I met Henry the eighth"),
         ("54% of 1500 soldiers", "fifty-four percent of one thousand five hundred soldiers"),

@@ -15,7 +15,7 @@ from plotreel.media import decoding
 from plotreel.media.probing import probe
 from plotreel.models.voice import speak, write_wav
 from plotreel.timeline.clips import clips_of, seconds_of
-from plotreel.v1.edits_pb2 import Edit, Trim
+from plotreel.v1.edits_pb2 import Edit, Swap, Trim
 from plotreel.v1.timeline_pb2 import RenderSettings
 
 CALL = "We left the harbour at midnight, and the storm tore our nets to pieces. Nobody on board was hurt."
@@ -162,6 +162,18 @@ def test_a_voice_over_plays_whole_and_wins_over_its_script(client, archive, tmp_
     foot = frames(film)[:, 140:].astype(int)
     marked = ((foot[..., 0] > 220) & (foot[..., 1] > 180) & (foot[..., 2] < 110)).sum((1, 2))
     assert marked[round(30 * times["rocket"].mean())] > marked[0] + 20
+
+
+def test_a_swapped_shot_fits_another_take_and_a_renamed_one_is_followed(client, archive, tmp_path):
+    record(tmp_path / "slow.wav", NARRATION)
+    ffmpeg("-i", tmp_path / "slow.wav", "-af atempo=1.2", fast := tmp_path / "fast.wav")
+    first = make(client, None, voiceover=tmp_path / "slow.wav", plan_only=True)
+    swapped = client.edit(first, Edit(scene=1, swap=Swap(search="a woman astronaut")))
+    again = make(client, None, voiceover=fast, earlier=swapped, plan_only=True)
+    assert again.scenes[0].clip.path == swapped.scenes[0].clip.path != first.scenes[0].clip.path
+    assert all(abs(scene.film_seconds - scene.sound.start_seconds) < 0.03 for scene in again.scenes)
+    renamed = fast.rename(tmp_path / "best.wav")
+    assert make(client, None, voiceover=renamed, earlier=again, plan_only=True).scenes[0].sound.path == str(renamed)
 
 
 def test_a_late_part_of_a_variable_rate_mp3_is_found_exactly(tmp_path):

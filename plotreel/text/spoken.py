@@ -7,13 +7,14 @@ from typing import Any
 
 _WORD = re.compile(r"""([(\["'“‘]*)(.*?)([)\]"'”’.,;:!?…]*)""", re.DOTALL)
 _NUMBER = r"\d{1,3}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,9})?"
-_MONEY = re.compile(rf"(?:US)?([$£€])({_NUMBER})(k|m|bn?)?", re.IGNORECASE)
+_MONEY = re.compile(rf"(?:US)?([$£€])(?:(?:{_NUMBER})[–-][$£€]?)?({_NUMBER})(k|m|bn?)?", re.IGNORECASE)
 _CURRENCIES = {"$": ("dollar", "cents"), "£": ("pound", "pence"), "€": ("euro", "cents")}
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
 _TIME = re.compile(r"([012]?\d)(?::([0-5]\d))?(?:([ap])\.?m)?", re.IGNORECASE)
 _HALF_DAY = re.compile(r"([ap])\.m|([AP])M|(p)m")
 _YEAR = re.compile(r"(1[1-9]|20)(\d\d)(['’]?s)?")
 _MONTHS = "January February March April May June July August September October November December".split()
+_BEFORE_A_YEAR = {"in", "by", "since", "from", "until", "the", "after", "before", *map(str.lower, _MONTHS)}
 _ROMAN = "I II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX".split()
 # After any other word, a lone I, V or X is no numeral.
 _NUMBERED = {"War", "Part", "Act", "Chapter", "Phase", "Volume", "Saturn"}
@@ -72,20 +73,25 @@ def _money(found: re.Match[str]) -> str:
     return f"{'' if whole == '0' else f'{units} and '}{_cardinal(int(part))} {small}"
 
 
+def _is_plural(word: str) -> bool:
+    return word in ("people", "men", "women", "children") or (word.islower() and word.endswith("s") and len(word) > 4)
+
+
 def _figures(word: str, before: str, after: str) -> str:
     """A word with a digit in it."""
     if money := _MONEY.fullmatch(word):
-        return _cardinal(money[2]) if after in (*_SCALES.values(), "trillion") else _money(money)
+        least = "".join(f"{_cardinal(amount)} to " for amount in re.findall(_NUMBER, word[: money.start(2)]))
+        return least + (_cardinal(money[2]) if after in (*_SCALES.values(), "trillion") else _money(money))
     if (time := _TIME.fullmatch(word)) and (time[2] or time[3]):
         minutes = _pair(time[2] or "00", "" if time[3] or _HALF_DAY.fullmatch(after) else "o'clock")
         return f"{_cardinal(int(time[1]))} {minutes} {f'{time[3].upper()}M' if time[3] else ''}"
-    is_count = after in _UNITS or (after.islower() and after.endswith("s") and len(after) > 4 and before != "in")
+    is_count = after in _UNITS or (_is_plural(after) and before.lower() not in _BEFORE_A_YEAR)
     if (year := _YEAR.fullmatch(word)) and not is_count:
         return _year(*year.groups())
     if decade := re.fullmatch(r"([2-9]0)['’]?s", word):
         return f"{_cardinal(decade[1])[:-1]}ies"
     ordinal = re.fullmatch(r"(\d{1,9})(?:st|nd|rd|th)", word)
-    if ordinal or (before in _MONTHS and re.fullmatch(r"[123]?\d", word)):
+    if ordinal or (before in _MONTHS and re.fullmatch(r"[123]?\d", word) and not _is_plural(after)):
         return _ordinal(ordinal[1] if ordinal else word)
     if span := re.fullmatch(rf"({_NUMBER})[–-]((?:{_NUMBER})\D*)", word):
         return f"{_figures(span[1], before, after)} to {_figures(span[2], before, after)}"

@@ -22,14 +22,14 @@ def paced(text: str, start: float, end: float) -> list[TimedWord]:
 
 def words_of_sound(scene: Scene) -> list[TimedWord]:
     """As the user has spelt them, if they have reworded the scene."""
-    words, sound = words_in(scene.sound), scene.sound
-    if not words:
-        return paced(scene.text, sound.start_seconds, sound.end_seconds) if not sound.words else []
-    if scene.text == sound.text:
-        return words
-    if len(scene.text.split()) != len(words):
-        return paced(scene.text, words[0].start_seconds, words[-1].end_seconds)
-    return [
-        TimedWord(text=text, start_seconds=word.start_seconds, end_seconds=word.end_seconds)
-        for text, word in zip(scene.text.split(), words, strict=True)
-    ]
+    sound = scene.sound
+    if scene.text == sound.text and sound.words:
+        return words_in(sound)
+    # The text is of all of it, before any trim.
+    start, end = sound.speech_start_seconds, sound.speech_end_seconds
+    whole = words_in(Clip(start_seconds=start, end_seconds=end, words=sound.words) if end else sound)
+    start, end = (whole[0].start_seconds, whole[-1].end_seconds) if whole else (sound.start_seconds, sound.end_seconds)
+    words = paced(scene.text, start, end)
+    for word, heard in zip(words, whole, strict=True) if len(words) == len(whole) else []:
+        word.start_seconds, word.end_seconds = heard.start_seconds, heard.end_seconds
+    return words_in(Clip(start_seconds=sound.start_seconds, end_seconds=sound.end_seconds, words=words))

@@ -247,6 +247,8 @@ class Assembly:
         has_changes = bool(targets) or len(scenes) != len(self.earlier.scenes) or any(c.line_changed for c in scenes)
         refits_all = is_retimed or (bool(look.length_seconds) and has_changes)
         refits = [at for at, c in enumerate(scenes) if not c.has_users_pictures and (refits_all or c.line_changed)]
+        # The recording or the music would not wait for a shot that the user chose.
+        refits += [at for at, c in enumerate(scenes) if c.line_changed and (c.scene.sound.path or c.scene.beat_seconds)]
         return dict.fromkeys(refits, Target()) | targets
 
     def _record(self, merged: Merged) -> None:

@@ -60,8 +60,9 @@ class Fitter:
         frame = sum(self._frames(card.seconds) for card in title_card(self.timeline))
         for at, scene in enumerate(scenes):
             tasks.check()
+            is_short = self._length(scene) < lengths[at].least
             self._fill(at, lengths, ends.get(at))
-            if at in self.targets or shows_speaker(scene):
+            if at in self.targets or is_short or shows_speaker(scene):
                 self._fit_to_sound(at, soundtrack[at], lengths[at], frame)
             self._leave_room_for_holds(at, lengths)
             scene.sound_offset_seconds = self._sound_offset(scene, soundtrack[at])

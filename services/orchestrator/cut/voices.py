@@ -16,6 +16,7 @@ from .screening import Screening
 from .weakness import NOT_SAID, set_weak
 
 FINGERPRINT_BYTES = 32
+HALF_A_FRAME_SECONDS = 0.022
 
 
 def is_missing_bite(scene: Scene) -> bool:
@@ -47,12 +48,14 @@ def settle_bites(timeline: Timeline, screening: Screening) -> None:
 
 
 def _follow_trim(scene: Scene) -> None:
-    """Trimming a speaker trims what they say."""
+    """Trimming a speaker trims what they say, and trimming back restores it."""
     sound, clip = scene.sound, scene.clip
-    if clip.start_seconds > sound.start_seconds + 1.5 * SOUND_LEADS_SECONDS:
-        sound.start_seconds = clip.start_seconds
-    if not scene.extra_clips:
-        sound.end_seconds = min(sound.end_seconds, clip.end_seconds)
+    first, last = sound.speech_start_seconds, sound.speech_end_seconds
+    if not (last and clip.start_seconds < last and first < clip.end_seconds):
+        return
+    still_leads = abs(clip.start_seconds - first - SOUND_LEADS_SECONDS) < HALF_A_FRAME_SECONDS
+    sound.start_seconds = first if still_leads else max(first, clip.start_seconds)
+    sound.end_seconds = last if scene.extra_clips else min(last, clip.end_seconds)
 
 
 def time_speech(timeline: Timeline, peers: Stubs) -> None:

@@ -114,6 +114,8 @@ def _resound(carried: Carried, old: ChosenScene, line: Line) -> None:
     """Another recording, or another part of it, replaces the scene's sound. Otherwise the user's trim stands."""
     scene, sound = carried.scene, line.sound or Clip()
     if _heard_as(sound) == _heard_as(old.staging.sound) and scene.HasField("sound") == bool(line.sound):
+        if line.sound:
+            scene.sound.path = scene.sound.source.path = sound.path
         if line.sound and scene.text == sound.text:
             # A script may have given it another spelling.
             scene.sound.text = sound.text

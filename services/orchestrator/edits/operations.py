@@ -51,6 +51,7 @@ class _Editor:
     def apply(self, edit: pb.Edit) -> None:
         operation, at = edit.WhichOneof("operation"), edit.scene - 1
         within("The scene's number", edit.scene, 1, len(self.scenes) + (1 if operation == "add" else 0))
+        beats = [scene.beat_seconds for scene in self.scenes]
         with naming(edit.scene):
             match operation:
                 case "swap":
@@ -73,6 +74,14 @@ class _Editor:
                     self._delete(at, edit.delete)
                 case _:
                     raise BadInput("the edit names no operation.")
+        if all(beats):
+            self._keep_to_beats(beats)
+
+    def _keep_to_beats(self, beats: list[float]) -> None:
+        """In a montage the music stays where it is, so each place keeps its length whichever shot is in it."""
+        for at, (scene, seconds) in enumerate(zip(self.scenes, [*beats, beats[-1]], strict=False)):
+            if scene.beat_seconds != seconds:
+                scene.beat_seconds, self.targets[at] = seconds, Target()
 
     def refit(self) -> None:
         if not self.timeline.settings.HasField("titles"):

@@ -72,7 +72,7 @@ def _research(subject: str, limit: int, footage: Footage) -> Sequence[Evidence]:
             "Try other words, or describe the footage with `plotreel index --metadata`.",
             "NOTHING_ON_SUBJECT",
         )
-    return evidence
+    return list(evidence)
 
 
 def _supported(sentences: Sequence[str], evidence: Sequence[Evidence], library: str, peers: Stubs) -> list[Supported]:

@@ -100,7 +100,8 @@ def transcribe_words(media: Media, track: int, language: str) -> list[Word]:
     for segment in _segments(sound, language=language, word_timestamps=True):
         tasks.report("Listening to the voice-over", segment.end, media.duration)
         for word in segment.words:
-            if words and not word.word.startswith(" ") and not is_ended(words[-1].text):
+            runs_on = word is not segment.words[0] and not word.word.startswith(" ")
+            if words and runs_on and not is_ended(words[-1].text):
                 # Such as the ",250" of "$1,250".
                 words[-1] = Word(words[-1].start, word.end, words[-1].text + word.word)
             elif word.word.strip():

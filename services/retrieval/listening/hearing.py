@@ -91,7 +91,8 @@ class Hearing:
     def _timed(self, words: Sequence[Word], slack: float) -> list[Word]:
         spelt, start = self._spelt([word.text for word in words]), words[0].start - slack
         alignment = self._aligned(spelt, start, words[-1].end + slack)
-        if not alignment or alignment.cost > UNHEARD_COST * sum(map(len, spelt)):
+        # The model has no letters for other alphabets.
+        if not alignment or 2 * spelt.count([]) > len(spelt) or alignment.cost > UNHEARD_COST * sum(map(len, spelt)):
             return list(words)
         spans = iter((self.start + (self._frame(start) + np.array(alignment.frames)) * FRAME_SECONDS).tolist())
         timed, end = [], words[0].start

@@ -11,6 +11,7 @@ from plotreel.text.spoken import as_spoken
 from plotreel.text.words import is_negative
 
 from ..captions.words import Word
+from ..search.names import new_names
 from .hearing import Hearing, spread
 
 # The written words stand unless they cost this much more than the transcript's, for each of their letters.
@@ -19,6 +20,8 @@ BENEFIT_OF_DOUBT = 1.5
 CLEAR_MARGIN = 2.0
 # Of 100. A name is seldom said as it is spelt.
 SAME_NAME, SAME_WORDS = 45, 75
+# Short words that are spelt alike are other words.
+FEWEST_LETTERS = 6
 MOST_WORDS_WEIGHED, WORDS_BESIDE, SLACK_SECONDS = 60, 2, 0.4
 
 
@@ -89,17 +92,21 @@ def _time_of(heard: Sequence[Word], part: slice) -> tuple[float, float]:
     return (around[0].end if part.start else around[0].start), max(around[0].end, around[-1].start)
 
 
+def _is_name(word: str) -> bool:
+    """In lower case, only a rare word or a given name is taken for one. "Monday" and "She" are not."""
+    return word[0].isupper() and bool(new_names("-", word.lower()))
+
+
 def _was_said(texts: Sequence[str], heard: Sequence[Word], part: slice, hearing: Hearing | None) -> bool:
     theirs, english = [word.text for word in heard[part]], bool(hearing and hearing.english)
     if not heard or max(len(texts), len(theirs)) > MOST_WORDS_WEIGHED:
         return False
     letters, their_letters = "".join(letters_of(texts, english)), "".join(letters_of(theirs, english))
-    is_name = bool(texts) and all(text[0].isupper() for text in texts)
     likeness = fuzz.ratio(letters, their_letters)
-    if letters == their_letters or (is_name and likeness >= SAME_NAME):
+    if letters == their_letters or (english and likeness >= SAME_NAME and texts and all(map(_is_name, texts))):
         return True
     if not (hearing and english):
-        return likeness >= SAME_WORDS and is_negative(" ".join(texts)) == is_negative(" ".join(theirs))
+        return likeness >= SAME_WORDS and len(letters) >= FEWEST_LETTERS
     before, after = heard[max(0, part.start - WORDS_BESIDE) : part.start], heard[part.stop :][:WORDS_BESIDE]
     around = [*before, *heard[part], *after]
     start, end = around[0].start - SLACK_SECONDS, around[-1].end + SLACK_SECONDS
