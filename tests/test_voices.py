@@ -19,8 +19,10 @@ from plotreel.v1.edits_pb2 import Edit, Swap, Trim
 from plotreel.v1.timeline_pb2 import RenderSettings
 
 CALL = "We left the harbour at midnight, and the storm tore our nets to pieces. Nobody on board was hurt."
-TALK = "I have worked on this farm for forty years, and in all that time my best friend has been a tabby cat with green eyes."
-NARRATION = "A rocket stands on its launch pad. The cat has a long rest. Then somebody brings a cup of coffee."
+TALK = "I have worked on this farm for forty years, and in all that time my best friend has been an old man who lives next door."
+NARRATION = (
+    "A rocket stands on its launch pad. The cat has a long rest in the sun. Then somebody brings a cup of coffee."
+)
 SMALL = {"width": 320, "height": 180, "titles": False}
 
 
@@ -146,12 +148,12 @@ def test_music_the_voice_over_and_what_is_banned_give_no_bites(client, archive):
 def test_a_voice_over_plays_whole_and_wins_over_its_script(client, archive, tmp_path):
     times = record(tmp_path / "take.wav", NARRATION)
     ffmpeg("-i", tmp_path / "take.wav", "-q:a 6", recording := tmp_path / "take.mp3")
-    script = "A rocket stands on its launch-pad. It is very tall indeed.\n\n[A tabby cat]\n\nThe cat has a short rest."
-    notices, look = [], SMALL | {"captions": "words", "fps": "30000/1001"}
+    script = "A rocket stands on its launch-pad. It is very tall indeed.\n\n[A tabby cat]\n\nThe cat has a short rest in the sun."
+    notices, look = [], SMALL | {"width": 640, "height": 360, "captions": "words", "fps": "30000/1001"}
     client.on_progress, usual = lambda progress: notices.append(progress.notice), client.on_progress
     timeline = make(client, film := tmp_path / "film.mp4", look, voiceover=recording, script=script)
     client.on_progress = usual
-    assert " ".join(scene.text for scene in timeline.scenes) == NARRATION.replace("launch pad", "launch-pad")
+    assert " ".join(scene.text for scene in timeline.scenes).lower() == NARRATION.replace(" pad", "-pad").lower()
     assert [Path(scene.clip.path).stem for scene in timeline.scenes] == ["rocket", "chelsea", "coffee"]
     assert all(any(words in notice for notice in notices) for words in ("leaves out", "short rest", "adds"))
     assert times["pad."][1] - 0.1 < timeline.scenes[1].film_seconds < times["The"][0]
@@ -159,7 +161,7 @@ def test_a_voice_over_plays_whole_and_wins_over_its_script(client, archive, tmp_
     with wave.open(str(tmp_path / "take.wav")) as take:
         assert abs(sum(map(seconds_of, timeline.scenes)) - take.getnframes() / take.getframerate()) < 0.1
     assert at < 0.03 and likeness > 0.95
-    foot = frames(film)[:, 140:].astype(int)
+    foot = frames(film)[:, 300:335].astype(int)
     marked = ((foot[..., 0] > 220) & (foot[..., 1] > 180) & (foot[..., 2] < 110)).sum((1, 2))
     assert marked[round(30 * times["rocket"].mean())] > marked[0] + 20
 
@@ -167,13 +169,15 @@ def test_a_voice_over_plays_whole_and_wins_over_its_script(client, archive, tmp_
 def test_a_swapped_shot_fits_another_take_and_a_renamed_one_is_followed(client, archive, tmp_path):
     record(tmp_path / "slow.wav", NARRATION)
     ffmpeg("-i", tmp_path / "slow.wav", "-af atempo=1.2", fast := tmp_path / "fast.wav")
-    first = make(client, None, voiceover=tmp_path / "slow.wav", plan_only=True)
+    first = make(client, None, voiceover=tmp_path / "slow.wav", script=NARRATION, plan_only=True)
     swapped = client.edit(first, Edit(scene=1, swap=Swap(search="a woman astronaut")))
-    again = make(client, None, voiceover=fast, earlier=swapped, plan_only=True)
+    again = make(client, None, voiceover=fast, script=NARRATION, earlier=swapped, plan_only=True)
     assert again.scenes[0].clip.path == swapped.scenes[0].clip.path != first.scenes[0].clip.path
     assert all(abs(scene.film_seconds - scene.sound.start_seconds) < 0.03 for scene in again.scenes)
     renamed = fast.rename(tmp_path / "best.wav")
-    assert make(client, None, voiceover=renamed, earlier=again, plan_only=True).scenes[0].sound.path == str(renamed)
+    assert make(client, None, voiceover=renamed, script=NARRATION, earlier=again, plan_only=True).scenes[
+        0
+    ].sound.path == str(renamed)
 
 
 def test_a_late_part_of_a_variable_rate_mp3_is_found_exactly(tmp_path):

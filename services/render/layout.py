@@ -1,7 +1,7 @@
 """Laying an exact timeline end to end: the segments of picture, the narration and the captions."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -225,11 +225,11 @@ class Layout(Canvas):
         pictured = [s for s in self.segments if s.scene and clips_of(self.timeline.scenes[s.scene - 1])]
         for utterance, next_start in zip(self._utterances, starts, strict=False):
             said = utterance._replace(end=max(utterance.start, min(utterance.end, next_start)))
-            pages = pages_of(said, self.lettering, drawn=self.look.captions == "burn")
-            self.captions += pages
             first = max(0, bisect_right(pictured, said.start, key=lambda segment: self.seconds(segment.at)) - 1)
-            under = pictured[first : bisect_right(pictured, said.end, key=lambda segment: self.seconds(segment.at))]
-            with naming(under[0].scene if under else 0):
+            under = pictured[first : bisect_left(pictured, said.end, key=lambda segment: self.seconds(segment.at))]
+            with naming(under[-1].scene if under else 0):
+                pages = pages_of(said, self.lettering, drawn=self.look.captions == "burn")
+                self.captions += pages
                 if self.look.captions == "burn":
                     self._burn(
                         [line for start, end, lines in pages for line in self.lettering.caption(lines, start, end)],

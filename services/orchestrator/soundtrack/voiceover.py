@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from plotreel.rpc.stubs import Stubs, last
 from plotreel.runtime import tasks
-from plotreel.text.sentences import split_sentences
+from plotreel.text.sentences import is_ended, split_sentences
 from plotreel.v1.retrieval_pb2 import TranscribeRequest, TranscribeResponse
 from plotreel.v1.timeline_pb2 import Clip, TimedWord
 
@@ -68,7 +68,7 @@ def _pieces(heard: TranscribeResponse, texts: Sequence[str]) -> list[_Piece]:
         piece = pieces[-1]
         if piece.words and (line == UNSCRIPTED or line != piece.line):
             is_over = word.start_seconds - piece.words[-1].end_seconds > LONG_PAUSE_SECONDS
-            is_next_line = UNSCRIPTED not in (line, piece.line)
+            is_next_line = piece.line != UNSCRIPTED and (line != UNSCRIPTED or is_ended(piece.words[-1].text))
             if is_next_line or is_over or at in sentence_starts or len(piece.words) >= MOST_WORDS:
                 pieces.append(piece := _Piece())
         piece.words.append(word)
