@@ -2,11 +2,9 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
+from plotreel.models.encoder import Floats, standardised
 from plotreel.runtime import tasks
-
-type Floats = NDArray[np.float32]
 
 RATE, WINDOW, HOP = 16_000, 1024, 160
 FRAMES_A_SECOND = RATE // HOP
@@ -30,11 +28,6 @@ def spectrum_of(samples: Floats) -> Floats:
         blocks.append(np.abs(np.fft.rfft(frames[first : first + STRETCH_FRAMES] * taper)) @ bands)
     spectrum: Floats = np.concatenate(blocks)
     return spectrum / (spectrum.mean() + 1e-9)
-
-
-def standardised(values: Floats) -> Floats:
-    scaled: Floats = (values - values.mean()) / (values.std() + 1e-9)
-    return scaled
 
 
 def onsets_in(spectrum: Floats) -> Floats:

@@ -25,6 +25,11 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
+def standardised(values: Floats) -> Floats:
+    scaled: Floats = (values - values.mean()) / (values.std() + 1e-9)
+    return scaled
+
+
 def on_torch(name: str, graph: str, device: str) -> Run:
     import torch
 

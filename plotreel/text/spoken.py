@@ -10,6 +10,7 @@ _NUMBER = r"\d{1,3}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,9})?"
 _MONEY = re.compile(rf"(?:US)?([$£€])(?:(?:{_NUMBER})[–-][$£€]?)?({_NUMBER})(k|m|bn?)?", re.IGNORECASE)
 _CURRENCIES = {"$": ("dollar", "cents"), "£": ("pound", "pence"), "€": ("euro", "cents")}
 _SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
+_SCALE_WORDS = (*_SCALES.values(), "trillion")
 _TIME = re.compile(r"([012]?\d)(?::([0-5]\d))?(?:([ap])\.?m)?", re.IGNORECASE)
 _HALF_DAY = re.compile(r"([ap])\.m|([AP])M|(p)m")
 _YEAR = re.compile(r"(1[1-9]|20)(\d\d)(['’]?s)?")
@@ -81,7 +82,7 @@ def _figures(word: str, before: str, after: str) -> str:
     """A word with a digit in it."""
     if money := _MONEY.fullmatch(word):
         least = "".join(f"{_cardinal(amount)} to " for amount in re.findall(_NUMBER, word[: money.start(2)]))
-        return least + (_cardinal(money[2]) if after in (*_SCALES.values(), "trillion") else _money(money))
+        return least + (_cardinal(money[2]) if after in _SCALE_WORDS else _money(money))
     if (time := _TIME.fullmatch(word)) and (time[2] or time[3]):
         minutes = _pair(time[2] or "00", "" if time[3] or _HALF_DAY.fullmatch(after) else "o'clock")
         return f"{_cardinal(int(time[1]))} {minutes} {f'{time[3].upper()}M' if time[3] else ''}"
@@ -117,7 +118,7 @@ def _in_english(word: str, before: str, after: str) -> str:
         return _figures(word, before, after)
     if word in _ROMAN and before.istitle() and (len(word) > 1 or before in _NUMBERED):
         return _numeral(word, before)
-    if (money := _MONEY.fullmatch(before)) and word in (*_SCALES.values(), "trillion"):
+    if (money := _MONEY.fullmatch(before)) and word in _SCALE_WORDS:
         return f"{word} {_CURRENCIES[money[1]][0]}s"
     if before[-1:].isdigit() and _HALF_DAY.fullmatch(word):
         return f"{word[0].upper()}M"

@@ -7,7 +7,7 @@ from plotreel.storage.places import place
 from plotreel.text.telemetry import has_position
 from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
-from .clips import clips_of, every_clip, sounds_of
+from .clips import WHOLE, clips_of, every_clip, seen_and_heard, sounds_of
 from .files import FORMAT_VERSION, MAX_SCENES
 from .settings import MAX_FILM_SECONDS, completed, footage_rate
 from .sources import is_offline, media_of, naming
@@ -68,7 +68,7 @@ def _check_scene(scene: Scene) -> None:
     has_length = scene.card_seconds or scene.beat_seconds or scene.hold or sounds_of(scene)
     if not (clips_of(scene) or scene.text.strip() or has_length or scene.direction or scene.super_text):
         raise BadInput("it has neither text nor a clip.")
-    for clip in (*clips_of(scene), *sounds_of(scene)):
+    for clip in seen_and_heard(scene):
         check_times(clip)
 
 
@@ -82,7 +82,7 @@ def _check_sound(sound: Clip) -> None:
 
 def check_times(clip: Clip) -> None:
     start, end = clip.start_seconds, clip.end_seconds
-    if not 0 <= start < end < 10**7:
+    if not 0 <= start < end < WHOLE:
         raise BadInput(f"its clip must start at 0 or later and end after that, not run from {start:g} to {end:g}.")
 
 

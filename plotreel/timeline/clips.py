@@ -37,6 +37,10 @@ def sounds_of(scene: Scene) -> list[Clip]:
     return [scene.sound] if scene.HasField("sound") else []
 
 
+def seen_and_heard(scene: Scene) -> list[Clip]:
+    return [*clips_of(scene), *sounds_of(scene)]
+
+
 def every_clip(timeline: Timeline) -> list[Clip]:
     """Alternatives and sounds too."""
     return [clip for scene in timeline.scenes for clip in (*clips_of(scene), *scene.alternatives, *sounds_of(scene))]

@@ -11,7 +11,7 @@ from plotreel.storage.places import place, stamp
 from plotreel.v1.retrieval_pb2 import FindSourcesRequest
 from plotreel.v1.timeline_pb2 import Clip, Timeline
 
-from .clips import clips_of, every_clip, sounds_of
+from .clips import every_clip, seen_and_heard
 from .sources import is_offline, located, naming
 
 
@@ -50,7 +50,7 @@ def relink(timeline: Timeline, peers: Stubs, accept: bool = False) -> None:
 def require_unchanged_sources(timeline: Timeline) -> None:
     for number, scene in enumerate(timeline.scenes, 1):
         with naming(number):
-            for clip in (*clips_of(scene), *sounds_of(scene)):
+            for clip in seen_and_heard(scene):
                 require_unchanged(clip)
 
 

@@ -44,11 +44,8 @@ def title_card(timeline: Timeline) -> list[Card]:
         blocks.append((timeline.title[: 2 * LONGEST_TITLE], 1.9, False))
     if timeline.fiction:
         blocks.append((FICTION, 0.7, True))
-    return (
-        [Card("Title", CARD_SECONDS, blocks)]
-        if blocks and timeline.settings.titles and not is_montage(timeline)
-        else []
-    )
+    is_shown = blocks and timeline.settings.titles and not is_montage(timeline)
+    return [Card("Title", CARD_SECONDS, blocks)] if is_shown else []
 
 
 def credit_cards(timeline: Timeline) -> list[Card]:

@@ -1,5 +1,6 @@
 """Which words of a recording are heard in a film."""
 
+from collections.abc import Iterable
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -7,9 +8,13 @@ import numpy as np
 from plotreel.v1.timeline_pb2 import Clip, Scene, TimedWord
 
 
+def words_between(words: Iterable[TimedWord], start: float, end: float) -> list[TimedWord]:
+    """Those that lie mostly in that time."""
+    return [word for word in words if start <= (word.start_seconds + word.end_seconds) / 2 <= end]
+
+
 def words_in(clip: Clip) -> list[TimedWord]:
-    """Those that it holds most of."""
-    return [w for w in clip.words if clip.start_seconds <= (w.start_seconds + w.end_seconds) / 2 <= clip.end_seconds]
+    return words_between(clip.words, clip.start_seconds, clip.end_seconds)
 
 
 def paced(text: str, start: float, end: float) -> list[TimedWord]:
@@ -27,9 +32,10 @@ def words_of_sound(scene: Scene) -> list[TimedWord]:
         return words_in(sound)
     # The text is of all of it, before any trim.
     start, end = sound.speech_start_seconds, sound.speech_end_seconds
-    whole = words_in(Clip(start_seconds=start, end_seconds=end, words=sound.words) if end else sound)
+    whole = words_between(sound.words, start, end) if end else words_in(sound)
     start, end = (whole[0].start_seconds, whole[-1].end_seconds) if whole else (sound.start_seconds, sound.end_seconds)
     words = paced(scene.text, start, end)
-    for word, heard in zip(words, whole, strict=True) if len(words) == len(whole) else []:
-        word.start_seconds, word.end_seconds = heard.start_seconds, heard.end_seconds
-    return words_in(Clip(start_seconds=sound.start_seconds, end_seconds=sound.end_seconds, words=words))
+    if len(words) == len(whole):
+        for word, heard in zip(words, whole, strict=True):
+            word.start_seconds, word.end_seconds = heard.start_seconds, heard.end_seconds
+    return words_between(words, sound.start_seconds, sound.end_seconds)

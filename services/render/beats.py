@@ -7,9 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from plotreel.media import decoding
-from plotreel.media.onsets import FRAMES_A_SECOND, RATE, onsets_in, repeats_of, spectrum_of, standardised
+from plotreel.media.onsets import FRAMES_A_SECOND, RATE, onsets_in, repeats_of, spectrum_of
 from plotreel.media.probing import probe_sound
-from plotreel.models.encoder import Floats, unit
+from plotreel.models.encoder import Floats, standardised, unit
 from plotreel.storage.places import place
 from plotreel.v1.render_pb2 import MusicBeat
 

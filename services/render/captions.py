@@ -1,13 +1,14 @@
 """From the words that are heard to captions: pages of two lines, or a few words at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from plotreel.text.sentences import plain
-from plotreel.timeline.words import paced, words_in
+from plotreel.timeline.words import paced, words_between, words_in
+from plotreel.v1.render_pb2 import SpokenWord
 from plotreel.v1.timeline_pb2 import Clip, TimedWord
 
 from .lettering import Lettering, TextLine
@@ -31,7 +32,7 @@ class Caption(NamedTuple):
     lines: list[str]
 
 
-def moved(words: Sequence[TimedWord], seconds: float) -> list[TimedWord]:
+def moved(words: Iterable[TimedWord | SpokenWord], seconds: float) -> list[TimedWord]:
     return [
         TimedWord(text=w.text, start_seconds=w.start_seconds + seconds, end_seconds=w.end_seconds + seconds)
         for w in words
@@ -44,7 +45,7 @@ def said_in(clip: Clip) -> list[TimedWord]:
         return words_in(clip)
     span = (clip.speech_start_seconds, clip.speech_end_seconds) if clip.speech_end_seconds else None
     words = paced(clip.text, *(span or (clip.start_seconds, clip.end_seconds)))
-    return words_in(Clip(start_seconds=clip.start_seconds, end_seconds=clip.end_seconds, words=words))
+    return words_between(words, clip.start_seconds, clip.end_seconds)
 
 
 def _letters(text: str) -> int:

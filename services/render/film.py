@@ -18,7 +18,7 @@ from plotreel.runtime.settings import settings
 from plotreel.storage import cache
 from plotreel.storage.places import Place
 from plotreel.text.sentences import plain
-from plotreel.timeline.clips import clips_of, sounds_of
+from plotreel.timeline.clips import seen_and_heard
 from plotreel.timeline.sources import naming
 from plotreel.v1.render_pb2 import Film
 from plotreel.v1.timeline_pb2 import Timeline
@@ -37,7 +37,7 @@ def render(timeline: Timeline, output: Place, farm: Farm | None) -> Film:
         output,
         [
             timeline.settings.music,
-            *(clip.path for scene in timeline.scenes for clip in (*clips_of(scene), *sounds_of(scene))),
+            *(clip.path for scene in timeline.scenes for clip in seen_and_heard(scene)),
         ],
     )
     with open_workspace() as workspace:

@@ -16,7 +16,7 @@ from plotreel.timeline.sources import media_of, naming
 from plotreel.timeline.timing import LEAD_SECONDS, bounds, clip_length, frames_of, scene_length, spoken_text
 from plotreel.timeline.titles import LONGEST_TITLE, Card, credit_cards, is_montage, section_title, title_card
 from plotreel.timeline.words import paced, words_of_sound
-from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, TimedWord, Timeline
+from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
 
 from .captions import Caption, Utterance, moved, pages_of, said_in, word_by_word
 from .lettering import Lettering, TextLine
@@ -186,11 +186,7 @@ class Layout(Canvas):
         if any(said.words for said in spoken):
             return spoken
         if recording:
-            words = [
-                TimedWord(text=w.text, start_seconds=w.start_seconds, end_seconds=w.end_seconds)
-                for w in recording.spoken.words
-            ]
-            return [Utterance(start, end, moved(words, start + LEAD_SECONDS))]
+            return [Utterance(start, end, moved(recording.spoken.words, start + LEAD_SECONDS))]
         text = scene.text if clips_of(scene) and not scene.quote else spoken_text(scene)
         return [Utterance(start, end, paced(text, start, end))]
 

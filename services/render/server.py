@@ -22,7 +22,6 @@ from plotreel.v1 import render_pb2_grpc as rpc
 from plotreel.v1.edits_pb2 import ApplyEditsRequest, Edit, Swap
 from plotreel.v1.timeline_pb2 import Timeline
 
-from .beats import beats_of
 from .export import export
 from .film import render
 from .layout import Canvas, Segment
@@ -100,6 +99,9 @@ class Render(Service, rpc.RenderServiceServicer):
         return pb.NarrateResponse(lines=lines, notices=notices)
 
     def FindBeats(self, request: pb.FindBeatsRequest, context: object) -> pb.FindBeatsResponse:
+        # It brings in the models' runtimes, which a render of recorded lines has no need of.
+        from .beats import beats_of
+
         music = access.readable(request.music_uri)
         return pb.FindBeatsResponse(seconds=probe_sound(music).duration, beats=beats_of(stamp(music)))
 

@@ -30,7 +30,6 @@ from .listening.recordings import time_words, transcribe
 from .material.claims import verdicts_on
 from .material.descriptions import describe_spans
 from .material.gathering import gather
-from .material.highlights import highlights
 from .material.research import research
 from .removal import remove_library, remove_sources
 from .search.names import new_names
@@ -142,6 +141,9 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
         return streamed(pb.TranscribeResponse, lambda: transcribe(path, request.script, request.language))
 
     def FindHighlights(self, request: pb.FindHighlightsRequest, context: object) -> pb.FindHighlightsResponse:
+        # OpenCV is slow to import, and a search has no need of it.
+        from .material.highlights import highlights
+
         within("The number of shots", request.count, 1, MAX_HIGHLIGHTS)
         return pb.FindHighlightsResponse(rankings=highlights(Library(open_store(), request.library), request))
 

@@ -43,10 +43,8 @@ class Rhythm:
         costs = {}
         for word, following in pairwise(passage.spoken.words):
             gap = following.start_seconds - word.end_seconds
-            earliest, latest = (
-                word.end_seconds + min(gap / 2, EARLY_SECONDS),
-                following.start_seconds - min(gap / 2, EARLY_SECONDS),
-            )
+            margin = min(gap / 2, EARLY_SECONDS)
+            earliest, latest = word.end_seconds + margin, following.start_seconds - margin
             first, last = (self._frames(passage.lead_seconds + time) for time in (earliest, latest))
             move = min(max(frame, first), last) - frame
             if abs(move) <= self._frames(TO_GAP_SECONDS):

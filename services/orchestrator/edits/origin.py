@@ -36,10 +36,8 @@ def method_of(request: MakeRequest) -> str:
     if request.HasField("montage"):
         # These decide how its time is shared out.
         options.montage.CopyFrom(request.montage)
-        options.settings.music, options.settings.length_seconds = (
-            request.settings.music,
-            request.settings.length_seconds,
-        )
+        options.settings.music = request.settings.music
+        options.settings.length_seconds = request.settings.length_seconds
     return hashlib.sha256(options.SerializeToString(deterministic=True)).hexdigest()[:12]
 
 

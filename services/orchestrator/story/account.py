@@ -47,9 +47,8 @@ def write_account(request: MakeRequest, peers: Stubs) -> Plot:
     told = [piece for at, piece in enumerate(evidence) if at not in quotes]
     asked = WriteAccountRequest(subject=subject, evidence=told, writer=request.about.writer)
     draft = last(peers.plotgen.WriteAccount(asked)).plot
-    lines = _within(
-        spoken, _with_quotes(_supported(draft.sentences, evidence, request.library, peers), quotes, evidence)
-    )
+    narrated = _supported(draft.sentences, evidence, request.library, peers)
+    lines = _within(spoken, _with_quotes(narrated, quotes, evidence))
     if not lines:
         raise Refused(
             "The writer said nothing that the library supports. Try other words, or another --writer.", "NO_PLOT"
@@ -109,15 +108,13 @@ def _with_quotes(lines: list[Supported], quotes: Mapping[int, str], evidence: Se
 def _within(seconds: float, lines: list[Supported]) -> list[Supported]:
     """The opening and the close stay. Of the rest, those go first that say least that is new, and quotes last."""
 
-    def novelty(at: int) -> float:
-        return (
-            lines[at].is_quote
-            + 1
-            - share_held(lines[at].text, " ".join(line.text for line in [*lines[:at], *lines[at + 1 :]]))
-        )
+    def worth(at: int) -> float:
+        others = " ".join(line.text for line in [*lines[:at], *lines[at + 1 :]])
+        novelty = 1 - share_held(lines[at].text, others)
+        return novelty + 1 if lines[at].is_quote else novelty
 
     while (
         len(lines) > 2 and sum(estimated(line.text).seconds + LEAD_SECONDS + TAIL_SECONDS for line in lines) > seconds
     ):
-        del lines[min(range(1, len(lines) - 1), key=novelty)]
+        del lines[min(range(1, len(lines) - 1), key=worth)]
     return lines

@@ -1,8 +1,8 @@
 """Merging spoken words into sentence clips (thesis 2.2.1)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from plotreel.text.sentences import split_sentences
 
@@ -13,6 +13,10 @@ class SubtitleClip(NamedTuple):
     start: float
     end: float
     text: str
+
+    @classmethod
+    def stored_as(cls, payload: Mapping[str, Any]) -> SubtitleClip:
+        return cls(payload["start"], payload["end"], payload["text"])
 
 
 LONGEST_SECONDS = 25.0

@@ -49,7 +49,7 @@ def read_words(library: Library, source: Source, found: Found, media: Media | No
     source.track_language = library.manifest.language if media and media.subtitles else ""
     if source.transcribed and not clips:
         stored = library.store.scroll(library.clips, Where([source.source]))
-        return [SubtitleClip(clip.payload["start"], clip.payload["end"], clip.payload["text"]) for clip in stored]
+        return [SubtitleClip.stored_as(clip.payload) for clip in stored]
     source.transcribed = False
     source.duration = media.duration if media else clips[-1].end
     finish(source, "speech", "track")

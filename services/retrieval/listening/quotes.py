@@ -95,7 +95,7 @@ class QuoteFinder:
                 continue
             near = [point for point in range(seed - reach, seed + reach + 1) if source_of(point) == source.source]
             points = sorted(store.get(library.clips, near), key=lambda point: point.id)
-            clips = [SubtitleClip(*(point.payload[key] for key in SubtitleClip._fields)) for point in points]
+            clips = [SubtitleClip.stored_as(point.payload) for point in points]
             words = paced(clips)
             likeness, part = _best_part(letters, letters_of([word.text for word in words], self.english))
             if likeness >= WORTH_HEARING:

@@ -73,8 +73,7 @@ def time_words(store: Store, clip: Clip, english: bool) -> None:
         if clip.source.library:
             library = Library(store, clip.source.library)
             where = library.sources_at(clip.path)._replace(span=(clip.start_seconds, clip.end_seconds))
-            stored = (point.payload for point in library.store.scroll(library.clips, where))
-            others = (SubtitleClip(told["start"], told["end"], told["text"]) for told in stored)
+            others = (SubtitleClip.stored_as(point.payload) for point in library.store.scroll(library.clips, where))
             said += [other for other in others if not start <= (other.start + other.end) / 2 <= end]
     words, media = paced(sorted(said)), media_of(clip)
     if words and media.audio_tracks and words[-1].end - words[0].start <= LONGEST_CLIP_SECONDS:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plotreel.models.encoder import Floats, unit
+from plotreel.models.encoder import Floats, standardised, unit
 from plotreel.v1.retrieval_pb2 import DescribeRequest, DescribeResponse
 
 from ..library import Library, source_of
@@ -63,11 +63,6 @@ def gather(library: Library, request: DescribeRequest) -> DescribeResponse:
 def _nearest(library: Library, collection: str, theme: Floats, where: Where, count: int) -> list[Point]:
     found = library.store.get(collection, [id for id, _ in library.store.nearest(collection, theme, count, where)])
     return sorted(found, key=lambda point: point.id)
-
-
-def _standardised(values: Floats) -> Floats:
-    scaled: Floats = (values - values.mean()) / (values.std() + 1e-9)
-    return scaled
 
 
 def _usable(library: Library, model: PictureModel, shots: list[Point]) -> list[Point]:
@@ -133,7 +128,7 @@ class _Shots:
         company = np.sort(near)[:, -COMPANIONS:].mean(1)
         # By source, or a long video would have as many chances as it has shots.
         luck = rng.gumbel(size=len(company))[np.unique(self.sources, return_inverse=True)[1]]
-        merit = _standardised(self.pictures @ theme) + COMPANY_WEIGHT * _standardised(company) + LUCK_WEIGHT * luck
+        merit = standardised(self.pictures @ theme) + COMPANY_WEIGHT * standardised(company) + LUCK_WEIGHT * luck
         lasting = np.minimum(self.seconds / LINE_SECONDS, 1)
         rewards = np.where(self.seconds > 0, LASTING_REWARD * lasting + LUCK_REWARD * luck, LASTING_REWARD)
         chosen = [int(np.argmax(merit))]
@@ -176,7 +171,7 @@ def _said(library: Library, where: Where, genre: str, count: int, rng: np.random
     if not clips:
         return []
     vectors, sources = np.array([clip.vector for clip in clips]), np.array([source_of(clip.id) for clip in clips])
-    merit = _standardised(vectors @ theme) + LUCK_WEIGHT * rng.gumbel(size=len(clips))
+    merit = standardised(vectors @ theme) + LUCK_WEIGHT * rng.gumbel(size=len(clips))
     likeness, lines = np.zeros(len(clips)), list[str]()
     while len(lines) < count and np.isfinite(likeness).any():
         best = int(np.argmax(merit - SAMENESS * likeness))

@@ -111,8 +111,12 @@ def _events(day: Sequence[Hit]) -> list[list[Hit]]:
     events = [[day[0]]]
     for before, hit in pairwise(day):
         dates = [datetime.fromisoformat(shot.source.date) for shot in (before, hit) if shot.source.date]
-        is_new = (dates[1] - dates[0]).total_seconds() > EVENT_GAP_SECONDS if dates[1:] else before.source != hit.source
-        events += [[]] * is_new
+        if len(dates) == 2:
+            is_new = (dates[1] - dates[0]).total_seconds() > EVENT_GAP_SECONDS
+        else:
+            is_new = before.source != hit.source
+        if is_new:
+            events.append([])
         events[-1].append(hit)
     return events
 
