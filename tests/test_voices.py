@@ -2,6 +2,7 @@
 
 import wave
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from plotreel.services.retrieval.listening.forced_alignment import Columns, alig
 from plotreel import PlotreelError
 from plotreel.media import decoding
 from plotreel.media.probing import probe
-from plotreel.models.voice import speak, write_wav
+from plotreel.models.voice import load_voice, speak, write_wav
 from plotreel.timeline.clips import clips_of, seconds_of
 from plotreel.v1.edits_pb2 import Edit, Swap, Trim
 from plotreel.v1.timeline_pb2 import RenderSettings
@@ -27,8 +28,10 @@ SMALL = {"width": 320, "height": 180, "titles": False}
 
 
 def record(path, text):
-    """Gives the time of each word."""
-    samples, rate, times = speak(text.split(), "en_US-john-medium")
+    """Gives the time of each word. With no noise in the voice, every take is the same."""
+    voice = "en_US-john-medium"
+    with patch.object(load_voice(voice).config, "noise_scale", 0.0):
+        samples, rate, times = speak(text.split(), voice)
     write_wav(path, np.pad(samples, rate // 2), rate)
     return dict(zip(text.split(), np.array(times) + 0.5, strict=True))
 

@@ -1,6 +1,7 @@
 """Setting written words against a transcript. Where they differ, either may be wrong, so the sound decides."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -22,6 +23,8 @@ CLEAR_MARGIN = 2.0
 SAME_NAME, SAME_WORDS = 45, 75
 # Short words that are spelt alike are other words.
 FEWEST_LETTERS = 6
+# Written words may have this many letters fewer than those that they replace, or a third.
+SPARE_LETTERS = 3
 MOST_WORDS_WEIGHED, WORDS_BESIDE, SLACK_SECONDS = 60, 2, 0.4
 
 
@@ -76,13 +79,20 @@ def reconcile(
                 break
         else:
             said += [Said(word, None) for word in heard[own]]
+    for at, (before, this) in enumerate(pairwise(said), 1):
+        # The transcript may run on where the script has a full stop.
+        if this.written_at is None and before.written_at is not None and is_ended(before.word.text):
+            said[at] = Said(this.word._replace(text=this.word.text[0].upper() + this.word.text[1:]), None)
     return said
 
 
-def _readings(written: Sequence[str], run: range) -> list[range]:
-    """All of it, and its two ends, in case a sentence between them was skipped."""
+def _readings(written: Sequence[str], run: range) -> list[Sequence[int]]:
+    """All of it, and then its two ends together and apart, in case a sentence between them was skipped."""
     stops = [at + 1 for at in run[:-1] if is_ended(written[at])]
-    return [run, range(run.start, stops[0]), range(stops[-1], run.stop)] if stops else [run]
+    if not stops:
+        return [run]
+    head, tail = range(run.start, stops[0]), range(stops[-1], run.stop)
+    return [run, [*head, *tail], head, tail]
 
 
 def _time_of(heard: Sequence[Word], part: slice) -> tuple[float, float]:
@@ -110,7 +120,8 @@ def _was_said(texts: Sequence[str], heard: Sequence[Word], part: slice, hearing:
     before, after = heard[max(0, part.start - WORDS_BESIDE) : part.start], heard[part.stop :][:WORDS_BESIDE]
     around = [*before, *heard[part], *after]
     start, end = around[0].start - SLACK_SECONDS, around[-1].end + SLACK_SECONDS
-    if len(theirs) > 2 * len(texts) + 1 or not (texts or (before and after)):
+    is_too_short = len(their_letters) > len(letters) + max(SPARE_LETTERS, len(letters) / 3)
+    if is_too_short or len(theirs) > 2 * len(texts) + 1 or not (texts or (before and after)):
         # Fewer words would cost less only for being squeezed in anywhere.
         return False
     own, their = (
