@@ -1,11 +1,13 @@
 """Running ffmpeg, and the one treatment that a source's picture gets, in the index and in a film."""
 
 import os
+import re
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Buffer, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cache
 from io import BufferedReader
 from pathlib import Path
@@ -69,13 +71,33 @@ def sound(media: Media, track: int, rate: int, start: float = 0.0) -> Stream:
 
 
 @contextmanager
+def feed(chunks: Iterable[Buffer], **options: Any) -> Iterator[Stream]:
+    """An input that this process makes as ffmpeg reads it."""
+    reading, writing = os.pipe()
+
+    def write() -> None:
+        with suppress(BrokenPipeError), os.fdopen(writing, "wb") as pipe:
+            pipe.writelines(chunks)
+
+    with ThreadPoolExecutor(1) as pool:
+        written = pool.submit(write)
+        try:
+            yield ffmpeg.input(f"pipe:{reading}", **options)
+        finally:
+            os.close(reading)
+        written.result()
+
+
+@contextmanager
 def piped(
     output: Stream, deadline: float, about: Place | None = None, cwd: Path | None = None
 ) -> Iterator[BufferedReader]:
     """Runs ffmpeg and gives its standard output. A failure is blamed on the source that it is `about`."""
     command = [_binary(), *_OPTIONS, *output.get_args()]
+    feeds = [int(found[1]) for argument in command if (found := re.fullmatch(r"pipe:(\d+)", argument))]
     with tempfile.TemporaryFile() as log:
-        with tasks.process(command, stdout=subprocess.PIPE, stderr=log, cwd=cwd, env=_ENVIRONMENT) as child:
+        pipes = {"stdout": subprocess.PIPE, "stderr": log, "pass_fds": feeds}
+        with tasks.process(command, **pipes, cwd=cwd, env=_ENVIRONMENT) as child:
             assert isinstance(child.stdout, BufferedReader)
             timer = threading.Timer(deadline, child.kill)
             timer.daemon = True
@@ -135,8 +157,13 @@ def standard(picture: Stream, media: Media, width: int, height: int, flags: str 
         matrix = "auto" if media.tagged_colours else guessed
         colours = {"in_color_matrix": matrix, "out_color_matrix": "bt709", "out_range": "tv"}
         picture = picture.filter("scale", width, height, flags=flags, **colours)
+    return tagged(picture.filter("format", "yuv420p"))
+
+
+def tagged(picture: Stream) -> Stream:
+    """As what every picture is made into."""
     tags = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt709", "range": "tv"}
-    return picture.filter("format", "yuv420p").filter("setsar", 1).filter("setparams", field_mode="prog", **tags)
+    return picture.filter("setsar", 1).filter("setparams", field_mode="prog", **tags)
 
 
 def still(media: Media, seconds: float, width: int, height: int) -> Image.Image:

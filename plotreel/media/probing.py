@@ -40,7 +40,7 @@ CAPTION_SUFFIXES = (
 )
 AUDIO_SUFFIXES = frozenset(".aac .aif .aiff .flac .m4a .mp3 .oga .ogg .opus .wav .wma".split())
 # Formats that hold their own media. A playlist under a video's name could open any file or URL.
-FORMATS = "aac,aiff,asf,avi,dv,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,mxf,ogg,png_pipe,wav"
+FORMATS = "aac,aiff,asf,avi,dv,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,mxf,ogg,wav"
 
 # At a variable bit rate, their length and any seek in them are only guesses.
 UNINDEXED = ("mp3", "aac")
