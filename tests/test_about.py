@@ -7,7 +7,7 @@ import pytest
 from helpers import PICTURES, cli, speech, srt
 from hypothesis import given
 from hypothesis import strategies as st
-from plotreel.services.orchestrator.story.quoting import quotes_in
+from plotreel.services.orchestrator.story.quoting import candidates_in
 from plotreel.services.orchestrator.story.support import sources_of
 from test_writer import answering, streamed
 
@@ -105,15 +105,18 @@ def test_a_line_that_has_its_sources_words_and_not_their_meaning_is_left_out(cli
     assert plot.sentences == [DRAFT[0], DRAFT[2]]
 
 
-def test_a_recording_is_heard_between_the_narrators_lines(client, library, archive, tmp_path):
+@pytest.mark.parametrize("is_garbled", [False, True])
+def test_a_clear_recording_is_heard_between_the_narrators_lines(client, library, archive, tmp_path, is_garbled):
     folder = shutil.copytree(archive, tmp_path / "footage")
     said = "We built the rocket here at Wick, and it will fly on the first clear day."
-    srt(speech(folder / "call.wav", said).with_suffix(".srt"), said)
+    captioned = said.replace("first clear day", "worst pier today") if is_garbled else said
+    srt(speech(folder / "call.wav", said).with_suffix(".srt"), captioned)
     client.index(folder, library, metadata=folder / "about.csv")
     with answering(*map(streamed, DRAFT)) as (url, _):
         about = About(subject="the rocket built at Wick", writer=url)
         scenes = client.make(None, about=about, library=library, plan_only=True).timeline.scenes
-    assert [(scene.text, scene.sound.path) for scene in scenes if scene.quote] == [(said, str(folder / "call.wav"))]
+    quoted = [(scene.text, scene.sound.path) for scene in scenes if scene.quote]
+    assert quoted == ([] if is_garbled else [(said, str(folder / "call.wav"))])
     assert not (scenes[0].quote or scenes[-1].quote)
 
 
@@ -143,8 +146,12 @@ def test_banned_footage_is_no_evidence(client, archive):
 
 
 def test_what_is_at_hand_is_quoted_in_whole_sentences():
-    said = "the rest of it. We built the rocket here at Wick last summer. Thanks to all of you for coming out today."
+    said = (
+        "the rest of it. This is Ada Lind, with Tom Berg and Mary Hale at Wick. We built the rocket here at Wick last "
+        "summer, by hand. Thanks to all of you for coming out today to watch the rocket fly."
+    )
     heard, captioned = (Evidence(path=path, text=said, end_seconds=9) for path in ("/a.wav", "/b.srt"))
     told = Evidence(text="A rocket was built at Wick.")
-    assert quotes_in([told, heard, told]) == {1: "We built the rocket here at Wick last summer."}
-    assert not quotes_in([told, captioned, told])
+    [(_, at, sentence)] = candidates_in([told, heard, told])
+    assert (at, sentence) == (1, "We built the rocket here at Wick last summer, by hand.")
+    assert not candidates_in([told, captioned, told])

@@ -692,8 +692,11 @@ class Bite(_message.Message):
 
     SOUND_FIELD_NUMBER: _builtins.int
     SPEAKER_FIELD_NUMBER: _builtins.int
+    CLEAR_FIELD_NUMBER: _builtins.int
     speaker: _builtins.str
     """Who speaks in that source, if the library was told."""
+    clear: _builtins.bool
+    """Whether its words can be made out, as its `text` has them. True if there is no way to tell."""
     @_builtins.property
     def sound(self) -> _timeline_pb2.Clip:
         """Unset if it is not in the library. Its `text` is what is heard. It has a shot if its speaker may be in view."""
@@ -703,10 +706,11 @@ class Bite(_message.Message):
         *,
         sound: _timeline_pb2.Clip | None = ...,
         speaker: _builtins.str = ...,
+        clear: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["sound", b"sound"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["sound", b"sound", "speaker", b"speaker"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clear", b"clear", "sound", b"sound", "speaker", b"speaker"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

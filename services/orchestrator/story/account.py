@@ -42,8 +42,9 @@ def write_account(request: MakeRequest, peers: Stubs) -> Plot:
     has_titles = request.settings.titles or not request.settings.HasField("titles")
     spoken = seconds - SECONDS_OF_TITLES * has_titles
     wanted = max(FEWEST_PIECES, round(spoken / SECONDS_A_PIECE))
-    evidence = _research(subject, wanted, Footage.for_request(peers, request))
-    quotes = quotes_in(evidence)
+    footage = Footage.for_request(peers, request)
+    evidence = _research(subject, wanted, footage)
+    quotes = quotes_in(evidence, footage)
     told = [piece for at, piece in enumerate(evidence) if at not in quotes]
     asked = WriteAccountRequest(subject=subject, evidence=told, writer=request.about.writer)
     draft = last(peers.plotgen.WriteAccount(asked)).plot

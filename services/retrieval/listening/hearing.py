@@ -25,6 +25,8 @@ BLOCK_FRAMES, MARGIN_FRAMES = 500, 25
 UNWRITTEN_COST, WORST_COST = 2.5, 10.0
 # Words that cost more than this for each letter are not what is said.
 UNHEARD_COST = 5.5
+# Above this, one or two of a sentence's words are usually wrong.
+CLEAR_COST, CLEAR_SLACK_SECONDS = 0.5, 0.1
 # The model marks a word from a little after it starts, to a little before it ends.
 EARLY_SECONDS, LATE_SECONDS = 0.05, 0.08
 WORDS_AT_ONCE, WORDS_BESIDE = 40, 3
@@ -77,6 +79,12 @@ class Hearing:
         """How far those words are from what is said then."""
         alignment = self._aligned(self._spelt(texts), start, end)
         return alignment.cost if alignment else math.inf
+
+    def is_clear(self, words: Sequence[Word]) -> bool:
+        """Whether they are plainly what is said at their times."""
+        texts = [word.text for word in words]
+        cost = self.cost_of(texts, words[0].start - CLEAR_SLACK_SECONDS, words[-1].end + CLEAR_SLACK_SECONDS)
+        return not self.english or cost <= CLEAR_COST * sum(map(len, self._spelt(texts)))
 
     def timed(self, words: Sequence[Word], slack: float) -> list[Word]:
         """Each is within `slack` seconds of its time already, which it keeps if it cannot be heard."""

@@ -120,6 +120,7 @@ class QuoteFinder:
         hit = Hit(match.source, match.point, start, end, 5, "speech", " ".join(word.text for word in said))
         hit.complete(self.library)
         bite = Bite(sound=hit.clip(self.library.name), speaker=match.source.speaker)
+        bite.clear = not hearing or hearing.is_clear(words[first:stop])
         bite.sound.words.extend(as_messages(words))
         return bite
 
