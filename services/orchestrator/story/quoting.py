@@ -14,7 +14,7 @@ from plotreel.v1.timeline_pb2 import Clip
 from ..cut.footage import Footage
 
 # Of its words that carry meaning, and are not names. A roll call has none.
-FEWEST_STEMS = 5
+FEWEST_STEMS = 4
 MOST_WORDS = 30
 # At most one piece in so many is quoted, and so many sentences are listened to for each.
 PIECES_A_QUOTE, TRIES_A_QUOTE = 3, 3

@@ -28,6 +28,8 @@ ON_SUBJECT = -1.0
 # It reads so many passages for each that is wanted, and its log odds count for so much in cosines.
 READ_A_PIECE, READING_WEIGHT = 6, 0.02
 GIST_WEIGHT = 0.5
+# One piece in so many is kept for a recording that is on the subject, to within these log odds of the best.
+PIECES_A_VOICE, VOICE_FALLS_SHORT = 3, 5.0
 UNTIMELY_COST, SPREADS, FEWEST_DAYS = 0.2, 4, 2
 # A passage is left out if it is this much less relevant than the best, or this like one that was chosen.
 FURTHEST_SHORT, SAME_THING = 0.35, 0.9
@@ -48,6 +50,10 @@ class Passage:
     text: str
     start: float = 0
     end: float = 0
+
+    @property
+    def can_play(self) -> bool:
+        return bool(self.end) and self.source.at_hand
 
     def evidence(self) -> Evidence:
         source = self.source
@@ -70,7 +76,8 @@ def research(library: Library, request: ResearchRequest) -> list[Evidence]:
     vectors = library.embedder.embed([passage.text for passage in passages])
     talk = np.array([min(len(_TALK.findall(passage.text)), MOST_TALK) for passage in passages], np.float32)
     relevance = _relevance(library, passages, vectors, theme) - TALK_COST * talk
-    best = np.argsort(-relevance, kind="stable")[: READ_A_PIECE * limit]
+    ranked = np.argsort(-relevance, kind="stable").tolist()
+    best = list(dict.fromkeys(ranked[: READ_A_PIECE * limit] + [at for at in ranked if passages[at].can_play][:limit]))
     passages = [passages[at] for at in best]
     read = encoder(settings().reranker, "pairs").encode([(subject, p.text) for p in passages])[:, 0]
     if read.max() < ON_SUBJECT:
@@ -80,7 +87,10 @@ def research(library: Library, request: ResearchRequest) -> list[Evidence]:
     gist = unit(vectors[np.argsort(-relevance, kind="stable")[:limit]].mean(0))
     relevance += GIST_WEIGHT * vectors @ gist
     relevance -= _untimeliness(passages, np.argsort(-relevance, kind="stable")[:limit])
-    chosen = [passages[at] for at in _varied(passages, vectors, relevance, limit)]
+    # Speech is looser than a caption, and would never be chosen on its relevance alone.
+    least = max(ON_SUBJECT, read.max() - VOICE_FALLS_SHORT)
+    voices = [at for at in np.argsort(-read).tolist() if passages[at].can_play and read[at] >= least]
+    chosen = [passages[at] for at in _varied(passages, vectors, relevance, limit, voices[: limit // PIECES_A_VOICE])]
     return [passage.evidence() for passage in _in_order(chosen)]
 
 
@@ -149,14 +159,14 @@ def _untimeliness(passages: Sequence[Passage], best: Iterable[int]) -> Floats:
     return costs
 
 
-def _varied(passages: Sequence[Passage], vectors: Floats, relevance: Floats, limit: int) -> list[int]:
+def _varied(passages: Sequence[Passage], vectors: Floats, relevance: Floats, limit: int, first: list[int]) -> list[int]:
     numbers = np.array([passage.source.source for passage in passages])
     is_speech = np.array([bool(passage.end) for passage in passages])
     is_free, likeness = relevance > relevance.max() - FURTHEST_SHORT, np.zeros(len(passages))
     chosen: list[int] = []
-    while len(chosen) < limit and is_free.any():
+    while len(chosen) < limit and (is_free.any() or len(chosen) < len(first)):
         merit = relevance - SAMENESS * likeness + CONTINUITY * (is_speech & np.isin(numbers, numbers[chosen]))
-        best = int(np.argmax(np.where(is_free, merit, -np.inf)))
+        best = first[len(chosen)] if len(chosen) < len(first) else int(np.argmax(np.where(is_free, merit, -np.inf)))
         chosen.append(best)
         likeness = np.maximum(likeness, vectors @ vectors[best])
         is_free &= likeness < SAME_THING
