@@ -18,7 +18,7 @@ from plotreel.runtime import tasks
 from plotreel.runtime.locks import film_lock
 from plotreel.runtime.settings import settings
 from plotreel.storage.files import atomic, write_keeping
-from plotreel.storage.places import Place, place
+from plotreel.storage.places import Place, below, place
 from plotreel.text.reading import read_bytes
 from plotreel.timeline.files import load_earlier, load_timeline, save_timeline
 from plotreel.v1 import files_pb2 as files
@@ -183,14 +183,26 @@ class Client(Editing):
         for notice in notices:
             self.on_progress(Progress(notice=notice))
 
-    def export(self, timeline: Timeline | PathLike, output: PathLike) -> None:
-        """The extension picks the format: .otio, .xml, .fcpxml, .edl, or .html for a storyboard."""
-        remote = self._is_out_of_reach(output)
-        target = f"{self.info().folder_uri}/exports/{Path(output).name}" if remote else uri(output)
-        self.stubs.render.Export(ExportRequest(timeline=_loaded(timeline), output_uri=target))
-        if remote:
-            write_keeping(place(uri(output)), b"".join(self.read(target)).decode())
-            self.delete(target)
+    def export(self, timeline: Timeline | PathLike, output: PathLike, *, with_media: bool = False) -> None:
+        """The extension picks the format: .otio, .xml, .fcpxml, .edl, or .html for a storyboard.
+
+        `with_media` puts what the film uses of its footage in a folder beside it, and links to that.
+        """
+        request = ExportRequest(timeline=_loaded(timeline), output_uri=uri(output), with_media=with_media)
+        target = place(request.output_uri)
+        if self._is_out_of_reach(output):
+            request.output_uri = (place(self.info().folder_uri) / "exports" / uuid.uuid4().hex / target.name).as_uri()
+            request.links_uri = target.parent.as_uri()
+        exported = self.stubs.render.Export(request)
+        self._notify(exported.notices)
+        if request.links_uri:
+            for name, file_uri in exported.files.items():
+                file = target.parent.joinpath(*Path(name).parts[-2:])
+                if below(file, target.parent) and not file.exists():
+                    self.download(file_uri, str(file))
+                self.delete(file_uri)
+            write_keeping(target, b"".join(self.read(exported.uri)).decode())
+            self.delete(exported.uri)
 
     def info(self) -> GetInfoResponse:
         return self.stubs.server.GetInfo(GetInfoRequest())

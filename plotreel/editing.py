@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from plotreel.v1.edits_pb2 import Add, Edit, Swap, Trim
+from plotreel.v1.edits_pb2 import Add, Crop, Edit, Swap, Trim
 from plotreel.v1.timeline_pb2 import Clip, Timeline
 
 type PathLike = str | Path
@@ -50,6 +50,22 @@ class Editing(ABC):
     def slip(self, timeline: Timeline | PathLike, scene: int, seconds: float, *, shot: int = 0) -> Timeline:
         """Shows a later part of a shot's source, or with a minus an earlier one."""
         return self.edit(timeline, Edit(scene=scene, shot=shot, slip_seconds=seconds))
+
+    def crop(
+        self,
+        timeline: Timeline | PathLike,
+        scene: int,
+        x: float | None = None,
+        y: float | None = None,
+        *,
+        end_x: float | None = None,
+        end_y: float | None = None,
+        fit: str = "",
+        shot: int = 0,
+    ) -> Timeline:
+        """Says where a shot's subject is, from 0 to 1 across and down. With nothing, plotreel frames it again."""
+        crop = Crop(x=x, y=y, end_x=end_x, end_y=end_y, fit=fit)
+        return self.edit(timeline, Edit(scene=scene, shot=shot, crop=crop))
 
     def hold(self, timeline: Timeline | PathLike, scene: int, held: bool = True) -> Timeline:
         """Lets the shot before a scene run on through it."""

@@ -84,3 +84,7 @@ def require_format(version: int, known: int, what: object) -> None:
     """Refuses what a later release stored."""
     if version > known:
         raise Refused(f"A newer plotreel made {what}. Upgrade to open it.", "FORMAT_VERSION")
+
+
+def unreadable(path: object, cause: object) -> BadInput:
+    return BadInput(f"{path} cannot be read: {cause}. Replace the file, or leave it out.", "BAD_MEDIA")

@@ -10,10 +10,10 @@ import pytest
 from helpers import PICTURES, cli, colour, ffmpeg, frames, near, scene, timeline
 from hypothesis import given
 from hypothesis import strategies as st
-from plotreel.services.render.export import export
-from plotreel.services.render.export.tracks import Timecode
+from plotreel.services.render.export import Export
 
 from plotreel import PlotreelError, load_timeline, save_timeline
+from plotreel.media.timecode import Timecode, label_of
 from plotreel.v1.render_pb2 import ConformRequest
 from plotreel.v1.timeline_pb2 import Clip, Scene
 
@@ -64,6 +64,9 @@ def test_the_cache_is_bounded(tmp_path):
 def test_timecode_labels_agree_with_opentimelineio(frame, drops):
     hours, minutes, seconds, count = map(
         int, otio.opentime.RationalTime(frame, float(NTSC)).to_timecode(float(NTSC), drops).replace(";", ":").split(":")
+    )
+    assert label_of(frame, NTSC, drops) == otio.opentime.RationalTime(frame, float(NTSC)).to_timecode(
+        float(NTSC), drops
     )
     assert Timecode(3600 * hours + 60 * minutes + seconds, Fraction(count, 30), drops).frame(NTSC) == frame
 
@@ -117,9 +120,11 @@ def test_exports_read_back_with_the_same_cuts(client, plan, tmp_path, suffix):
     if suffix == ".edl":
         assert "NON-DROP" in file.read_text() and " 02:29:54:18 " in file.read_text()
     else:
-        narration, music = (list(track.find_clips()) for track in read.audio_tracks())
+        narration, *music = (list(track.find_clips()) for track in read.audio_tracks())
         assert len(narration) == 4 and all(Path(unquote(c.media_reference.target_url[7:])).is_file() for c in narration)
-        assert sum(clip.duration().value for clip in music) == read.duration().value
+        # The music loops, and overlaps itself where it does.
+        ends = [clip.range_in_parent().end_time_exclusive().value for track in music for clip in track]
+        assert len(music) == 2 and max(ends) == pytest.approx(read.duration().value)
 
 
 def test_fcpxml_reads_back_with_the_same_cuts(client, plan, tmp_path):
@@ -163,8 +168,8 @@ def test_a_length_out_of_reach_is_reported(client, sample):
 
 def test_an_export_without_its_extra_says_what_to_run(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "opentimelineio", None)
-    monkeypatch.delitem(sys.modules, "plotreel.services.render.export.interchange", raising=False)
+    monkeypatch.delitem(sys.modules, "plotreel.services.render.export.otio", raising=False)
     plan = timeline(scene(colour(tmp_path / "a.mp4")))
-    export(plan, tmp_path / "film.fcpxml")
+    Export(tmp_path / "film.xml").write(plan)
     with pytest.raises(PlotreelError, match=rf"CMAKE_ARGS=.*{sys.executable} -m pip install 'opentimelineio"):
-        export(plan, tmp_path / "film.edl")
+        Export(tmp_path / "film.otio").write(plan)

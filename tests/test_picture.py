@@ -38,6 +38,13 @@ def test_an_upright_film_from_wide_footage(client, tmp_path, fit, top):
     assert frame.shape == (320, 180, 3) and near(frame[:90], top) and near(frame[120:200], RED)
 
 
+@pytest.mark.parametrize("size", [(360, 640), (180, 320), (406, 720), (90, 160)])
+def test_the_blurred_fill_keeps_its_colour_at_any_size(client, tmp_path, size):
+    plan = timeline(scene(colour(tmp_path / "a.mp4", "gray", size="480x270"), 0, 0.2), width=size[0], height=size[1])
+    client.render(plan, tmp_path / "film.mp4")
+    assert np.ptp(frames(tmp_path / "film.mp4")[2].astype(int), axis=2).max() < 8
+
+
 def test_a_cross_fade_blends_and_keeps_the_length(client, tmp_path):
     scenes = scene(colour(tmp_path / "a.mp4")), scene(colour(tmp_path / "b.mp4", "blue"), 0, 2)
     client.render(timeline(*scenes, crossfade_seconds=0.8, draft=True), tmp_path / "film.mp4")
@@ -95,7 +102,16 @@ def test_braces_and_backslashes_are_drawn_as_typed(lettered, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "pair", [("éñøß", "çüłž"), ("жили", "были"), ("سلام", "كتاب"), ("東京の", "北京人"), ("한국", "서울")]
+    "pair",
+    [
+        ("éñøß", "çüłž"),
+        ("жили", "были"),
+        ("سلام", "كتاب"),
+        ("東京の", "北京人"),
+        ("한국", "서울"),
+        ("สวัสดี", "ขอบคุณ"),
+        ("🔥🚀", "❤️👩‍🚀"),
+    ],
 )
 def test_other_scripts_get_their_own_glyphs(lettered, pair):
     """Boxes for missing glyphs would be the same for both words."""
@@ -111,8 +127,8 @@ def test_arabic_is_joined_and_runs_from_the_right(lettered):
 
 
 def test_a_script_with_no_font_stops_and_names_one(lettered, tmp_path):
-    with pytest.raises(PlotreelError, match=r"Scene 1.*Noto Sans Thai"):
-        lettered("สวัสดี")
+    with pytest.raises(PlotreelError, match=r"Scene 1.*Noto Sans Tibetan"):
+        lettered("བཀྲ་ཤིས")
     assert not (tmp_path / "film.mp4").exists()
 
 

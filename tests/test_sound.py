@@ -9,6 +9,7 @@ from plotreel.services.orchestrator.soundtrack.music import by_mood, tracks_in
 from plotreel.services.retrieval.index.speech import transcribe
 
 from plotreel.media.probing import probe
+from plotreel.media.signals import as_recorded
 from plotreel.v1.render_pb2 import ConformRequest
 from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
@@ -52,7 +53,9 @@ def test_narration_is_understood_over_music_at_the_right_loudness(client, tmp_pa
     client.render(plan, film := tmp_path / "film.mp4")
     integrated, peak = loudness(film)
     assert integrated == pytest.approx(-16, abs=0.5) and peak < -0.5
-    heard = re.findall(r"\w+", " ".join(cue.lines[0] for cue in transcribe(probe(film), 0)).lower())
+    heard = re.findall(
+        r"\w+", " ".join(cue.lines[0] for cue in transcribe(as_recorded(probe(film)), probe(film))).lower()
+    )
     said = re.findall(r"\w+", " ".join(LINES).lower())
     assert sum(word in heard for word in said) >= 0.9 * len(said)
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from plotreel.services.retrieval.listening.forced_alignment import Columns, align
 
 from plotreel import PlotreelError
-from plotreel.media import decoding
 from plotreel.media.probing import probe
+from plotreel.media.signals import as_recorded, samples
 from plotreel.models.voice import load_voice, speak, write_wav
 from plotreel.timeline.clips import clips_of, seconds_of
 from plotreel.v1.edits_pb2 import Edit, Swap, Trim
@@ -31,8 +31,8 @@ def record(path, text):
     """Gives the time of each word. With no noise in the voice, every take is the same."""
     voice = "en_US-john-medium"
     with patch.object(load_voice(voice).config, "noise_scale", 0.0):
-        samples, rate, times = speak(text.split(), voice)
-    write_wav(path, np.pad(samples, rate // 2), rate)
+        spoken, rate, times = speak(text.split(), voice)
+    write_wav(path, np.pad(spoken, rate // 2), rate)
     return dict(zip(text.split(), np.array(times) + 0.5, strict=True))
 
 
@@ -191,7 +191,7 @@ def test_a_late_part_of_a_variable_rate_mp3_is_found_exactly(tmp_path):
         tmp_path / "a.mp3",
     )
     media = probe(tmp_path / "a.mp3")
-    onset = np.argmax(np.abs(decoding.samples(media, 0, 8000, 75, 10)) > 0.2) / 8000
+    onset = np.argmax(np.abs(samples(as_recorded(media), 8000, 75, 10)) > 0.2) / 8000
     assert abs(media.duration - 90) < 0.2 and abs(onset - 5) < 0.1
 
 

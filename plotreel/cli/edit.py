@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from plotreel.client import Client
     from plotreel.v1.timeline_pb2 import Timeline
 
+SHARE = click.FloatRange(0, 1)
 timeline_argument = click.argument("timeline", type=options.FILE)
 scene_argument = click.argument("scene", type=options.COUNT)
 shot_option = click.option("--shot", type=options.COUNT, help="Which of the scene's shots, if it has several.")
@@ -112,6 +113,22 @@ def trim(file: Path, scene: int, start: float | None, end: float | None, shot: i
 def slip(file: Path, scene: int, seconds: float, shot: int | None, output: str | None) -> None:
     """Show a part of the source that is SECONDS later, or with a minus earlier."""
     _change(file, output, scene, lambda client: client.slip(file, scene, seconds, shot=shot or 0))
+
+
+@operation(
+    "crop",
+    scene_argument,
+    click.option("--x", type=SHARE, help="Where the subject is, from 0 at the left to 1 at the right."),
+    click.option("--y", type=SHARE, help="The same, from the top."),
+    click.option("--end-x", type=SHARE, help="Where it is at the end of the shot, for a pan."),
+    click.option("--end-y", type=SHARE, help="The same, from the top."),
+    click.option("--fit", type=click.Choice(["auto", "crop", "bars", "blur"]), help="For this shot alone."),
+    shot_option,
+    output_option,
+)
+def crop(file: Path, scene: int, fit: str | None, shot: int | None, output: str | None, **place: float | None) -> None:
+    """Frame a SCENE's shot. With no options, plotreel frames it again."""
+    _change(file, output, scene, lambda client: client.crop(file, scene, **place, fit=fit or "", shot=shot or 0))
 
 
 @operation("hold", scene_argument, click.option("--off", is_flag=True, help="End the hold."), output_option)

@@ -165,10 +165,11 @@ def relink(timeline: Path, accept: bool) -> None:
 @click.command()
 @click.argument("timeline", type=options.FILE)
 @options.output
-def export(timeline: Path, output: str) -> None:
+@click.option("--with-media", is_flag=True, help="Also write the footage that it uses, trimmed, beside it.")
+def export(timeline: Path, output: str, with_media: bool) -> None:
     """Write a TIMELINE for an editor (.otio, .xml, .fcpxml, .edl), or as a storyboard (.html)."""
     with session() as client:
-        client.export(timeline, output)
+        client.export(timeline, output, with_media=with_media)
     click.echo(f"Exported: {output}")
 
 

@@ -15,16 +15,13 @@ from typing import Any
 
 import ffmpeg
 import imageio_ffmpeg
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
-from plotreel.errors import PlotreelError, Unavailable, disk_full
+from plotreel.errors import PlotreelError, Unavailable, disk_full, unreadable
 from plotreel.runtime import tasks
 from plotreel.storage import relay
 from plotreel.storage.places import Place
 
-from .probing import FORMATS, UNINDEXED, Media, open_photo, unreadable
+from .probing import FORMATS, UNINDEXED, Media
 
 # ffmpeg-python's streams have no types.
 Stream = Any
@@ -50,7 +47,8 @@ def source(path: Place, **options: Any) -> Stream:
     return ffmpeg.input(address, format_whitelist=FORMATS, **options)
 
 
-def _from(media: Media, start: float, run_up: float, **options: Any) -> Stream:
+def source_from(media: Media, start: float, run_up: float, **options: Any) -> Stream:
+    """Opened at least `run_up` seconds before `start`."""
     at = start - (_RUN_UP_SECONDS if media.format in BLIND_SEEKERS else run_up)
     seeks = at > 0 and media.format not in UNINDEXED
     return source(media.path, **options, **({"ss": f"{at:.6f}", "noaccurate_seek": None} if seeks else {}))
@@ -60,14 +58,10 @@ def picture(media: Media, start: float = 0.0, **options: Any) -> Stream:
     """The picture with its clock at 0 at `start`. Earlier frames come too: one of them is on screen then."""
     if media.x264_build:
         options["x264_build"] = media.x264_build
-    stream = _from(media, start, 0, **options)[str(media.video_stream)]
+    if media.decoder:
+        options["vcodec"] = media.decoder
+    stream = source_from(media, start, 0, **options)[str(media.video_stream)]
     return stream.filter("setpts", f"PTS-round(({media.origin + start:.6f})/TB)")
-
-
-def sound(media: Media, track: int, rate: int, start: float = 0.0) -> Stream:
-    """One audio track from `start`, on the picture's clock, with silence in its gaps."""
-    stream = _from(media, start, 0.5)[f"a:{track}"].filter("asetpts", f"PTS-({media.origin + start:.6f})/TB")
-    return stream.filter("atrim", start=0).filter("aresample", rate, first_pts=0, min_hard_comp=0.01, **{"async": 1})
 
 
 @contextmanager
@@ -125,12 +119,6 @@ def run(output: Stream, deadline: float, about: Place | None = None, cwd: Path |
         return stdout.read()
 
 
-def samples(media: Media, track: int, rate: int, start: float, seconds: float) -> NDArray[np.float32]:
-    """In mono."""
-    output = sound(media, track, rate, start).filter("atrim", duration=seconds).output("pipe:", format="f32le", ac=1)
-    return np.frombuffer(run(output, deadline_for(start + seconds), media.path), np.float32)
-
-
 def even(pixels: float) -> int:
     """A side that 4:2:0 video can have."""
     return max(2, 2 * round(pixels / 2))
@@ -140,17 +128,26 @@ def progressive(picture: Stream, media: Media) -> Stream:
     return picture.filter("bwdif", mode="send_frame") if media.interlaced else picture
 
 
+def _from_wide_colour(picture: Stream, media: Media) -> Stream:
+    stored = {"tin": media.hdr_transfer or "709", "pin": media.primaries or "2020"}
+    if media.is_photo or media.has_alpha:
+        picture = picture.filter("format", "gbrp")
+    elif media.hdr_transfer or not media.tagged_colours:
+        stored["min"] = "2020_ncl" if stored["pin"] == "2020" else "709"
+    linear = picture.filter("zscale", **stored, t="linear", npl=203).filter("format", "gbrpf32le")
+    linear = linear.filter("zscale", p="709")
+    if media.hdr_transfer:
+        linear = linear.filter("tonemap", "mobius", param=0.5, peak=5, desat=0)
+    return linear.filter("zscale", t="709", m="709", r="tv")
+
+
 def standard(picture: Stream, media: Media, width: int, height: int, flags: str = "bicubic") -> Stream:
     """Scales a picture, which ffmpeg has turned upright, and makes it 8-bit BT.709."""
-    if media.hdr_transfer:
-        picture = (
-            picture.filter("scale", width, height, flags=flags)
-            .filter("zscale", tin=media.hdr_transfer, min="2020_ncl", pin="2020", t="linear", npl=203)
-            .filter("format", "gbrpf32le")
-            .filter("zscale", p="709")
-            .filter("tonemap", "mobius", param=0.5, peak=5, desat=0)
-            .filter("zscale", t="709", m="709", r="tv")
-        )
+    if media.has_alpha:
+        # Over black, as an editor shows it.
+        picture = picture.filter("format", "gbrap").filter("premultiply", inplace=1).filter("format", "gbrp")
+    if media.hdr_transfer or media.primaries:
+        picture = _from_wide_colour(picture.filter("scale", width, height, flags=flags), media)
     else:
         # Players take untagged video for BT.709 if it is HD, and for BT.601 if not.
         guessed = "bt709" if max(media.width, media.height) > 1024 else "bt601"
@@ -164,12 +161,3 @@ def tagged(picture: Stream) -> Stream:
     """As what every picture is made into."""
     tags = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt709", "range": "tv"}
     return picture.filter("setsar", 1).filter("setparams", field_mode="prog", **tags)
-
-
-def still(media: Media, seconds: float, width: int, height: int) -> Image.Image:
-    """The frame on screen at a moment, stretched to a size."""
-    if media.is_photo:
-        return open_photo(media.path, max(width, height)).resize((width, height))
-    frame = standard(progressive(picture(media, seconds), media).filter("fps", 25, start_time=0), media, width, height)
-    pixels = run(frame.output("pipe:", format="rawvideo", pix_fmt="rgb24", vframes=1), deadline_for(0), media.path)
-    return Image.frombytes("RGB", (width, height), pixels.ljust(3 * width * height, b"\0"))

@@ -6,18 +6,16 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import av
-import pillow_heif
 from av.stream import Disposition
 from av.subtitles.codeccontext import SubtitleCodecContext
-from PIL import ExifTags, Image, ImageOps
-from PIL.ExifTags import Base
 
-from plotreel.errors import BadInput
+from plotreel.errors import unreadable
 from plotreel.storage.places import Place
 
-pillow_heif.register_heif_opener()
+from .photos import colour_codes, photo_size, photo_tags
 
 VIDEO_SUFFIXES = frozenset(
     ".3gp .asf .avi .dv .flv .gif .m2t .m2ts .m4v .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob "
@@ -46,7 +44,21 @@ FORMATS = "aac,aiff,asf,avi,dv,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,mxf,ogg
 UNINDEXED = ("mp3", "aac")
 
 _HDR_TRANSFERS = {16: "smpte2084", 18: "arib-std-b67"}
+_WIDE_PRIMARIES = {9: "2020", 12: "smpte432"}
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+_ASIDE = Disposition.comment | Disposition.dub | Disposition.visual_impaired
 _TEXT_SUBTITLES = {"ass", "mov_text", "srt", "ssa", "subrip", "text", "webvtt"}
+
+
+class Track(NamedTuple):
+    """An audio track. One that nothing can decode has no channels."""
+
+    channels: int = 0
+    rate: int = 0
+    # Its channels may each be a microphone, as opposed to a surround mix.
+    is_discrete: bool = False
+    # A commentary, a dub or a description of the picture.
+    is_aside: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,8 +78,13 @@ class Media:
     x264_build: int = 0
     interlaced: bool = False
     hdr_transfer: str = ""
+    # Named as zscale names them, if they are wider than BT.709's.
+    primaries: str = ""
+    has_alpha: bool = False
+    # Only this decoder reads its alpha.
+    decoder: str = ""
     tagged_colours: bool = True
-    audio_tracks: int = 0
+    tracks: tuple[Track, ...] = ()
     # The language of each text subtitle stream, by stream number.
     subtitles: dict[int, str] = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)
@@ -77,48 +94,12 @@ class Media:
         return not self.duration
 
     @property
+    def has_sound(self) -> bool:
+        return any(track.channels for track in self.tracks)
+
+    @property
     def has_picture(self) -> bool:
         return bool(self.width)
-
-
-def unreadable(path: Place, cause: object) -> BadInput:
-    return BadInput(f"{path} cannot be read: {cause}. Replace the file, or leave it out.", "BAD_MEDIA")
-
-
-def open_photo(path: Place, at_least: int) -> Image.Image:
-    """Upright and opaque. A large JPEG is decoded at a smaller scale, of `at_least` pixels a side."""
-    try:
-        with path.open("rb") as file, Image.open(file) as stored:
-            stored.draft(None, (at_least, at_least))
-            photo = ImageOps.exif_transpose(stored)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise unreadable(path, "it is not a picture, or it is damaged") from error
-    if photo.mode.startswith("I"):
-        photo = photo.point(lambda level: level / 256)
-    layer = photo.convert("RGBA")
-    return Image.alpha_composite(Image.new("RGBA", layer.size, "white"), layer).convert("RGB")
-
-
-def _photo_tags(path: Place) -> dict[str, str]:
-    """From EXIF, under the names that containers use."""
-    with path.open("rb") as file, Image.open(file) as stored:
-        exif = stored.getexif()
-        found = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
-    names = {
-        "title": Base.DocumentName,
-        "date": Base.DateTimeOriginal,
-        "artist": Base.Artist,
-        "copyright": Base.Copyright,
-    }
-    texts = {name: found[tag] for name, tag in names.items() if isinstance(found.get(tag), str)}
-    # In the place for a caption, cameras write their own name in capitals, or a word such as "default".
-    caption = found.get(Base.ImageDescription)
-    if isinstance(caption, str) and len(caption.split()) >= 3 and not caption.isupper():
-        texts["description"] = caption
-    # Pillow reads these as Latin-1, but most programs write UTF-8.
-    return {
-        name: text.encode("latin-1", "replace").decode(errors="replace").strip("\0 ") for name, text in texts.items()
-    }
 
 
 def open_container(path: Place) -> av.container.InputContainer:
@@ -135,7 +116,9 @@ def probe(path: Place) -> Media:
     if not path.is_file():
         raise unreadable(path, "there is no such file")
     if path.suffix.lower() in PHOTO_SUFFIXES:
-        return Media(path, *open_photo(path, 256).size, tags=_photo_tags(path))
+        size, (primaries, transfer) = photo_size(path), colour_codes(path)
+        hdr_transfer, wide = _HDR_TRANSFERS.get(transfer, ""), _WIDE_PRIMARIES.get(primaries, "")
+        return Media(path, *size, hdr_transfer=hdr_transfer, primaries=wide, tags=photo_tags(path))
     try:
         with open_container(path) as container:
             return _describe(path, container)
@@ -155,6 +138,17 @@ def _tags(container: av.container.InputContainer) -> dict[str, str]:
     }
 
 
+def _tracks(container: av.container.InputContainer) -> tuple[Track, ...]:
+    def track(stream: av.AudioStream) -> Track:
+        codec = stream.codec_context
+        if codec is None:
+            return Track()
+        is_discrete = codec.layout.nb_channels <= 2 or codec.name.startswith(("pcm", "flac", "alac"))
+        return Track(codec.layout.nb_channels, codec.sample_rate, is_discrete, bool(stream.disposition & _ASIDE))
+
+    return tuple(map(track, container.streams.audio))
+
+
 def _describe_sound(path: Place, container: av.container.InputContainer) -> Media:
     origin, duration = (container.start_time or 0) / av.time_base, (container.duration or 0) / av.time_base
     if container.format.name in UNINDEXED or not duration:
@@ -162,9 +156,15 @@ def _describe_sound(path: Place, container: av.container.InputContainer) -> Medi
         duration = max(ends, default=0) - origin
     if duration <= 0:
         raise unreadable(path, "it has no sound")
-    tracks = len(container.streams.audio)
     return Media(
-        path, 0, 0, duration, origin=origin, format=container.format.name, audio_tracks=tracks, tags=_tags(container)
+        path,
+        0,
+        0,
+        duration,
+        origin=origin,
+        format=container.format.name,
+        tracks=_tracks(container),
+        tags=_tags(container),
     )
 
 
@@ -187,6 +187,8 @@ def _describe(path: Place, container: av.container.InputContainer) -> Media:
     stated_rate = video.guessed_rate or video.average_rate or Fraction(25)
     rate = Fraction(stated_rate.numerator, stated_rate.denominator)
     origin = (container.start_time or 0) / av.time_base
+    has_alpha_layer = {key.lower(): value for key, value in video.metadata.items()}.get("alpha_mode") == "1"
+    decoder = _ALPHA_DECODERS.get(video.codec_context.name, "") if has_alpha_layer else ""
     return Media(
         path,
         width,
@@ -199,8 +201,11 @@ def _describe(path: Place, container: av.container.InputContainer) -> Media:
         x264_build=int(x264[1]) if x264 and video.codec_context.name == "h264" else 0,
         interlaced=frame.interlaced_frame,
         hdr_transfer=_HDR_TRANSFERS.get(video.codec_context.color_trc, ""),
+        primaries=_WIDE_PRIMARIES.get(video.codec_context.color_primaries, ""),
+        has_alpha=bool(decoder) or frame.format.has_palette or any(part.is_alpha for part in frame.format.components),
+        decoder=decoder,
         tagged_colours=frame.colorspace != 2,
-        audio_tracks=len(container.streams.audio),
+        tracks=_tracks(container),
         subtitles={
             stream.index: _valid(stream.language or "")
             for stream in container.streams.subtitles
@@ -254,7 +259,7 @@ def _read_to_end(container: av.container.InputContainer, video: av.VideoStream) 
 
 def probe_sound(path: Place) -> Media:
     media = probe(path)
-    if not media.audio_tracks:
+    if not media.has_sound:
         raise unreadable(path, "it has no sound")
     return media
 

@@ -14,7 +14,12 @@ ENCODERS = (
     ("name_tagger", "tags"),
 )
 # These are not preloaded.
-OCCASIONAL_ENCODERS = (("multilingual_embedder", "sentences"), ("claim_checker", "pairs"), ("aligner", "letters"))
+OCCASIONAL_ENCODERS = (
+    ("multilingual_embedder", "sentences"),
+    ("claim_checker", "pairs"),
+    ("aligner", "letters"),
+    ("subject_finder", "boxes"),
+)
 GENERATORS = (("summarizer", "int8"), ("transcriber", "int8"))
 
 

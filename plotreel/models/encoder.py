@@ -60,14 +60,14 @@ class Encoder:
             session = onnx_session(folder / "model.onnx")
             self.run = lambda inputs: session.run(None, inputs)[0]
 
-    def run_tokens(self, encodings: Sequence[Any]) -> Floats:
+    def run_tokens(self, encodings: Sequence[Any], **others: NDArray[Any]) -> Floats:
         length = self.facts["fixed_length"] or max(map(len, encodings))
         ids, mask, types = np.zeros((3, len(encodings), length), np.int64)
         ids[:] = self.facts["pad_id"]
         for row, encoding in enumerate(encodings):
             used = len(encoding)
             ids[row, :used], mask[row, :used], types[row, :used] = encoding.ids, 1, encoding.type_ids
-        return self.run(dict(zip(self.facts["inputs"], (ids, mask, types), strict=False)))
+        return self.run(dict(zip(self.facts["inputs"], (ids, mask, types), strict=False)) | others)
 
     def encode(self, texts: Sequence[str | tuple[str, str]]) -> Floats:
         """One row for each text or pair of texts."""

@@ -1,5 +1,6 @@
 """Each kind of encoder as a torch module: run as it is on a GPU, and exported for the CPU."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,9 @@ import transformers
 from torch import Tensor
 
 from .probes import PROBES
+
+# Under a third of the patches that OWL-ViT was trained on, which is enough for a picture's main subject.
+BOXES_SIZE, NAME_TOKENS = (512, 352), 6
 
 
 class Graph(torch.nn.Module):
@@ -128,4 +132,26 @@ def letters(folder: Path) -> Export:
     return Export(graph, {"sound": torch.randn(1, 16_000)}, facts=facts, any_length=True)
 
 
-GRAPHS = {graph.__name__: graph for graph in (sentences, pairs, tags, picture_words, picture, letters)}
+def boxes(folder: Path) -> Export:
+    """An OWL-ViT: a picture and some names, to a box for each patch and the log odds that it is of each name."""
+    model = _safe_in_int8(transformers.OwlViTForObjectDetection.from_pretrained(folder, attn_implementation="eager"))
+    colours = json.loads((folder / "preprocessor_config.json").read_text())
+    model.register_buffer("mean", 255 * torch.tensor(colours["image_mean"]))
+    model.register_buffer("spread", 255 * torch.tensor(colours["image_std"]))
+
+    def detect(ids: Tensor, rgb: Tensor) -> Tensor:
+        names = model.owlvit.text_projection(model.owlvit.text_model(input_ids=ids).pooler_output)
+        pixels = ((rgb - model.mean) / model.spread).permute(0, 3, 1, 2)
+        grid = model.image_embedder(pixels, interpolate_pos_encoding=True)[0]
+        patches = grid.flatten(1, 2)
+        found = model.box_predictor(patches, grid, interpolate_pos_encoding=True)
+        return torch.cat([found, model.class_predictor(patches, names[None])[0]], -1)
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    tokenizer.model_max_length = NAME_TOKENS
+    export = _text(Graph(model, detect), tokenizer, 1, NAME_TOKENS, fixed=True, size=BOXES_SIZE)
+    export.example["rgb"] = torch.zeros(1, *BOXES_SIZE[::-1], 3, dtype=torch.uint8)
+    return export
+
+
+GRAPHS = {graph.__name__: graph for graph in (sentences, pairs, tags, picture_words, picture, letters, boxes)}

@@ -88,6 +88,7 @@ class Settings(BaseSettings):
     judge: str = "facebook/bart-large-mnli"
     transcriber: str = "openai/whisper-base"
     aligner: str = "facebook/wav2vec2-base-960h"
+    subject_finder: str = "google/owlvit-base-patch32"
     voice: str = "en_US-ljspeech-medium"
 
     def offered_models(self) -> list[str]:

@@ -5,11 +5,11 @@ from plotreel.media.probing import Media
 from plotreel.runtime import tasks
 from plotreel.storage.places import place
 from plotreel.text.telemetry import has_position
-from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
+from plotreel.v1.timeline_pb2 import Clip, Framing, Scene, Timeline
 
 from .clips import WHOLE, clips_of, every_clip, seen_and_heard, sounds_of
 from .files import FORMAT_VERSION, MAX_SCENES
-from .settings import MAX_FILM_SECONDS, completed, footage_rate
+from .settings import CHOICES, MAX_FILM_SECONDS, completed, footage_rate
 from .sources import is_offline, media_of, naming
 
 MAX_CHARACTERS = 5000
@@ -17,6 +17,7 @@ MAX_CHARACTERS = 5000
 OVERRUN_SECONDS = 0.25
 # A video's sound may run on after its picture.
 SOUND_OVERRUN_SECONDS = 60
+SMALLEST_PICTURE = 0.1
 
 
 def check_outline(timeline: Timeline) -> None:
@@ -70,14 +71,28 @@ def _check_scene(scene: Scene) -> None:
         raise BadInput("it has neither text nor a clip.")
     for clip in seen_and_heard(scene):
         check_times(clip)
+        check_framing(clip.framing)
+
+
+def check_framing(framing: Framing) -> None:
+    if framing.fit not in ("", *CHOICES["fit"]):
+        raise BadInput(f"its fit must be one of {', '.join(CHOICES['fit'])}, not {framing.fit!r}.")
+    within("its framing's start", framing.span.start_seconds, 0, WHOLE)
+    within("its framing's end", framing.span.end_seconds, framing.span.start_seconds, WHOLE)
+    for name in ("picture", "subject", "subject_at_end", "subtitles"):
+        box, least = getattr(framing, name), SMALLEST_PICTURE * (name == "picture" and framing.HasField("picture"))
+        if not (0 <= box.left <= box.right - least <= 1 - least and 0 <= box.top <= box.bottom - least <= 1 - least):
+            raise BadInput(
+                f"its framing's {name} must have edges from 0 to 1, with left and top before right and bottom."
+            )
 
 
 def _check_sound(sound: Clip) -> None:
     media = media_of(sound)
-    if not media.audio_tracks:
+    if not media.has_sound:
         raise BadInput(f"its sound is from {media.path}, which has none.")
     within("its sound's end", sound.end_seconds, 0, media.duration + SOUND_OVERRUN_SECONDS)
-    within("audio_track", sound.audio_track, 0, media.audio_tracks - 1)
+    within("audio_track", sound.audio_track, 0, len(media.tracks) - 1)
 
 
 def check_times(clip: Clip) -> None:
@@ -96,5 +111,5 @@ def check_source(clip: Clip) -> Media:
             f"its clip ends at {clip.end_seconds:g} s, but {media.path} lasts {media.duration:.2f} s. "
             "Check the times, and that the file was copied whole."
         )
-    within("audio_track", clip.audio_track, 0, max(0, media.audio_tracks - 1))
+    within("audio_track", clip.audio_track, 0, max(0, len(media.tracks) - 1))
     return media

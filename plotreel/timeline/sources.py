@@ -1,22 +1,32 @@
 """The files that a timeline's clips name."""
 
+import posixpath
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from plotreel.errors import BadInput, Denied, Refused
+from plotreel.errors import BadInput, Denied, Refused, within
 from plotreel.media.probing import CAPTION_SUFFIXES, Media, probe
+from plotreel.media.signals import Signal, as_recorded
 from plotreel.rpc import access
 from plotreel.storage.places import Place, place, stamp
 from plotreel.storage.s3 import Object
-from plotreel.v1.timeline_pb2 import Clip
+from plotreel.v1.timeline_pb2 import Clip, Microphone
+
+from .clips import WHOLE
+
+MAX_MICROPHONES = 64
 
 
 @lru_cache(4096)
 def _probe(stamped: tuple[str, int, int]) -> Media:
     return probe(place(stamped[0]))
+
+
+def probed(path: Place) -> Media:
+    return _probe(stamp(path))
 
 
 @lru_cache(4096)
@@ -44,7 +54,45 @@ def media_of(clip: Clip) -> Media:
         )
     if is_offline(clip):
         raise BadInput(f"{path} is a caption file with no video. Put the video beside it and plan again.", "OFFLINE")
-    return _probe(stamp(path))
+    return probed(path)
+
+
+def signals_of(clip: Clip) -> list[Signal]:
+    """Where its sound is. There are none if it has no sound that can be decoded."""
+    media = media_of(clip)
+    if not clip.microphones or clip.microphones[0].track != clip.audio_track:
+        return as_recorded(media, clip.audio_track)
+    within("The number of microphones", len(clip.microphones), 1, MAX_MICROPHONES)
+    return [_signal_of(microphone, clip) for microphone in clip.microphones]
+
+
+def _signal_of(microphone: Microphone, clip: Clip) -> Signal:
+    media = media_of(Clip(path=beside(clip.path, microphone.path)) if microphone.path else clip)
+    if not (0 <= microphone.track < len(media.tracks) and media.tracks[microphone.track].channels):
+        raise BadInput(f"{media.path} has no audio track {microphone.track} that can be played. Index it again.")
+    within("a microphone's channel", microphone.channel, 0, media.tracks[microphone.track].channels)
+    within("a microphone's decibels", microphone.decibels, -60, 60)
+    within("a microphone's offset_seconds", microphone.offset_seconds, -WHOLE, WHOLE)
+    return Signal(media, microphone.track, microphone.channel, microphone.offset_seconds, microphone.decibels)
+
+
+def microphones_for(signals: Sequence[Signal], source: Place) -> list[Microphone]:
+    """None, for one whole track of the source itself."""
+    microphones = [
+        Microphone(track=s.track, channel=s.channel, offset_seconds=s.offset, decibels=s.decibels) for s in signals
+    ]
+    for microphone, signal in zip(microphones, signals, strict=True):
+        if signal.media.path != source:
+            # So that it is found when the two are moved together.
+            microphone.path = posixpath.relpath(f"/{signal.media.path}", f"/{source.parent}")
+    is_plain = len(microphones) == 1 and not (microphones[0].path or microphones[0].channel)
+    return [] if is_plain else microphones
+
+
+def beside(source: str, relative: str) -> str:
+    """A path that is given from a source's folder."""
+    scheme = "s3:/" if source.startswith("s3://") else ""
+    return scheme + posixpath.normpath(posixpath.join(posixpath.dirname(source.removeprefix(scheme)), relative))
 
 
 def is_offline(clip: Clip) -> bool:

@@ -100,10 +100,11 @@ class Edit(_message.Message):
     ADD_FIELD_NUMBER: _builtins.int
     MOVE_TO_FIELD_NUMBER: _builtins.int
     DELETE_FIELD_NUMBER: _builtins.int
+    CROP_FIELD_NUMBER: _builtins.int
     scene: _builtins.int
     """The scene's number, from 1. To add a scene, the number that it will have."""
     shot: _builtins.int
-    """For a swap, trim or slip: which of the scene's shots, from 1. By default a swap takes all, and the others the first."""
+    """For a swap, trim, slip or crop: which of the scene's shots, from 1. By default a swap takes all, and the others the first."""
     lock: _builtins.bool
     """Locks or unlocks it."""
     slip_seconds: _builtins.float
@@ -128,6 +129,10 @@ class Edit(_message.Message):
     def add(self) -> Global___Add:
         """Adds a scene."""
 
+    @_builtins.property
+    def crop(self) -> Global___Crop:
+        """Sets how a shot is framed. With nothing set, plotreel frames it again."""
+
     def __init__(
         self,
         *,
@@ -142,12 +147,13 @@ class Edit(_message.Message):
         add: Global___Add | None = ...,
         move_to: _builtins.int = ...,
         delete: _builtins.bool = ...,
+        crop: Global___Crop | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "delete", b"delete", "hold", b"hold", "lock", b"lock", "move_to", b"move_to", "operation", b"operation", "reword", b"reword", "slip_seconds", b"slip_seconds", "swap", b"swap", "trim", b"trim"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "crop", b"crop", "delete", b"delete", "hold", b"hold", "lock", b"lock", "move_to", b"move_to", "operation", b"operation", "reword", b"reword", "slip_seconds", b"slip_seconds", "swap", b"swap", "trim", b"trim"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "delete", b"delete", "hold", b"hold", "lock", b"lock", "move_to", b"move_to", "operation", b"operation", "reword", b"reword", "scene", b"scene", "shot", b"shot", "slip_seconds", b"slip_seconds", "swap", b"swap", "trim", b"trim"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "crop", b"crop", "delete", b"delete", "hold", b"hold", "lock", b"lock", "move_to", b"move_to", "operation", b"operation", "reword", b"reword", "scene", b"scene", "shot", b"shot", "slip_seconds", b"slip_seconds", "swap", b"swap", "trim", b"trim"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_operation: _TypeAlias = _typing.Literal["swap", "lock", "trim", "slip_seconds", "hold", "reword", "add", "move_to", "delete"]  # noqa: Y015
+    _WhichOneofReturnType_operation: _TypeAlias = _typing.Literal["swap", "lock", "trim", "slip_seconds", "hold", "reword", "add", "move_to", "delete", "crop"]  # noqa: Y015
     _WhichOneofArgType_operation: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_operation) -> _WhichOneofReturnType_operation | None: ...
 
@@ -221,6 +227,59 @@ class Trim(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__start_seconds) -> _WhichOneofReturnType__start_seconds | None: ...
 
 Global___Trim: _TypeAlias = Trim  # noqa: Y015
+
+@_typing.final
+class Crop(_message.Message):
+    """Where a shot's subject is, in shares of its source's width and height, from the top left."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    X_FIELD_NUMBER: _builtins.int
+    Y_FIELD_NUMBER: _builtins.int
+    END_X_FIELD_NUMBER: _builtins.int
+    END_Y_FIELD_NUMBER: _builtins.int
+    FIT_FIELD_NUMBER: _builtins.int
+    x: _builtins.float
+    """Across. Giving a place crops the shot, unless `fit` says otherwise."""
+    y: _builtins.float
+    """Down."""
+    end_x: _builtins.float
+    """Where it is across at the end of the shot, for a pan in a video."""
+    end_y: _builtins.float
+    """The same, down."""
+    fit: _builtins.str
+    """"auto", "crop", "bars" or "blur", for this shot alone."""
+    def __init__(
+        self,
+        *,
+        x: _builtins.float | None = ...,
+        y: _builtins.float | None = ...,
+        end_x: _builtins.float | None = ...,
+        end_y: _builtins.float | None = ...,
+        fit: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_end_x", b"_end_x", "_end_y", b"_end_y", "_x", b"_x", "_y", b"_y", "end_x", b"end_x", "end_y", b"end_y", "x", b"x", "y", b"y"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end_x", b"_end_x", "_end_y", b"_end_y", "_x", b"_x", "_y", b"_y", "end_x", b"end_x", "end_y", b"end_y", "fit", b"fit", "x", b"x", "y", b"y"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__end_x: _TypeAlias = _typing.Literal["end_x"]  # noqa: Y015
+    _WhichOneofArgType__end_x: _TypeAlias = _typing.Literal["_end_x", b"_end_x"]  # noqa: Y015
+    _WhichOneofReturnType__end_y: _TypeAlias = _typing.Literal["end_y"]  # noqa: Y015
+    _WhichOneofArgType__end_y: _TypeAlias = _typing.Literal["_end_y", b"_end_y"]  # noqa: Y015
+    _WhichOneofReturnType__x: _TypeAlias = _typing.Literal["x"]  # noqa: Y015
+    _WhichOneofArgType__x: _TypeAlias = _typing.Literal["_x", b"_x"]  # noqa: Y015
+    _WhichOneofReturnType__y: _TypeAlias = _typing.Literal["y"]  # noqa: Y015
+    _WhichOneofArgType__y: _TypeAlias = _typing.Literal["_y", b"_y"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__end_x) -> _WhichOneofReturnType__end_x | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__end_y) -> _WhichOneofReturnType__end_y | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__x) -> _WhichOneofReturnType__x | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__y) -> _WhichOneofReturnType__y | None: ...
+
+Global___Crop: _TypeAlias = Crop  # noqa: Y015
 
 @_typing.final
 class Add(_message.Message):

@@ -511,8 +511,14 @@ class ExportRequest(_message.Message):
 
     TIMELINE_FIELD_NUMBER: _builtins.int
     OUTPUT_URI_FIELD_NUMBER: _builtins.int
+    WITH_MEDIA_FIELD_NUMBER: _builtins.int
+    LINKS_URI_FIELD_NUMBER: _builtins.int
     output_uri: _builtins.str
     """The file to write. Its extension picks the format: .otio, .xml, .fcpxml, .edl or .html."""
+    with_media: _builtins.bool
+    """Also writes what the film uses of its footage, with handles, and links to that. Footage in S3 always gets this."""
+    links_uri: _builtins.str
+    """The folder that the export and its `files` will be moved to, as a file: URI, for the links to them."""
     @_builtins.property
     def timeline(self) -> _timeline_pb2.Timeline:
         """The timeline."""
@@ -522,10 +528,12 @@ class ExportRequest(_message.Message):
         *,
         timeline: _timeline_pb2.Timeline | None = ...,
         output_uri: _builtins.str = ...,
+        with_media: _builtins.bool = ...,
+        links_uri: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["output_uri", b"output_uri", "timeline", b"timeline"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["links_uri", b"links_uri", "output_uri", b"output_uri", "timeline", b"timeline", "with_media", b"with_media"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -537,17 +545,49 @@ class ExportResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class FilesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     URI_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
     uri: _builtins.str
     """The file."""
+    @_builtins.property
+    def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The URI of each file that was written with it, by its path from the export's folder."""
+
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Things that the user should read."""
+
     def __init__(
         self,
         *,
         uri: _builtins.str = ...,
+        files: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["uri", b"uri"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "notices", b"notices", "uri", b"uri"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

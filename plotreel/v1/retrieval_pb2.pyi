@@ -717,6 +717,88 @@ class Bite(_message.Message):
 Global___Bite: _TypeAlias = Bite  # noqa: Y015
 
 @_typing.final
+class FindFramingRequest(_message.Message):
+    """Shots to look at."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SHOTS_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def shots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Shot]:
+        """At most 100."""
+
+    @_builtins.property
+    def settings(self) -> _timeline_pb2.RenderSettings:
+        """Those of the film. A video's subject is looked for only if they may crop it."""
+
+    def __init__(
+        self,
+        *,
+        shots: _abc.Iterable[Global___Shot] | None = ...,
+        settings: _timeline_pb2.RenderSettings | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings", "shots", b"shots"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindFramingRequest: _TypeAlias = FindFramingRequest  # noqa: Y015
+
+@_typing.final
+class Shot(_message.Message):
+    """A shot to look at."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRAMING_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """What it is in the film to show."""
+    @_builtins.property
+    def framing(self) -> _timeline_pb2.Framing:
+        """Its span, and whatever the user has set."""
+
+    def __init__(
+        self,
+        *,
+        framing: _timeline_pb2.Framing | None = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["framing", b"framing"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["framing", b"framing", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Shot: _TypeAlias = Shot  # noqa: Y015
+
+@_typing.final
+class FindFramingResponse(_message.Message):
+    """What was found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRAMINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def framings(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Framing]:
+        """One for each shot."""
+
+    def __init__(
+        self,
+        *,
+        framings: _abc.Iterable[_timeline_pb2.Framing] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["framings", b"framings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindFramingResponse: _TypeAlias = FindFramingResponse  # noqa: Y015
+
+@_typing.final
 class TimeWordsRequest(_message.Message):
     """Clips with speech."""
 

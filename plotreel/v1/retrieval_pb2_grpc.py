@@ -75,6 +75,11 @@ class RetrievalServiceStub:
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsResponse.FromString,
                 _registered_method=True)
+        self.FindFraming = channel.unary_unary(
+                '/plotreel.v1.RetrievalService/FindFraming',
+                request_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindFramingRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindFramingResponse.FromString,
+                _registered_method=True)
         self.Compare = channel.unary_unary(
                 '/plotreel.v1.RetrievalService/Compare',
                 request_serializer=plotreel_dot_v1_dot_retrieval__pb2.CompareRequest.SerializeToString,
@@ -177,6 +182,13 @@ class RetrievalServiceServicer:
 
     def FindHighlights(self, request, context):
         """Finds the best shots of each stretch of time, for a montage.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindFraming(self, request, context):
+        """Finds the subject of each of some shots, and any bars or subtitles in it. They need not be in a library.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -287,6 +299,11 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.FindHighlights,
                     request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsResponse.SerializeToString,
+            ),
+            'FindFraming': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindFraming,
+                    request_deserializer=plotreel_dot_v1_dot_retrieval__pb2.FindFramingRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_retrieval__pb2.FindFramingResponse.SerializeToString,
             ),
             'Compare': grpc.unary_unary_rpc_method_handler(
                     servicer.Compare,
@@ -551,6 +568,33 @@ class RetrievalService:
             '/plotreel.v1.RetrievalService/FindHighlights',
             plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsRequest.SerializeToString,
             plotreel_dot_v1_dot_retrieval__pb2.FindHighlightsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindFraming(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RetrievalService/FindFraming',
+            plotreel_dot_v1_dot_retrieval__pb2.FindFramingRequest.SerializeToString,
+            plotreel_dot_v1_dot_retrieval__pb2.FindFramingResponse.FromString,
             options,
             channel_credentials,
             insecure,

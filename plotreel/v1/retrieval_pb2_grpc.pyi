@@ -49,6 +49,8 @@ class RetrievalServiceStub:
     """Transcribes a recording that need not be in a library, with the time of each word."""
     FindHighlights: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.FindHighlightsRequest, _retrieval_pb2.FindHighlightsResponse]
     """Finds the best shots of each stretch of time, for a montage."""
+    FindFraming: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.FindFramingRequest, _retrieval_pb2.FindFramingResponse]
+    """Finds the subject of each of some shots, and any bars or subtitles in it. They need not be in a library."""
     Compare: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.CompareRequest, _retrieval_pb2.CompareResponse]
     """Compares texts in pairs."""
     CheckClaims: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.CheckClaimsRequest, _retrieval_pb2.CheckClaimsResponse]
@@ -89,6 +91,8 @@ class RetrievalServiceAsyncStub(RetrievalServiceStub):
     """Transcribes a recording that need not be in a library, with the time of each word."""
     FindHighlights: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.FindHighlightsRequest, _retrieval_pb2.FindHighlightsResponse]  # type: ignore[assignment]
     """Finds the best shots of each stretch of time, for a montage."""
+    FindFraming: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.FindFramingRequest, _retrieval_pb2.FindFramingResponse]  # type: ignore[assignment]
+    """Finds the subject of each of some shots, and any bars or subtitles in it. They need not be in a library."""
     Compare: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CompareRequest, _retrieval_pb2.CompareResponse]  # type: ignore[assignment]
     """Compares texts in pairs."""
     CheckClaims: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.CheckClaimsRequest, _retrieval_pb2.CheckClaimsResponse]  # type: ignore[assignment]
@@ -174,6 +178,14 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retrieval_pb2.FindHighlightsResponse, _abc.Awaitable[_retrieval_pb2.FindHighlightsResponse]]:
         """Finds the best shots of each stretch of time, for a montage."""
+
+    @_abc_1.abstractmethod
+    def FindFraming(
+        self,
+        request: _retrieval_pb2.FindFramingRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.FindFramingResponse, _abc.Awaitable[_retrieval_pb2.FindFramingResponse]]:
+        """Finds the subject of each of some shots, and any bars or subtitles in it. They need not be in a library."""
 
     @_abc_1.abstractmethod
     def Compare(

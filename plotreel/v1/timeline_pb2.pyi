@@ -539,6 +539,8 @@ class Clip(_message.Message):
     DATE_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     CREDIT_FIELD_NUMBER: _builtins.int
+    MICROPHONES_FIELD_NUMBER: _builtins.int
+    FRAMING_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """An absolute path. For offline media it is the caption file."""
     start_seconds: _builtins.float
@@ -558,7 +560,7 @@ class Clip(_message.Message):
     shot_end_seconds: _builtins.float
     """Where that shot ends, or 0 when unknown."""
     audio_track: _builtins.int
-    """Which of the source's audio tracks to use, from 0."""
+    """Which of the source's audio tracks to use, from 0. Any but that of the first of `microphones` sets those aside."""
     speech_start_seconds: _builtins.float
     """Where `text` starts, which for a picture match may be before the clip does."""
     speech_end_seconds: _builtins.float
@@ -580,6 +582,14 @@ class Clip(_message.Message):
     @_builtins.property
     def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___TimedWord]:
         """What is said in and around it, for captions. Only a clip that is heard has these."""
+
+    @_builtins.property
+    def microphones(self) -> _containers.RepeatedCompositeFieldContainer[Global___Microphone]:
+        """Where its sound is, if that is not simply `audio_track`. They are mixed."""
+
+    @_builtins.property
+    def framing(self) -> Global___Framing:
+        """What of its picture is shown. Making the timeline exact fills it in."""
 
     def __init__(
         self,
@@ -603,14 +613,144 @@ class Clip(_message.Message):
         date: _builtins.str = ...,
         words: _abc.Iterable[Global___TimedWord] | None = ...,
         credit: _builtins.str = ...,
+        microphones: _abc.Iterable[Global___Microphone] | None = ...,
+        framing: Global___Framing | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["framing", b"framing", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "credit", b"credit", "date", b"date", "end_seconds", b"end_seconds", "generated", b"generated", "matched_by", b"matched_by", "path", b"path", "rejected", b"rejected", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "source", b"source", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title", "trimmed", b"trimmed", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["audio_track", b"audio_track", "credit", b"credit", "date", b"date", "end_seconds", b"end_seconds", "framing", b"framing", "generated", b"generated", "matched_by", b"matched_by", "microphones", b"microphones", "path", b"path", "rejected", b"rejected", "score", b"score", "shot_end_seconds", b"shot_end_seconds", "shot_start_seconds", b"shot_start_seconds", "source", b"source", "speech_end_seconds", b"speech_end_seconds", "speech_start_seconds", b"speech_start_seconds", "start_seconds", b"start_seconds", "text", b"text", "title", b"title", "trimmed", b"trimmed", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Clip: _TypeAlias = Clip  # noqa: Y015
+
+@_typing.final
+class Microphone(_message.Message):
+    """A track or a channel that holds a source's sound."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATH_FIELD_NUMBER: _builtins.int
+    TRACK_FIELD_NUMBER: _builtins.int
+    CHANNEL_FIELD_NUMBER: _builtins.int
+    OFFSET_SECONDS_FIELD_NUMBER: _builtins.int
+    DECIBELS_FIELD_NUMBER: _builtins.int
+    path: _builtins.str
+    """A separate recorder's file, from the source's folder. Empty for the source itself."""
+    track: _builtins.int
+    """The audio track, from 0."""
+    channel: _builtins.int
+    """The channel, from 1, which is played in the centre. 0 is the whole track as it is."""
+    offset_seconds: _builtins.float
+    """How far into the recorder's file the source starts."""
+    decibels: _builtins.float
+    """Added to its level, to match the first microphone's."""
+    def __init__(
+        self,
+        *,
+        path: _builtins.str = ...,
+        track: _builtins.int = ...,
+        channel: _builtins.int = ...,
+        offset_seconds: _builtins.float = ...,
+        decibels: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "decibels", b"decibels", "offset_seconds", b"offset_seconds", "path", b"path", "track", b"track"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Microphone: _TypeAlias = Microphone  # noqa: Y015
+
+@_typing.final
+class Framing(_message.Message):
+    """What is where in a shot. It holds for a film of any shape."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SPAN_FIELD_NUMBER: _builtins.int
+    PICTURE_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    SUBJECT_AT_END_FIELD_NUMBER: _builtins.int
+    SUBTITLES_FIELD_NUMBER: _builtins.int
+    FIT_FIELD_NUMBER: _builtins.int
+    PLACED_FIELD_NUMBER: _builtins.int
+    fit: _builtins.str
+    """Replaces the film's `fit` for this shot."""
+    placed: _builtins.bool
+    """The user placed its subject, so that stays."""
+    @_builtins.property
+    def span(self) -> Global___Span:
+        """The shot that was looked at. It is looked at again if the clip leaves this."""
+
+    @_builtins.property
+    def picture(self) -> Global___Box:
+        """The picture, if the source has black bars around it."""
+
+    @_builtins.property
+    def subject(self) -> Global___Box:
+        """What a crop must keep, and what a photo's push-in moves toward."""
+
+    @_builtins.property
+    def subject_at_end(self) -> Global___Box:
+        """Where that is at the end of `span`, if the crop must pan to keep it."""
+
+    @_builtins.property
+    def subtitles(self) -> Global___Box:
+        """Subtitles that are burnt into the source."""
+
+    def __init__(
+        self,
+        *,
+        span: Global___Span | None = ...,
+        picture: Global___Box | None = ...,
+        subject: Global___Box | None = ...,
+        subject_at_end: Global___Box | None = ...,
+        subtitles: Global___Box | None = ...,
+        fit: _builtins.str = ...,
+        placed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["picture", b"picture", "span", b"span", "subject", b"subject", "subject_at_end", b"subject_at_end", "subtitles", b"subtitles"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fit", b"fit", "picture", b"picture", "placed", b"placed", "span", b"span", "subject", b"subject", "subject_at_end", b"subject_at_end", "subtitles", b"subtitles"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Framing: _TypeAlias = Framing  # noqa: Y015
+
+@_typing.final
+class Box(_message.Message):
+    """Part of a source's frame, in shares of its width and height, from the top left."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEFT_FIELD_NUMBER: _builtins.int
+    TOP_FIELD_NUMBER: _builtins.int
+    RIGHT_FIELD_NUMBER: _builtins.int
+    BOTTOM_FIELD_NUMBER: _builtins.int
+    left: _builtins.float
+    """Its left edge."""
+    top: _builtins.float
+    """Its top edge."""
+    right: _builtins.float
+    """Its right edge."""
+    bottom: _builtins.float
+    """Its bottom edge."""
+    def __init__(
+        self,
+        *,
+        left: _builtins.float = ...,
+        top: _builtins.float = ...,
+        right: _builtins.float = ...,
+        bottom: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bottom", b"bottom", "left", b"left", "right", b"right", "top", b"top"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Box: _TypeAlias = Box  # noqa: Y015
 
 @_typing.final
 class TimedWord(_message.Message):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from plotreel.media import decoding
+from plotreel.media import signals
 from plotreel.media.onsets import FRAMES_A_SECOND, RATE, onsets_in, repeats_of, spectrum_of
 from plotreel.media.probing import probe_sound
 from plotreel.models.encoder import Floats, standardised, unit
@@ -74,7 +74,7 @@ def _weights(spectrum: Floats, frames: Frames, period: int) -> Floats:
 @lru_cache(16)
 def beats_of(stamped: tuple[str, int, int]) -> list[MusicBeat]:
     """Of a file, by its stamp."""
-    samples = decoding.samples(probe_sound(place(stamped[0])), 0, RATE, 0, LONGEST_SECONDS)
+    samples = signals.samples(signals.as_recorded(probe_sound(place(stamped[0]))), RATE, 0, LONGEST_SECONDS)
     if len(samples) < 2 * RATE or not samples.any():
         return []
     spectrum = spectrum_of(samples)

@@ -23,8 +23,9 @@ from plotreel.timeline.sources import naming
 from plotreel.v1.render_pb2 import Film
 from plotreel.v1.timeline_pb2 import Timeline
 
-from .layout import Canvas, Layout, Segment
+from .layout import Layout
 from .picture import encode, name_of
+from .segments import Canvas, Segment
 from .sound import soundtrack
 from .workspace import Workspace, open_workspace
 

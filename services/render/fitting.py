@@ -2,31 +2,49 @@
 
 from plotreel.media import decoding
 from plotreel.media.decoding import Stream, even
-from plotreel.media.probing import Media
-
-# "auto" crops a source if it keeps this much of it.
-CROP_KEEPS = 0.82
+from plotreel.timeline.framing import Frame, Rect
 
 
-def fitted(picture: Stream, media: Media, width: int, height: int, fit: str) -> Stream:
-    wider = (media.width / media.height) / (width / height)
-    kept = min(wider, 1 / wider)
+def _cropped(picture: Stream, part: Rect) -> Stream:
+    if part == Rect():
+        return picture
+    sizes = f"iw*{part.width:.6f}", f"ih*{part.height:.6f}", f"iw*{part.left:.6f}", f"ih*{part.top:.6f}"
+    return picture.filter("crop", *sizes)
 
-    def cropped(stream: Stream) -> Stream:
-        return stream.filter("crop", f"iw*{min(1, 1 / wider):.6f}", f"ih*{min(1, wider):.6f}")
 
-    if kept > 0.995:
-        return decoding.standard(picture, media, width, height)
-    if fit == "crop" or (fit == "auto" and kept >= CROP_KEEPS):
-        return decoding.standard(cropped(picture), media, width, height)
-    whole = decoding.standard(picture, media, even(width * min(1, wider)), even(height * min(1, 1 / wider)))
-    if fit == "bars":
-        return whole.filter("pad", width, height, -1, -1)
-    both = whole.split()
-    # Blurred while tiny, which costs next to nothing.
-    small = cropped(both[0]).filter("scale", even(width / 16), even(height / 16), flags="fast_bilinear")
-    dimmed = small.filter("gblur", sigma=2.5).filter(
-        "lutyuv", y="16+(val-16)*0.6", u="128+(val-128)*0.6", v="128+(val-128)*0.6"
+def _panned(picture: Stream, frame: Frame, first: Rect, last: Rect, frames: int) -> Stream:
+    """Enlarged first, so that it moves by the film's pixels and not by the source's."""
+    both, width, height = first.joined(last), frame.look.width, frame.look.height
+    size = even(width * both.width / first.width), even(height * both.height / first.height)
+    start, end = first.within(both), last.within(both)
+    x = f"iw*({start.left:.6f}+n*{(end.left - start.left) / frames:.8f})"
+    y = f"ih*({start.top:.6f}+n*{(end.top - start.top) / frames:.8f})"
+    enlarged = decoding.standard(_cropped(picture, both), frame.media, *size)
+    return enlarged.filter("crop", width, height, x, y, exact=1)
+
+
+def _over_blur(whole: Stream, frame: Frame) -> Stream:
+    both, width, height = whole.split(), frame.look.width, frame.look.height
+    middle = both[0].filter("crop", f"iw*{min(1, 1 / frame.wider):.6f}", f"ih*{min(1, frame.wider):.6f}")
+    # Blurred while tiny, which costs next to nothing. At such widths gblur corrupts the colour.
+    small = middle.filter("scale", even(width / 16), even(height / 16), flags="area")
+    dimmed = (
+        small.filter("avgblur", 3)
+        .filter("avgblur", 2)
+        .filter("lutyuv", y="16+(val-16)*0.6", u="128+(val-128)*0.6", v="128+(val-128)*0.6")
     )
     behind = dimmed.filter("scale", width, height, flags="bilinear").filter("setsar", 1)
     return behind.overlay(both[1], x="(W-w)/2", y="(H-h)/2")
+
+
+def fitted(picture: Stream, frame: Frame, first: Rect, last: Rect, frames: int = 1) -> Stream:
+    """The frame's window goes from `first` to `last` over so many frames."""
+    width, height = frame.look.width, frame.look.height
+    if first != last:
+        return _panned(picture, frame, first, last, frames)
+    if frame.fit == "crop":
+        return decoding.standard(_cropped(picture, first), frame.media, width, height)
+    shown = frame.picture.within(first)
+    size = even(width * shown.width), even(height * shown.height)
+    whole = decoding.standard(_cropped(picture, frame.picture), frame.media, *size)
+    return whole.filter("pad", width, height, -1, -1) if frame.fit == "bars" else _over_blur(whole, frame)

@@ -16,11 +16,20 @@ from plotreel.storage import cache
 from plotreel.storage.files import copy
 from plotreel.storage.places import Place, place, stamp
 
-_PACKAGED = {
-    "fontpkg_noto_sans": "files/NotoSans[wdth,wght].ttf",
-    "fontpkg_noto_sans_arabic": "files/NotoSansArabic[wdth,wght].ttf",
-    "noto_cjk_sans_jp_regular": "NotoSansCJKjp-Regular.otf",
-}
+_SCRIPTS = (
+    "Armenian Bengali Devanagari Ethiopic Georgian Gujarati Gurmukhi Hebrew Kannada Khmer Lao Malayalam Myanmar Oriya "
+    "Sinhala Tamil Telugu Thai Symbols".split()
+)
+# Packages, and files in them.
+_PACKAGED = [
+    ("fontpkg_noto_sans", "files/NotoSans[wdth,wght].ttf"),
+    ("fontpkg_noto_sans_arabic", "files/NotoSansArabic[wdth,wght].ttf"),
+    # In one colour, since libass draws no other kind.
+    ("manimgx_fonts", "NotoEmoji[wght].ttf"),
+    ("noto_cjk_sans_jp_regular", "NotoSansCJKjp-Regular.otf"),
+    *(("manimgx_fonts", f"NotoSans{name}[wght].ttf") for name in _SCRIPTS),
+]
+_PICTOGRAPHS = range(0x1F000, 0x1FB00)
 _MEASURED_AT = 200
 
 
@@ -44,7 +53,7 @@ class Font:
         return self._ruler.getlength(text) / _MEASURED_AT
 
 
-_font = lru_cache(16)(Font)
+_font = lru_cache(64)(Font)
 
 
 def _local(font: Place) -> Path:
@@ -60,7 +69,7 @@ class Typeface:
     """The user's font if there is one, and then the packaged ones. Each is opened when first needed."""
 
     def __init__(self, own: str) -> None:
-        specs = ((find_spec(package), file) for package, file in _PACKAGED.items())
+        specs = ((find_spec(package), file) for package, file in _PACKAGED)
         self.paths = ([_local(place(own))] if own else []) + [
             Path(str(spec.origin)).parent / file for spec, file in specs if spec
         ]
@@ -86,8 +95,11 @@ class Typeface:
         for font in map(_font, self.paths):
             if ord(character) in font.characters or unicodedata.category(character) == "Cf":
                 return font
+        if ord(character) in _PICTOGRAPHS:
+            # It is newer than the font, and is shown as a box.
+            return _font(self.paths[0])
         writing = script_name(script(character))
-        wanted = "Noto Emoji" if writing in ("Common", "Inherited", "Unknown") else f"Noto Sans {writing}"
+        wanted = "Noto Sans Symbols 2" if writing in ("Common", "Inherited", "Unknown") else f"Noto Sans {writing}"
         raise Refused(
             f"No font at hand can draw {character!r} (U+{ord(character):04X}). Give one that can, such as {wanted}, "
             "with --font or the timeline's font setting.",

@@ -2,25 +2,26 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from plotreel.errors import BadInput
-from plotreel.media.frames import parse_rate, to_frame
-from plotreel.media.probing import Media
+from plotreel.media.frames import to_frame
 from plotreel.text.sentences import plain
 from plotreel.timeline.checks import check
 from plotreel.timeline.clips import clips_of, shows_speaker
+from plotreel.timeline.framing import Rect
 from plotreel.timeline.relink import require_unchanged_sources
 from plotreel.timeline.sources import media_of, naming
 from plotreel.timeline.timing import LEAD_SECONDS, bounds, clip_length, frames_of, scene_length, spoken_text
 from plotreel.timeline.titles import LONGEST_TITLE, Card, credit_cards, is_montage, section_title, title_card
 from plotreel.timeline.words import paced, words_of_sound
-from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
+from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
 from .captions import Caption, Utterance, moved, pages_of, said_in, word_by_word
-from .lettering import Lettering, TextLine
+from .lettering import TextLine
 from .narration import Recording, narrate, require_voice
+from .segments import Canvas, Segment
 from .workspace import Workspace
 
 FADE_SECONDS = 1.0
@@ -29,31 +30,14 @@ HEADING_SECONDS, LOWER_THIRD_SECONDS = 2.5, 4.0
 CAPTION_LEAD_SECONDS, CAPTION_TAIL_SECONDS = 0.25, 0.8
 
 
-@dataclass
-class Segment:
-    """A run of frames from one source, or a plain card. Each is encoded on its own."""
+class Title(NamedTuple):
+    """Text on the screen that is not a caption."""
 
-    # The scene's number, or 0 for titles and credits.
-    scene: int
-    name: str
-    # Where it starts in the film, and in its source, in frames of the film.
+    # "card", "super", "heading" or "lower third".
+    kind: str
+    text: str
     at: int
     frames: int
-    first: int = 0
-    clip: Clip | None = None
-    media: Media | None = None
-    text_lines: list[TextLine] = field(default_factory=list)
-    # For this many frames it fades in over the segment before, which runs on.
-    fade: int = 0
-    before: Segment | None = None
-    # A photo that is held across scenes moves as one shot: how long that has been on screen, and is in all.
-    held_frames: int = 0
-    shot_frames: int = 0
-    # The frames over which it comes up from black, and goes down to it.
-    from_black: int = 0
-    to_black: int = 0
-    # Its own sound is heard already, as the scene's sound bite.
-    is_speaker: bool = False
 
 
 class Sound(NamedTuple):
@@ -70,18 +54,6 @@ class Sound(NamedTuple):
         return self.at + self.clip.end_seconds - self.clip.start_seconds
 
 
-class Canvas:
-    """What all the segments of a film share."""
-
-    def __init__(self, look: RenderSettings) -> None:
-        self.look, self.rate, self.lettering = look, parse_rate(look.fps), Lettering(look)
-        # Ticks a second, such that a frame is a whole number of them.
-        self.timescale = self.rate.numerator * math.ceil(10_000 / self.rate.numerator)
-
-    def seconds(self, frames: int) -> float:
-        return float(frames / self.rate)
-
-
 class Layout(Canvas):
     def __init__(self, timeline: Timeline, workspace: Workspace, lettered: bool = True) -> None:
         require_unchanged_sources(timeline)
@@ -93,6 +65,7 @@ class Layout(Canvas):
         # Each line, and when it starts.
         self.narration: list[tuple[float, Recording]] = []
         self.sounds: list[Sound] = []
+        self.titles: list[Title] = []
         self._utterances: list[Utterance] = []
         self.frames = 0
         texts = ["" if self.look.audio == "original" else spoken_text(scene) for scene in timeline.scenes]
@@ -136,9 +109,10 @@ class Layout(Canvas):
     def _cards(self, cards: list[Card]) -> None:
         for card in cards:
             segment = self._add(0, card.name, to_frame(card.seconds, self.rate))
+            self.titles.append(Title("card", "\n".join(block[0] for block in card.blocks), segment.at, segment.frames))
             blocks = card.blocks if self.lettered else []
             if card.name == "Credits":
-                # These are not the user's words, so an emoji in one is left out and stops nothing.
+                # These are not the user's words, so a character that no font has is left out and stops nothing.
                 blocks = [(plain(self.lettering.typeface.drawable(text)), size, dim) for text, size, dim in blocks]
             with naming(0):
                 segment.text_lines = self.lettering.card(blocks, 0, card.seconds + 1)
@@ -159,13 +133,17 @@ class Layout(Canvas):
         if scene.HasField("sound"):
             segments[0].is_speaker = shows_speaker(scene)
             self._lay_sound(Sound(number, self.seconds(first) + scene.sound_offset_seconds, scene.sound, scene.quote))
+        titles = self._titles_of(number, scene, first)
+        self.titles += titles
         if self.lettered:
             self._utterances += [said for said in self._heard_in(scene, segments, recording) if said.words]
-            self._letter(number, scene, segments)
+            for title in titles:
+                self._letter(title, segments)
 
     def _lay_sound(self, sound: Sound) -> None:
         """Pieces that follow on in the recording, and in the film to within a frame, are played as one."""
         clip = Clip(path=sound.clip.path, audio_track=sound.clip.audio_track, end_seconds=sound.clip.end_seconds)
+        clip.microphones.extend(sound.clip.microphones)
         clip.start_seconds = sound.clip.start_seconds + max(0, -sound.at)
         last = self.sounds[-1] if self.sounds else None
         follows = last and last.clip.path == clip.path and abs(last.clip.end_seconds - clip.start_seconds) < 1e-3
@@ -196,23 +174,35 @@ class Layout(Canvas):
             start, end, moved(said_in(segment.clip), start - segment.clip.start_seconds) if segment.clip else []
         )
 
-    def _letter(self, number: int, scene: Scene, segments: list[Segment]) -> None:
-        """All its text but the captions."""
-        start, end = self.seconds(segments[0].at), self.seconds(self.frames)
-        before = self.timeline.scenes[number - 2] if number > 1 else Scene()
-        if not clips_of(scene):
-            segments[0].text_lines = self.lettering.card([(scene.text, 1.25, False)], 0, end - start + 1)
-        for segment in segments:
-            segment.text_lines += self.lettering.super(scene.super_text, self.seconds(segment.frames) + 1)
+    def _titles_of(self, number: int, scene: Scene, first: int) -> list[Title]:
+        before, frames = self.timeline.scenes[number - 2] if number > 1 else Scene(), self.frames - first
         heading = section_title(scene.section) if scene.section != before.section else ""
         if number == 1 and is_montage(self.timeline):
             heading = self.timeline.title[: 2 * LONGEST_TITLE]
-        if heading and self.look.titles and clips_of(scene):
-            self._burn(self.lettering.heading(heading, start, min(end, start + HEADING_SECONDS)), segments)
-        if scene.speaker != before.speaker and scene.HasField("sound"):
-            self._burn(
-                self.lettering.lower_third(scene.speaker, start, min(end, start + LOWER_THIRD_SECONDS)), segments
-            )
+        speaker = scene.speaker if scene.speaker != before.speaker and scene.HasField("sound") else ""
+        heading_frames, speaker_frames = (to_frame(s, self.rate) for s in (HEADING_SECONDS, LOWER_THIRD_SECONDS))
+        titles = [
+            Title("card", "" if clips_of(scene) else scene.text, first, frames),
+            Title("super", scene.super_text, first, frames),
+            Title(
+                "heading", heading if self.look.titles and clips_of(scene) else "", first, min(frames, heading_frames)
+            ),
+            Title("lower third", speaker, first, min(frames, speaker_frames)),
+        ]
+        return [title for title in titles if title.text.strip()]
+
+    def _letter(self, title: Title, segments: list[Segment]) -> None:
+        start, end = self.seconds(title.at), self.seconds(title.at + title.frames)
+        match title.kind:
+            case "card":
+                segments[0].text_lines = self.lettering.card([(title.text, 1.25, False)], 0, end - start + 1)
+            case "super":
+                for segment in segments:
+                    segment.text_lines += self.lettering.super(title.text, self.seconds(segment.frames) + 1)
+            case "heading":
+                self._burn(self.lettering.heading(title.text, start, end), segments, is_low=False)
+            case "lower third":
+                self._burn(self.lettering.lower_third(title.text, start, end), segments)
 
     def _caption_all(self) -> None:
         """After the scenes are laid, since a sound bite can start under the scene before its own."""
@@ -234,12 +224,20 @@ class Layout(Canvas):
                 elif self.look.captions == "words":
                     self._burn(list(word_by_word(said, self.lettering)), under)
 
-    def _burn(self, text_lines: list[TextLine], segments: list[Segment]) -> None:
+    def _lift(self, segment: Segment) -> float:
+        """The pixels that captions are raised by, to clear subtitles that are burnt into the source."""
+        if not (segment.clip and segment.clip.framing.HasField("subtitles")):
+            return 0
+        subtitles = Rect.of(segment.clip.framing.subtitles)
+        shown = [subtitles.within(self.window(segment, number)) for number in (0, segment.frames)]
+        return self.lettering.lift_over(min(band.top for band in shown), max(band.bottom for band in shown))
+
+    def _burn(self, text_lines: list[TextLine], segments: list[Segment], is_low: bool = True) -> None:
         """Their times become the segment's own, so that a scene that has only moved is not encoded again."""
         for segment in segments:
             at, seconds = self.seconds(segment.at), self.seconds(segment.frames)
-            own = (
-                replace(line, start=max(0.0, round(line.start - at, 4)), end=round(line.end - at, 4))
-                for line in text_lines
-            )
-            segment.text_lines += [line for line in own if line.start < seconds - 1e-3 and line.end > 1e-3]
+            lift = self._lift(segment) if is_low else 0
+            for line in text_lines:
+                start, end = max(0.0, round(line.start - at, 4)), round(line.end - at, 4)
+                if start < seconds - 1e-3 and end > 1e-3:
+                    segment.text_lines.append(replace(line, start=start, end=end, baseline=line.baseline - lift))

@@ -77,8 +77,15 @@ class Lettering:
         self.words_size = WORDS_SCALE * self.size
         self.words_floor = self.height * WORDS_FLOOR_UPRIGHT if self.height > self.width else self.floor
         self.top_of_captions = self.floor - 2 * LINE_PITCH * self.size
+        self.foot_of_captions = self.floor + self.size / 2
         if look.captions == "words":
             self.top_of_captions = self.words_floor - LINE_PITCH * self.words_size
+            self.foot_of_captions = self.words_floor + self.words_size / 2
+
+    def lift_over(self, top: float, bottom: float) -> int:
+        """The pixels that captions must rise by to clear a band, whose edges are shares of the frame's height."""
+        is_clear = bottom * self.height < self.top_of_captions
+        return 0 if is_clear else max(0, round(self.foot_of_captions - top * self.height))
 
     def lines(self, text: str, size: float) -> list[str]:
         return wrap(text, SAFE_WIDTH * self.width / size, self.typeface.width)

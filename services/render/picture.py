@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import ffmpeg
+import numpy as np
 
 from plotreel.errors import PlotreelError
 from plotreel.media import decoding
@@ -19,8 +20,8 @@ from plotreel.storage.places import place, stamp
 from plotreel.v1.timeline_pb2 import RenderSettings
 
 from .fitting import fitted
-from .layout import Canvas, Segment
 from .push_in import push_in
+from .segments import Canvas, Segment
 from .workspace import Workspace
 
 CARD_COLOUR = "0x101216"
@@ -77,14 +78,19 @@ def moving(segment: Segment, canvas: Canvas, skip: int, frames: int, feeds: Exit
         )
         picture = picture.filter("fps", rate, start_time=0)
         # A source's last frame is held if rounding leaves it short.
-        picture = fitted(picture, media, look.width, look.height, look.fit).filter("tpad", stop=-1, stop_mode="clone")
+        picture = picture.filter("tpad", stop=-1, stop_mode="clone")
+        first, last = canvas.window(segment, skip), canvas.window(segment, skip + frames)
+        picture = fitted(picture, canvas.frame_of(segment), first, last, frames)
     return picture.filter("trim", end_frame=frames).filter("settb", str(1 / canvas.rate)).filter("setpts", "N")
 
 
-def _identity(segment: Segment | None) -> object:
+def _identity(segment: Segment | None, canvas: Canvas) -> object:
     if segment is None:
         return None
-    source = segment.media and stamp(segment.media.path)
+    source = None
+    if segment.media:
+        frame, windows = canvas.frame_of(segment), [canvas.window(segment, number) for number in (0, segment.frames)]
+        source = stamp(segment.media.path), frame.fit, np.round([frame.picture, *windows], 6).tolist()
     return source, segment.first, segment.frames, segment.held_frames, segment.shot_frames
 
 
@@ -95,8 +101,8 @@ def name_of(segment: Segment, canvas: Canvas) -> str:
     # As floats, which is how another replica is told them.
     text_lines = [(text_line.text, *map(float, astuple(text_line)[1:])) for text_line in segment.text_lines]
     recipe = (
-        _identity(segment),
-        _identity(segment.before),
+        _identity(segment, canvas),
+        _identity(segment.before, canvas),
         segment.fade,
         segment.from_black,
         segment.to_black,

@@ -7,9 +7,11 @@ import ffmpeg
 from plotreel.errors import within
 from plotreel.media import decoding
 from plotreel.media.probing import Media
+from plotreel.media.signals import mixed
+from plotreel.media.stills import still
 from plotreel.storage import cache
 from plotreel.storage.places import stamp
-from plotreel.timeline.sources import media_of
+from plotreel.timeline.sources import media_of, signals_of
 from plotreel.v1.timeline_pb2 import Clip
 
 from .workspace import Workspace
@@ -34,9 +36,7 @@ def thumbnail(clip: Clip, workspace: Workspace) -> Path:
     media = _media(clip)
     moment = round(max(0, min((clip.start_seconds + clip.end_seconds) / 2, media.duration - 0.1)), 1)
     name = cache.name_for((stamp(media.path), moment), [media.path], ".jpg")
-    return workspace.cached(
-        name, lambda target: decoding.still(media, moment, *_size(media, THUMBNAIL_SIDE)).save(target)
-    )
+    return workspace.cached(name, lambda target: still(media, moment, *_size(media, THUMBNAIL_SIDE)).save(target))
 
 
 def proxy(clip: Clip, workspace: Workspace) -> Path:
@@ -45,15 +45,16 @@ def proxy(clip: Clip, workspace: Workspace) -> Path:
     if media.is_photo:
         return thumbnail(clip, workspace)
     start, seconds = clip.start_seconds, min(max(clip.end_seconds - clip.start_seconds, 0.1), LONGEST_PROXY_SECONDS)
+    signals = signals_of(clip)
 
     def make(target: Path) -> None:
         picture = decoding.progressive(decoding.picture(media, start), media).filter("fps", 25, start_time=0)
         streams = [decoding.standard(picture, media, *_size(media, PROXY_SIDE))]
-        if 0 <= clip.audio_track < media.audio_tracks:
-            streams.append(decoding.sound(media, clip.audio_track, 44100, start))
+        if signals:
+            streams.append(mixed(signals, 44100, start))
         options = {"preset": "ultrafast", "crf": 27, "ac": 2, "movflags": "+faststart", "map_metadata": -1}
         output = ffmpeg.output(*streams, f"file:{target}", t=f"{seconds:.3f}", **options)
         decoding.run(output, decoding.deadline_for(seconds), media.path)
 
-    recipe = stamp(media.path), start, seconds, clip.audio_track
+    recipe = stamp(media.path), start, seconds, signals
     return workspace.cached(cache.name_for(recipe, [media.path], ".mp4"), make)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 
 import grpc
@@ -14,21 +14,23 @@ from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
 from plotreel.storage.places import stamp
 from plotreel.timeline.checks import MAX_CHARACTERS
+from plotreel.timeline.clips import every_clip
 from plotreel.timeline.files import MAX_SCENES
 from plotreel.timeline.settings import MAX_FILM_SECONDS, completed
 from plotreel.timeline.sources import media_of
 from plotreel.v1 import render_pb2 as pb
 from plotreel.v1 import render_pb2_grpc as rpc
 from plotreel.v1.edits_pb2 import ApplyEditsRequest, Edit, Swap
-from plotreel.v1.timeline_pb2 import Timeline
+from plotreel.v1.retrieval_pb2 import CheckFootageRequest
+from plotreel.v1.timeline_pb2 import SourceFile, Span, Timeline
 
-from .export import export
+from .export import Export
 from .film import render
-from .layout import Canvas, Segment
 from .lettering import TextLine
 from .narration import narrate, require_voice
 from .picture import encode
 from .previews import proxy, thumbnail
+from .segments import Canvas, Segment
 from .workspace import open_workspace
 
 
@@ -137,9 +139,19 @@ class Render(Service, rpc.RenderServiceServicer):
         return pb.SwapResponse(timeline=self._edited(ApplyEditsRequest(timeline=request.timeline, edits=edits)))
 
     def Export(self, request: pb.ExportRequest, context: object) -> pb.ExportResponse:
-        output = access.writable(request.output_uri)
-        export(self._exact(request.timeline), output)
-        return pb.ExportResponse(uri=output.as_uri())
+        notices = tasks.collect_notices()
+        export, timeline = Export(access.writable(request.output_uri), request.links_uri), self._exact(request.timeline)
+        export.write(timeline, request.with_media, lambda: self._bans(timeline))
+        files = {name: file.as_uri() for file, name in export.files.items()}
+        return pb.ExportResponse(uri=export.output.as_uri(), files=files, notices=notices)
+
+    def _bans(self, timeline: Timeline) -> Sequence[Span]:
+        files = [
+            clip.source if clip.source.path == clip.path else SourceFile(path=clip.path)
+            for clip in every_clip(timeline)
+        ]
+        checked = unless_alone(lambda: self.peers.retrieval.CheckFootage(CheckFootageRequest(files=files)))
+        return checked.banned if checked else []
 
     def Preview(self, request: pb.PreviewRequest, context: object) -> pb.PreviewResponse:
         with open_workspace(evict=request.moving) as workspace:

@@ -1,8 +1,10 @@
 """Mixing the soundtrack. Everything passes through files a block at a time, so memory is flat."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +12,17 @@ import ffmpeg
 import numpy as np
 from numpy.typing import NDArray
 
+from plotreel.errors import BadInput
 from plotreel.media import decoding
 from plotreel.media.decoding import Stream
+from plotreel.media.signals import mixed
 from plotreel.runtime import tasks
 from plotreel.storage import cache
-from plotreel.storage.places import Place, place, stamp
-from plotreel.timeline.sources import media_of, naming
+from plotreel.storage.places import place, stamp
+from plotreel.timeline.sources import naming
 
-from .layout import Layout, Sound
+from .layout import Layout
+from .sound_parts import MUSIC, NARRATION, ORIGINAL, Part, fade, parts_of
 from .workspace import Workspace
 
 Samples = NDArray[np.floating[Any]]
@@ -27,12 +32,7 @@ BLOCK = 10 * RATE
 RAW = {"format": "f32le", "ar": RATE, "ch_layout": "stereo"}
 LOUDNESS_LUFS, CEILING = -16.0, 0.79
 # Each part is brought to this level, in dB, and then set against the others.
-EVEN_LEVEL, MOST_GAIN, MOST_SPEECH_GAIN = -23.0, 15.0, 40.0
-MUSIC_UNDER, MUSIC_DUCKS, ORIGINAL_UNDER, ORIGINAL_DUCKS = -6.0, -11.0, -3.0, -11.0
-DUCK_SECONDS = 0.3
-# Long enough to leave no click at a cut, and too short to hear.
-EDGE_SECONDS = 0.012
-MUSIC_IN_SECONDS, MUSIC_OUT_SECONDS, MUSIC_SEAM_SECONDS = 0.8, 2.5, 1.0
+EVEN_LEVEL = -23.0
 
 
 @dataclass
@@ -42,20 +42,19 @@ class Stem:
     path: Path
 
     @classmethod
-    def decode(cls, sound: Stream, seconds: float, about: Place, workspace: Workspace) -> Stem:
-        path = workspace.scratch() / "stem.raw"
-        output = sound.filter("atrim", end_sample=round(seconds * RATE)).output(f"file:{path}", **RAW)
-        decoding.run(output, decoding.deadline_for(seconds), about)
+    def of(cls, part: Part, workspace: Workspace) -> Stem:
+        """A shot whose own sound cannot be decoded is silent."""
+        path, about = workspace.scratch() / "stem.raw", part.signals[0].media.path
+        sound = mixed(part.signals, RATE, part.first).filter("atrim", end_sample=round(part.seconds * RATE))
+        with naming(part.scene) if part.scene else nullcontext():
+            try:
+                decoding.run(sound.output(f"file:{path}", **RAW), decoding.deadline_for(part.seconds), about)
+            except BadInput:
+                if part.role != ORIGINAL:
+                    raise
+                tasks.notify(f"Scene {part.scene}: the sound of {about.name} cannot be decoded, and is left out.")
+                path.write_bytes(b"")
         return cls(path)
-
-    @classmethod
-    def of_file(cls, path: Place, seconds: float, workspace: Workspace) -> Stem:
-        return cls.decode(
-            decoding.source(path)["a:0"].filter("aresample", RATE).filter("asetpts", "N/SR/TB"),
-            seconds,
-            path,
-            workspace,
-        )
 
     @property
     def seconds(self) -> float:
@@ -66,31 +65,13 @@ class Stem:
             while len(block := np.fromfile(file, np.float32, 2 * BLOCK)):
                 yield np.nan_to_num(block).reshape(-1, 2)
 
-    def evening_gain(self, most: float = MOST_GAIN) -> float:
-        """Decibels that bring its sounding parts to the even level. Room tone is not made to roar."""
+    def evening_gain(self, most: float) -> float:
+        """Decibels that bring its sounding parts to the even level."""
         window = RATE // 10
         tenths = [np.square(b[: len(b) // window * window]).reshape(-1, 2 * window).mean(1) for b in self.blocks()]
         power = np.concatenate([np.zeros(1), *tenths])
         loud = power[power >= power.mean() / 10].mean()
         return min(EVEN_LEVEL - 10 * math.log10(loud + 1e-12), most)
-
-
-def _ramp(times: Samples, start: float, end: float, rise: float, fall: float) -> Samples:
-    gain: Samples = np.clip(np.minimum((times - start) / rise, (end - times) / fall), 0, 1)
-    return gain
-
-
-def _ducking(spans: Sequence[tuple[float, float]], decibels: float) -> Callable[[Samples], Samples]:
-    """A gain that dips under speech, and stays down through pauses too short to rise in."""
-    corners: list[float] = []
-    for start, end in sorted(spans):
-        if corners and start - corners[-2] < 4 * DUCK_SECONDS:
-            corners[-2:] = end, end + 2 * DUCK_SECONDS
-        else:
-            corners += [start - DUCK_SECONDS, start, end, end + 2 * DUCK_SECONDS]
-    low = 10 ** (decibels / 20)
-    at, gains = np.array(corners or [0.0]), np.array([1, low, low, 1] * (len(corners) // 4) or [1.0])
-    return lambda times: np.interp(times, at, gains)
 
 
 class Mix:
@@ -99,22 +80,16 @@ class Mix:
         with self.path.open("wb") as file:
             file.truncate(8 * self.samples)
 
-    def add(
-        self,
-        stem: Stem,
-        start: float,
-        decibels: float,
-        edge: float = EDGE_SECONDS,
-        shape: Callable[[Samples], Samples] = np.ones_like,
-    ) -> None:
-        at, end = round(start * RATE), start + stem.seconds
+    def add(self, stem: Stem, part: Part) -> None:
+        at, level = round(part.at * RATE), 10 ** ((stem.evening_gain(part.most_gain) + part.level) / 20)
+        edges = fade(part.at, part.at + stem.seconds, part.edge, part.edge)
         with self.path.open("r+b") as file:
             for block in stem.blocks():
                 tasks.check()
                 file.seek(8 * at)
                 bed = np.frombuffer(file.read(8 * len(block)), np.float32).reshape(-1, 2)
                 times = (at + np.arange(len(bed))) / RATE
-                gain = 10 ** (decibels / 20) * _ramp(times, start, end, edge, edge) * shape(times)
+                gain = level * np.interp(times, *edges) * np.interp(times, *part.envelope)
                 file.seek(8 * at)
                 file.write((bed + block[: len(bed)] * gain[:, None].astype(np.float32)).tobytes())
                 at += len(block)
@@ -141,74 +116,33 @@ class Mix:
         )
 
 
+def stems_of(parts: Sequence[Part], workspace: Workspace) -> Iterator[tuple[Part, Stem]]:
+    """Each stem lasts until the next is taken. Music that starts again is decoded once."""
+    for _, same in groupby(parts, lambda part: (part.signals, part.first, part.seconds)):
+        repeats = list(same)
+        stem = Stem.of(repeats[0], workspace)
+        yield from ((part, stem) for part in repeats)
+        stem.path.unlink()
+
+
+def _identity(part: Part) -> object:
+    """A narrator's line is in another folder each time, and is named by its words."""
+    files = [s.media.path.name if part.role == NARRATION else stamp(s.media.path) for s in part.signals]
+    return files, [signal[1:] for signal in part.signals], part._replace(signals=[], scene=0)
+
+
 def soundtrack(layout: Layout, workspace: Workspace) -> Path:
-    look, seconds = layout.look, layout.seconds(layout.frames)
-    heard = [p for p in layout.segments if p.media and p.media.audio_tracks and look.audio != "narration"]
-    heard = [segment for segment in heard if not segment.is_speaker]
-    narrated = [(start, start + line.seconds) for start, line in layout.narration]
-    narrated += [(sound.at, sound.end) for sound in layout.sounds]
-    talking = [(layout.seconds(p.at), layout.seconds(p.at + p.frames)) for p in heard if p.clip and p.clip.text]
+    parts, seconds = parts_of(layout), layout.seconds(layout.frames)
 
     def make(target: Path) -> None:
         mix = Mix(seconds, workspace)
-        for start, line in layout.narration:
-            stem = Stem.of_file(line.path, line.seconds, workspace)
-            mix.add(stem, start, stem.evening_gain() + look.narration_level)
-            stem.path.unlink()
-        for sound in layout.sounds:
-            with naming(sound.scene):
-                _add_sound(mix, sound, look.original_level if sound.is_bite else look.narration_level, workspace)
-        ducking = _ducking(narrated, ORIGINAL_DUCKS)
-        for segment in heard:
-            assert segment.media and segment.clip
-            with naming(segment.scene):
-                own = decoding.sound(segment.media, segment.clip.audio_track, RATE, layout.seconds(segment.first))
-                stem = Stem.decode(own, layout.seconds(segment.frames), segment.media.path, workspace)
-            level = stem.evening_gain() + look.original_level + (ORIGINAL_UNDER if narrated else 0)
-            mix.add(stem, layout.seconds(segment.at), level, shape=ducking)
-            stem.path.unlink()
-        if look.music:
-            _add_music(mix, place(look.music), look.music_level, _ducking(narrated + talking, MUSIC_DUCKS), workspace)
+        for part, stem in stems_of(parts, workspace):
+            mix.add(stem, part)
         mix.master(target)
 
-    recipe = (
-        seconds,
-        [(start, line.path.name) for start, line in layout.narration],
-        [(s.at, s.is_bite, stamp(place(s.clip.path)), s.clip.SerializeToString()) for s in layout.sounds],
-        [(p.at, p.first, p.frames, stamp(place(p.clip.path)), p.clip.audio_track) for p in heard if p.clip],
-        (
-            look.fps,
-            look.music and stamp(place(look.music)),
-            talking,
-            look.narration_level,
-            look.original_level,
-            look.music_level,
-        ),
-    )
-    sources = [segment.media.path for segment in heard if segment.media] + [place(s.clip.path) for s in layout.sounds]
-    return workspace.cached(cache.name_for(recipe, sources, ".m4a"), make)
-
-
-def _add_sound(mix: Mix, sound: Sound, level: float, workspace: Workspace) -> None:
-    clip, media = sound.clip, media_of(sound.clip)
-    decoded = decoding.sound(media, clip.audio_track, RATE, clip.start_seconds)
-    stem = Stem.decode(decoded, clip.end_seconds - clip.start_seconds, media.path, workspace)
-    mix.add(stem, sound.at, stem.evening_gain(MOST_SPEECH_GAIN) + level)
-    stem.path.unlink()
-
-
-def _add_music(
-    mix: Mix, path: Place, level: float, ducking: Callable[[Samples], Samples], workspace: Workspace
-) -> None:
-    seconds = mix.samples / RATE
-    stem = Stem.of_file(path, seconds + 2 * MUSIC_SEAM_SECONDS, workspace)
-    level += stem.evening_gain() + MUSIC_UNDER
-    seam = min(MUSIC_SEAM_SECONDS, stem.seconds / 4)
-    for start in np.arange(0, seconds, stem.seconds - seam):
-        mix.add(
-            stem,
-            start,
-            level,
-            seam,
-            lambda t: ducking(t) * _ramp(t, 0, seconds, MUSIC_IN_SECONDS, MUSIC_OUT_SECONDS),
-        )
+    # With the sources whose sound is on a recorder.
+    heard = {part.scene for part in parts}
+    sources = [s.media.path for part in parts if part.role not in (NARRATION, MUSIC) for s in part.signals]
+    sources += [place(sound.clip.path) for sound in layout.sounds]
+    sources += [s.media.path for s in layout.segments if s.media and s.scene in heard and s.clip and s.clip.microphones]
+    return workspace.cached(cache.name_for((seconds, list(map(_identity, parts))), sources, ".m4a"), make)

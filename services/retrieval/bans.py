@@ -24,6 +24,10 @@ def set_ban(library: Library, span: Span, banned: bool) -> int:
     sources = library.sources_under(place(span.path))
     if not sources:
         raise NotFound(f"The library {library.name} holds nothing at {span.path}. Check the path.", "NO_SOURCE")
+    if library.manifest.has_twins:
+        # A proxy stands in for an original that is not at hand.
+        digests = {source.digest for source in sources}
+        sources += [s for s in library.sources() if s.original in digests and s not in sources]
     names = {name for source in sources for name in (source.path, source.digest)}
     folder = f"{str(place(span.path).resolve()).rstrip('/')}/"
     bans = []

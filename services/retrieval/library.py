@@ -22,7 +22,7 @@ from plotreel.storage import cache
 from plotreel.storage.places import Place, place
 from plotreel.text.telemetry import is_telemetry
 from plotreel.timeline.clips import WHOLE
-from plotreel.v1.timeline_pb2 import SourceFile
+from plotreel.v1.timeline_pb2 import Clip, Microphone, SourceFile
 
 from .store.base import EVERYWHERE, Point, Store, Where, Words
 
@@ -72,7 +72,13 @@ class Source:
     speaker: str = ""
     # Those five from --metadata, which outlast the run that gave them.
     given: list[str] = field(default_factory=list)
+    pixels: int = 0
     audio_track: int = 0
+    # Each is a Microphone, as a dictionary. They were chosen among the sound files that the stamp stands for.
+    microphones: list[dict[str, Any]] = field(default_factory=list)
+    recordings_stamp: str = ""
+    # The digest of the source that it is a proxy, a thumbnail or the sound of.
+    original: str = ""
     # Whether its clips came from listening, and if from an embedded track, the language that was asked for.
     transcribed: bool = False
     track_language: str = ""
@@ -86,6 +92,11 @@ class Source:
     def at_hand(self) -> bool:
         """Whether it can be rendered. S3 is never unplugged, and asking it about each source would be slow."""
         return self.kind != "offline" and (self.path.startswith("s3://") or os.access(self.path, os.R_OK))
+
+    def clip(self) -> Clip:
+        """With its file and its sound, and no times."""
+        microphones = [Microphone(**microphone) for microphone in self.microphones]
+        return Clip(path=self.path, audio_track=self.audio_track, microphones=microphones)
 
     @property
     def told(self) -> str:
@@ -128,6 +139,8 @@ class Manifest:
     shots_part: str = "shots"
     # Each is a Ban.
     bans: list[list[Any]] = field(default_factory=list)
+    # Whether any two sources have been the same footage.
+    has_twins: bool = False
     format_version: int = FORMAT_VERSION
 
 
@@ -139,6 +152,13 @@ def library_names(store: Store) -> list[str]:
     """Those that the caller may read."""
     found = (re.fullmatch(r"plotreel\.(.+)\.videos", collection) for collection in store.collections())
     return sorted(name[1] for name in found if name and access.caller().may(name[1]))
+
+
+def _without_twins(sources: Sequence[Source]) -> list[Source]:
+    """Of copies, the one that is at hand and that most is known of."""
+    best_last = sorted(sources, key=lambda s: (s.at_hand, s.word_count, len(s.told), -len(s.path), s.path))
+    by_digest = {source.digest or source.path: source for source in best_last}
+    return [source for source in by_digest.values() if source.original not in by_digest]
 
 
 class Library:
@@ -231,6 +251,10 @@ class Library:
         if changed:
             self._note(**changed)
 
+    def note_twins(self) -> None:
+        if not self.manifest.has_twins:
+            self._note(has_twins=True)
+
     @property
     def bans(self) -> list[Ban]:
         return [Ban(*ban) for ban in self.manifest.bans]
@@ -292,7 +316,7 @@ class Library:
 
     def scope(self, folder_uri: str, online_only: bool) -> Where:
         """The sources that a request may use."""
-        if not (folder_uri or online_only or self.manifest.bans):
+        if not (folder_uri or online_only or self.manifest.bans or self.manifest.has_twins):
             return EVERYWHERE
         folder = access.readable(folder_uri).resolve() if folder_uri else None
         sources = self.sources(folder)
@@ -304,6 +328,7 @@ class Library:
                 "Plug in or index the footage. Captions without video can only be planned, with --plan-only.",
                 "NO_FOOTAGE",
             )
+        sources = _without_twins(sources)
         return Where([s.source for s in sources if (0, WHOLE) not in self.banned_spans(s.path, s.digest)])
 
     def update(self, source: Source) -> None:

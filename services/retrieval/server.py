@@ -14,7 +14,9 @@ from plotreel.runtime import tasks
 from plotreel.runtime.locks import named_lock
 from plotreel.runtime.settings import settings
 from plotreel.storage.places import place, stored
+from plotreel.timeline.checks import check_framing
 from plotreel.timeline.files import MAX_SCENES
+from plotreel.timeline.settings import completed
 from plotreel.v1 import retrieval_pb2 as pb
 from plotreel.v1 import retrieval_pb2_grpc as rpc
 from plotreel.v1.timeline_pb2 import SourceFile
@@ -146,6 +148,16 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
 
         within("The number of shots", request.count, 1, MAX_HIGHLIGHTS)
         return pb.FindHighlightsResponse(rankings=highlights(Library(open_store(), request.library), request))
+
+    def FindFraming(self, request: pb.FindFramingRequest, context: object) -> pb.FindFramingResponse:
+        from .framing.shots import framing_of
+
+        within("The number of shots", len(request.shots), 0, MAX_DESCRIBED)
+        for shot in request.shots:
+            within("A text's length in characters", len(shot.text), 0, MAX_QUOTE_CHARACTERS)
+            check_framing(shot.framing)
+        look = completed(request.settings)
+        return pb.FindFramingResponse(framings=tasks.parallel(lambda shot: framing_of(shot, look), request.shots))
 
     def ListLibraries(self, request: pb.ListLibrariesRequest, context: object) -> pb.ListLibrariesResponse:
         response = pb.ListLibrariesResponse()

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from plotreel.client import Client
 from plotreel.errors import BadInput, within
 from plotreel.media import decoding
-from plotreel.media.probing import PHOTO_SUFFIXES, VIDEO_SUFFIXES, open_photo, probe
+from plotreel.media.probing import PHOTO_SUFFIXES, VIDEO_SUFFIXES, probe
+from plotreel.media.stills import open_photo
 from plotreel.runtime import tasks
 from plotreel.storage.places import Place, files_under, place
 from plotreel.text.reading import read_text
@@ -104,7 +105,7 @@ def _frames(scene: Scene, count: int, side: int) -> tuple[NDArray[np.uint8], flo
     """`count` equally spaced frames, and the source's shape."""
     media = probe(scene.file)
     if media.is_photo:
-        pixels = np.asarray(open_photo(media.path, side).resize((side, side)))[None]
+        pixels = np.asarray(open_photo(media, side).resize((side, side)))[None]
     else:
         step = max((scene.end or media.duration) - scene.start, 0.01) / count
         picture = decoding.picture(media, scene.start + step / 2).filter(

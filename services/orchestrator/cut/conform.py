@@ -13,6 +13,7 @@ from plotreel.v1.timeline_pb2 import Timeline
 from ..soundtrack.music import beats_in
 from ..soundtrack.timing import Passage, lay_soundtrack
 from .fitting import Fitter, Target
+from .framing import frame_shots
 from .screening import Screening
 from .takes import Usage, spare_shots
 from .voices import settle_bites, time_speech
@@ -37,6 +38,7 @@ def conform(
     beats = [beat.seconds for beat in beats_in(music, peers).beats] if music and targets else []
     Fitter(timeline, usage, targets, beats).fit(soundtrack or lay_soundtrack(timeline, peers))
     time_speech(timeline, peers)
+    frame_shots(timeline, peers)
     for scene in timeline.scenes:
         settle(scene)
 

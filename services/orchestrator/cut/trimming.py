@@ -37,7 +37,7 @@ class Trimmer:
         start = max(min(clip.start_seconds, clip.speech_start_seconds), to_seconds(low, self.rate))
         end = min(max(clip.end_seconds, clip.speech_end_seconds), to_seconds(high, self.rate))
         if not is_offline(clip):
-            start, end = between_words(media_of(clip), clip.audio_track, start, end)
+            start, end = between_words(clip, start, end)
         clip.start_seconds, clip.end_seconds = start, end
         self.snap(clip, past_cuts=False)
 

@@ -21,6 +21,7 @@ from ..cut.footage import Footage, query_in
 from ..cut.screening import Screening
 from ..cut.takes import Usage, spare_shots
 from ..soundtrack.timing import lay_soundtrack
+from .cropping import crop_shot
 from .origin import has_edited_pictures, ids_in, mark_hand_edits, new_id, record_pictures
 
 MAX_EDITS = 1000
@@ -62,6 +63,8 @@ class _Editor:
                     self._trim(at, edit.shot, edit.trim)
                 case "slip_seconds":
                     self._slip(at, edit.shot, edit.slip_seconds)
+                case "crop":
+                    crop_shot(self.timeline, self._shot(at, edit.shot), edit.crop)
                 case "hold":
                     self._hold(at) if edit.hold else self._release(at)
                 case "reword":

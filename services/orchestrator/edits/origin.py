@@ -48,6 +48,8 @@ def _is_same(clip: Clip, span: Span) -> bool:
 
 def has_edited_pictures(scene: Scene, chosen: ChosenScene) -> bool:
     clips = clips_of(scene)
+    if any(clip.framing.placed or clip.framing.fit for clip in clips):
+        return True
     return len(clips) != len(chosen.pictures) or not all(map(_is_same, clips, chosen.pictures, strict=True))
 
 

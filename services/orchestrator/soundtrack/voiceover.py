@@ -84,6 +84,7 @@ def _sounds(pieces: Sequence[_Piece], recording: Clip) -> Iterator[Clip]:
             path=recording.path,
             source=recording.source,
             audio_track=recording.audio_track,
+            microphones=recording.microphones,
             start_seconds=start,
             end_seconds=max(end, start + 0.001),
             text=piece.text,

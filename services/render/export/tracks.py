@@ -1,108 +1,117 @@
-"""A film as an editor sees it: tracks of items that link to the original files."""
+"""A film as an editor sees it: tracks of clips that link to files. All times are in frames of the film."""
 
-import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Protocol
 
-from plotreel.media.frames import frame_at_or_before, to_frame
-from plotreel.media.probing import Media, music_seconds
-from plotreel.rpc import access
-from plotreel.storage.files import copy
-from plotreel.storage.places import Place, place
-from plotreel.text.sentences import plain
-from plotreel.timeline.sources import media_of
-from plotreel.timeline.timing import frames_of
+from plotreel.errors import BadInput
+from plotreel.media.frames import STANDARD_RATES
+from plotreel.media.probing import Media
+from plotreel.media.signals import Signal
+from plotreel.storage.places import Place
+from plotreel.timeline.framing import Rect
 
-from ..layout import Layout, Sound
-from ..narration import Recording
+from ..layout import Title
 
+PICTURE, B_ROLL = "Picture", "B-roll"
 # Editors treat a still as a clip this long.
 STILL_SECONDS = 3600
+# How far below the middle of the frame each kind of title stands, as a share of its height.
+TITLE_PLACES = {"card": 0.0, "super": -0.38, "heading": -0.1, "lower third": 0.25}
 
 
-class Timecode(NamedTuple):
-    """The label of a source's first frame."""
+class Item(Protocol):
+    @property
+    def at(self) -> int: ...
 
-    seconds: int = 0
-    # The part of a second that its frames make up.
-    part: Fraction = Fraction(0)
-    drops: bool = False
-
-    @classmethod
-    def of(cls, media: Media | None) -> Timecode:
-        label = re.fullmatch(r"(\d\d):(\d\d):(\d\d)([:;.])(\d{2,3})", media.tags.get("timecode", "")) if media else None
-        if not (media and label):
-            return cls()
-        seconds = 3600 * int(label[1]) + 60 * int(label[2]) + int(label[3])
-        return cls(seconds, Fraction(int(label[5]), max(1, round(media.rate))), label[4] != ":")
-
-    def frame(self, rate: Fraction) -> int:
-        """The frame that has this label at a rate, which need not be the source's."""
-        minutes = self.seconds // 60
-        dropped = round(rate / 15) * (minutes - minutes // 10) if self.drops and can_drop(rate) else 0
-        return int((self.seconds + self.part) * round(rate)) - dropped
+    @property
+    def frames(self) -> int: ...
 
 
-def can_drop(rate: Fraction) -> bool:
-    return rate in (Fraction(30000, 1001), Fraction(60000, 1001))
-
-
-class Item(NamedTuple):
-    """Counted in frames of the film."""
-
-    path: Place
+@dataclass(eq=False)
+class Shot:
+    media: Media
+    # Where it starts in the film, and in its file.
     at: int
     frames: int
-    # Where it starts in its file, and how long that is.
     first: int
-    available: int
-    media: Media | None = None
+    # What of its source the frame shows at its start and at its end, and the part that is not baked-in bars.
+    windows: tuple[Rect, Rect]
+    picture: Rect
     note: str = ""
+    # Over its first frames it takes over from the shot before, which runs on.
+    dissolve: int = 0
+    # From and to whatever is under it.
+    fade_in: int = 0
+    fade_out: int = 0
 
 
+@dataclass(eq=False)
+class SoundClip:
+    signal: Signal
+    at: int
+    frames: int
+    first: int
+    # Decibels at frames from its start. One alone holds throughout.
+    levels: list[tuple[int, float]]
+    # It is there for the editor, and is not heard in the film.
+    is_muted: bool = False
+    # The picture that it is in sync with.
+    shot: Shot | None = None
+
+    @property
+    def media(self) -> Media:
+        return self.signal.media
+
+    def channels(self) -> list[tuple[int, int]]:
+        """Each one's number among all its file's, from 1, and its side: -1, 0 or 1."""
+        _, track, channel, *_ = self.signal
+        before, count = sum(t.channels for t in self.media.tracks[:track]), self.media.tracks[track].channels
+        if channel or count == 1:
+            return [(before + max(channel, 1), 0)]
+        # A surround mix has its speech in the third.
+        return [(before + 1, -1), (before + 2, 1)] + ([(before + 3, 0)] if count > 4 else [])
+
+
+@dataclass
+class Marker:
+    at: int
+    frames: int
+    text: str
+
+
+@dataclass
 class Tracks:
-    """Titles and text cards are gaps. Narration is copied into the folder given for it."""
+    name: str
+    rate: Fraction
+    frames: int
+    width: int
+    height: int
+    # The address that an editor will find a file at.
+    link: Callable[[Place], str]
+    # By their names. Those of the picture are from the bottom up.
+    picture: dict[str, list[Shot]] = field(default_factory=dict)
+    titles: dict[str, list[Title]] = field(default_factory=dict)
+    sound: dict[str, list[SoundClip]] = field(default_factory=dict)
+    weak_scenes: list[Marker] = field(default_factory=list)
 
-    def __init__(self, layout: Layout, narration: Place | None, name: str) -> None:
-        self.name, self.rate, self.frames = plain(name), layout.rate, layout.frames
-        self.width, self.height = layout.look.width, layout.look.height
-        self.picture = []
-        for segment in layout.segments:
-            if media := segment.media:
-                available = frame_at_or_before(media.duration or STILL_SECONDS, self.rate)
-                note = plain(layout.timeline.scenes[segment.scene - 1].text)
-                self.picture.append(Item(media.path, segment.at, segment.frames, segment.first, available, media, note))
-        speakers = {segment.at for segment in layout.segments if segment.is_speaker}
-        heard = [i._replace(note="") for i in self.picture if i.media and i.media.audio_tracks and i.at not in speakers]
-        sound = {
-            "Original sound": heard if layout.look.audio != "narration" else [],
-            "Narration": [self._spoken(start, line, narration) for start, line in layout.narration if narration],
-            "Voices": self._voices(layout.sounds),
-            "Music": self._looped(place(layout.look.music)) if layout.look.music else [],
-        }
-        self.sound = {name: items for name, items in sound.items() if items}
+    def require_timecode(self) -> None:
+        if self.rate not in STANDARD_RATES:
+            raise BadInput(f"Timecode cannot count {self.rate} frames a second. Set fps to a usual rate, or use .otio.")
 
-    def _spoken(self, start: float, line: Recording, folder: Place) -> Item:
-        # Named by its words and voice, so an older export keeps its own lines.
-        kept = folder / line.path.name
-        if not kept.exists():
-            copy(line.path, access.checked(kept, write=True))
-        frames = max(1, frame_at_or_before(line.seconds, self.rate))
-        return Item(kept, to_frame(start, self.rate), frames, 0, frames)
+    def placement(self, shot: Shot, window: Rect) -> tuple[float, float, float]:
+        """The source's scale, and the pixels by which its centre is right of the frame's and below it."""
+        x, y = Rect().within(window).centre
+        return self.width / (window.width * shot.media.width), (x - 0.5) * self.width, (y - 0.5) * self.height
 
-    def _voices(self, sounds: list[Sound]) -> list[Item]:
-        """Sound bites and the voice-over. A track cannot hold two at once, so each ends where the next starts."""
-        items, end = [], self.frames
-        for sound in reversed(sounds):
-            media, at = media_of(sound.clip), to_frame(sound.at, self.rate)
-            first, stop = frames_of(sound.clip, self.rate)
-            available = frame_at_or_before(media.duration, self.rate)
-            frames = min(stop - first, end - at, available - first)
-            if frames > 0:
-                items.append(Item(media.path, at, frames, first, available, media if media.has_picture else None))
-                end = at
-        return items[::-1]
 
-    def _looped(self, music: Place) -> list[Item]:
-        length = max(1, frame_at_or_before(music_seconds(music), self.rate))
-        return [Item(music, at, min(length, self.frames - at), 0, length) for at in range(0, self.frames, length)]
+def stacked[T: Item](name: str, items: Iterable[T]) -> dict[str, list[T]]:
+    """On as many tracks as it takes for none to overlap."""
+    tracks: list[list[T]] = []
+    for item in sorted(items, key=lambda item: item.at):
+        free = next((track for track in tracks if track[-1].at + track[-1].frames <= item.at), None)
+        if free is None:
+            tracks.append(free := [])
+        free.append(item)
+    return {f"{name} {number}" if number > 1 else name: track for number, track in enumerate(tracks, 1)}

@@ -7,6 +7,7 @@ from plotreel.text.telemetry import has_position, is_telemetry
 
 from .clips import SubtitleClip, sentence_clips
 from .formats import parse
+from .times import from_zero, mended, require_plausible_times
 from .words import plain, spoken_words
 
 __all__ = ["NotSpeech", "SubtitleClip", "parse", "read_clips", "sentence_clips", "spoken_words"]
@@ -16,10 +17,12 @@ class NotSpeech(BadInput):
     pass
 
 
-def read_clips(captions: str, duration: float = math.inf) -> list[SubtitleClip]:
+def read_clips(captions: str, duration: float = math.inf, timecode: float = 0) -> list[SubtitleClip]:
+    """`duration` and `timecode` are the video's, in seconds."""
     cues = parse(captions)
     if is_telemetry([plain(" ".join(cue.lines)) for cue in cues]):
         raise NotSpeech("it holds a camera's telemetry, not speech.")
     for cue in cues:
         cue.lines = [line for line in cue.lines if not has_position(plain(line))]
-    return sentence_clips(spoken_words(cues, duration))
+    require_plausible_times(cues)
+    return sentence_clips(spoken_words(from_zero(mended(cues), duration, timecode), duration))

@@ -18,6 +18,9 @@ class Word(NamedTuple):
 
 # YouTube's rolling captions repeat a finished line in a cue of 10 ms.
 ECHO_SECONDS = 0.05
+PAUSE_SECONDS = 0.5
+# More than a screen holds.
+MOST_LINES = 32
 # A cue often stays up through a pause. Speech is taken to be no slower than this.
 SLOWEST_SECONDS_A_LETTER = 0.2
 
@@ -59,22 +62,36 @@ def _without_rolling(cues: list[Cue]) -> list[Cue]:
     carried = [0] + [_carried(before, cue) for before, cue in pairwise(cues)]
     tall = [count for cue, count in zip(cues, carried, strict=False) if len(cue.lines) > 1]
     rolls = 2 * sum(map(bool, tall)) > len(tall)
+    # Broadcast captions show old lines alone while they scroll. In other files, such a cue is a repetition.
+    scrolls = rolls and any(_only_scrolls(*pair) for pair in pairwise(cues))
     fresh: list[Cue] = []
     for cue, count in zip(cues, carried, strict=False):
         timed_before = bool(fresh) and STAMP in fresh[-1].lines[-1] and STAMP not in "".join(cue.lines)
-        if count == len(cue.lines) and (cue.end - cue.start < ECHO_SECONDS or (count == 1 and timed_before)):
+        is_old = count == len(cue.lines)
+        if is_old and (cue.end - cue.start < ECHO_SECONDS or (count == 1 and timed_before)):
             continue
-        # The last line of a real cue is always new, even when the speaker repeats themselves.
-        if lines := cue.lines[min(count, len(cue.lines) - 1) if rolls else 0 :]:
+        if is_old and scrolls and fresh:
+            fresh[-1].end = max(fresh[-1].end, cue.end) if cue.start - fresh[-1].end < PAUSE_SECONDS else fresh[-1].end
+        elif lines := cue.lines[min(count, len(cue.lines) - 1) if rolls else 0 :]:
             fresh.append(Cue(cue.start, cue.end, lines))
     return fresh
 
 
+def _only_scrolls(before: Cue, cue: Cue) -> bool:
+    is_shown = cue.end - cue.start >= ECHO_SECONDS and STAMP not in "".join(before.lines + cue.lines)
+    is_unchanged = len(cue.lines) == len(before.lines) and len(set(cue.lines)) > 1
+    return (
+        is_shown
+        and 0 < _carried(before, cue) == len(cue.lines)
+        and (len(cue.lines) < len(before.lines) or is_unchanged)
+    )
+
+
 def _carried(before: Cue, cue: Cue) -> int:
-    if cue.start - before.end > 0.5:
-        return 0
-    old, new = [plain(line) for line in before.lines[-4:]], [plain(line) for line in cue.lines[:4]]
-    return next((count for count in range(len(new), 0, -1) if old[-count:] == new[:count]), 0)
+    """After a pause, a line stays up only above a new one."""
+    old, new = [plain(line) for line in before.lines[-MOST_LINES:]], [plain(line) for line in cue.lines[:MOST_LINES]]
+    most = len(new) - (cue.start - before.end > PAUSE_SECONDS)
+    return next((count for count in range(most, 0, -1) if old[-count:] == new[:count]), 0)
 
 
 def _without_redraws(cues: list[Cue]) -> list[Cue]:

@@ -1,9 +1,11 @@
 """Working out what is new, changed, moved and gone since a folder was last indexed."""
 
+import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from plotreel.storage.digests import digest_of
@@ -35,6 +37,10 @@ def _stamp(files: Sequence[Place]) -> str:
     return " ".join(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in (file.stat() for file in files))
 
 
+def _size(file: Place) -> int:
+    return file.stat().st_size if file.is_file() else 0
+
+
 def _new_id(path: Place, taken: set[int]) -> int:
     number = usual_id(path.name)
     while not number or number in taken:
@@ -51,6 +57,14 @@ def compare(scan: Scan, known: list[Source], metadata: Metadata | None, language
     for source in known:
         if source.path not in here:
             elsewhere[source.digest].append(source)
+
+    recordings = {found.path.parent: found.recordings for found in scan.found if found.recordings}
+
+    @cache
+    def stamp_of_recordings(folder: Place) -> str:
+        """It lasts through a move."""
+        files = [(file.parent.name * (file.parent != folder), file.name, _size(file)) for file in recordings[folder]]
+        return hashlib.sha256(ascii(files).encode()).hexdigest()[:16]
 
     def look(found: Found) -> Change:
         path, stamp = str(found.path), _stamp([found.path])
@@ -77,6 +91,9 @@ def compare(scan: Scan, known: list[Source], metadata: Metadata | None, language
         stale = verdict == "updated"
         if before != (source.sidecar_digest, source.given) or source.track_language not in ("", language):
             source.todo = ["words", *(stage for stage in source.todo if stage != "words")]
+        recordings_stamp = stamp_of_recordings(found.path.parent) if found.recordings else ""
+        if source.recordings_stamp != recordings_stamp:
+            source.recordings_stamp, source.todo = recordings_stamp, list(dict.fromkeys([*source.todo, "track"]))
         return Change(verdict, found, source, stale, modified=source != old)
 
     changes = Changes()

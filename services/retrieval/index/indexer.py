@@ -1,19 +1,21 @@
 """One index run: the quick stages first, so that a large archive can be searched long before it is done."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 from plotreel.errors import BadInput, NotFound, Refused, within
 from plotreel.media.film_mark import MARK, is_film
-from plotreel.media.probing import Media, probe
+from plotreel.media.probing import Media
 from plotreel.models.hub import split_revision
 from plotreel.presets import with_preset
 from plotreel.rpc import access
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
 from plotreel.storage.places import Place, place
+from plotreel.timeline.sources import probed
 from plotreel.v1.retrieval_pb2 import IndexReport, IndexRequest
 
 from ..library import Library, Manifest, Source
@@ -22,6 +24,7 @@ from . import stages
 from .changes import Change, compare
 from .metadata import Metadata
 from .scan import in_shard, scan
+from .twins import picture_originals, sound_originals
 
 SOURCES_A_BATCH = 32
 # What one core gets through in a second, for the estimate.
@@ -71,6 +74,7 @@ class Indexer:
         if not manifest.pictures:
             self.waived |= {"keyframes", "pictures"}
         self.changes: list[Change] = []
+        self._digests: Counter[str] = Counter()
         self._media: dict[int, Media] = {}
         self._lock, self._may_be_empty = threading.Lock(), False
 
@@ -93,7 +97,8 @@ class Indexer:
         if metadata and self.shard[1] == 1 and (unused := sorted(metadata.rows.keys() - metadata.used)):
             tasks.notify(f"No file here matches {len(unused)} rows of {metadata.path.name}, such as {unused[0]}.")
         self.changes = changes.present
-        work = [change for change in self.changes if set(change.source.todo) - self.waived]
+        self._digests = Counter(change.source.digest for change in self.changes)
+        work = [change for change in self.changes if any(self._is_due(change, stage) for stage in change.source.todo)]
         for change in work:
             change.verdict = "updated" if change.verdict == "unchanged" else change.verdict
         self._each("Reading files", [change for change in work if change.found.kind != "offline"], self._probe)
@@ -103,6 +108,7 @@ class Indexer:
         self.library.save(self.manifest, alone=self.shard[1] == 1)
         try:
             self._record(changes.gone)
+            self._note_copies(known)
             self._run_stages()
         finally:
             self.library.store.flush()
@@ -121,8 +127,12 @@ class Indexer:
     def _usable(self) -> list[Change]:
         return [change for change in self.changes if change.verdict != "skipped"]
 
+    def _is_due(self, change: Change, stage: str) -> bool:
+        is_heard_elsewhere = stage in ("track", "speech") and change.source.original in self._digests
+        return stage in change.source.todo and stage not in self.waived and not is_heard_elsewhere
+
     def _due(self, stage: str) -> list[Change]:
-        return [change for change in self._usable if stage in change.source.todo and stage not in self.waived]
+        return [change for change in self._usable if self._is_due(change, stage)]
 
     def _require_footage(self, folder: Place) -> None:
         if not (self._usable or self._may_be_empty):
@@ -169,7 +179,7 @@ class Indexer:
         tasks.parallel(one, sorted(changes, key=lambda change: -change.source.duration))
 
     def _probe(self, change: Change, _: object) -> None:
-        self._media[change.source.source] = media = probe(change.found.path)
+        self._media[change.source.source] = media = probed(change.found.path)
         if not media.has_picture:
             change.source.kind = "sound"
             stages.finish(change.source, "keyframes", "pictures")
@@ -192,7 +202,7 @@ class Indexer:
             media = self._media[change.source.source]
             seconds += media.duration * float(media.rate) * media.width * media.height / PIXELS_A_SECOND
             seconds += (1 + media.duration / 4) / SAMPLES_A_SECOND
-            if "speech" not in self.waived and media.audio_tracks and not change.found.captions:
+            if "speech" not in self.waived and media.has_sound and not change.found.captions:
                 seconds += media.duration / SPEECH_SECONDS_A_SECOND
         return seconds / settings().threads
 
@@ -213,7 +223,23 @@ class Indexer:
             )
             tasks.notify("The library can be searched now. Its results sharpen as indexing goes on.")
         self._each("Indexing shots", self._due("pictures"), self._pictures)
-        self._each("Listening for speech", self._due("track") + self._due("speech"), self._listen)
+        sources = [change.source for change in self._usable]
+        self._set_originals(picture_originals(self.library, sources, self._media.keys()))
+        self._each("Finding the sound", self._due("track"), self._find_microphones)
+        self._set_originals(sound_originals(sources))
+        self._each("Listening for speech", self._due("speech"), self._listen)
+
+    def _note_copies(self, known: list[Source]) -> None:
+        digests = {source.source: source.digest for source in (*known, *(change.source for change in self.changes))}
+        if len(set(digests.values())) < len(digests):
+            self.library.note_twins()
+
+    def _set_originals(self, originals: dict[int, str]) -> None:
+        for source in (change.source for change in self._usable):
+            if originals.get(source.source, source.original) != source.original:
+                source.original = originals[source.source]
+                self.library.note_twins()
+                self.library.update(source)
 
     def _read_words(self, changes: list[Change]) -> None:
         batches = [changes[first : first + SOURCES_A_BATCH] for first in range(0, len(changes), SOURCES_A_BATCH)]
@@ -242,15 +268,21 @@ class Indexer:
         stages.finish(change.source, "keyframes", "keyframes" if rough else "pictures")
         self.library.update(change.source)
 
-    def _listen(self, change: Change, _: object) -> None:
-        from .speech import speech_track
+    def _find_microphones(self, change: Change, _: object) -> None:
+        stages.find_microphones(change.source, change.found, probed(change.found.path))
+        self.library.update(change.source)
 
-        source, media = change.source, self._media[change.source.source]
-        source.audio_track = speech_track(media)
-        clips = stages.transcript(source, media) if "speech" in source.todo else []
-        source.transcribed = "speech" in source.todo
-        stages.finish(source, "track", "speech")
-        if clips:
+    def _listen(self, change: Change, _: object) -> None:
+        source, clips = change.source, []
+        try:
+            clips = stages.transcript(source, probed(change.found.path))
+        except BadInput:
+            if source.kind == "sound":
+                raise
+            self._skip(change.found.path, BadInput("its sound cannot be decoded, so only its picture is used."))
+        source.transcribed = True
+        stages.finish(source, "speech")
+        if clips or source.clip_count:
             stages.store_words(self.library, [(source, clips)])
         else:
             self.library.update(source)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -34,9 +35,18 @@ SYSTEM_FOLDERS = frozenset(
         "avchdtn",
     }
 )
+# Other programs' own folders, which hold renders, previews and thumbnails of the same footage many times over.
+BUNDLE_SUFFIXES = frozenset(
+    ".aplibrary .app .band .fcpbundle .fcpcache .imovielibrary .logicx .lrdata .photolibrary .photoslibrary .prv "
+    ".theater .tvlibrary".split()
+)
+_RENDERS = re.compile(r"(?i)adobe premiere pro (?:video|audio) previews|cacheclip|render files|media cache(?: files)?")
 # Words that stand between a video's name and a caption file's extension, as a language does.
 _TAGS = frozenset({"auto", "captions", "cc", "default", "dfxp", "forced", "sdh", "subs", "subtitles", "ttml"})
 _NOT_SPEECH = re.compile(r"(?:^|[-._ ])(?:chapters|live_chat|thumbnails)$")
+_BUNDLE = "it is another program's own folder. To use the originals in it, index the folder that holds them."
+# A downloader puts the video's id in its files' names.
+_DOWNLOADED = re.compile(r".*\[[\w-]{6,}\]")
 _CAPTION_XML = re.compile(rb"<(?:\w+:)?(?:tt|transcript|timedtext)[\s>]")
 
 
@@ -47,6 +57,8 @@ class Found:
     # Best first.
     captions: list[Place] = field(default_factory=list)
     info: Place | None = None
+    # For a video, the sound files in its folder and in those next to it.
+    recordings: list[Place] = field(default_factory=list)
 
     @property
     def sidecars(self) -> list[Place]:
@@ -71,6 +83,11 @@ def language_of(tag: str) -> str:
     return ""
 
 
+def folded(name: str) -> str:
+    """The same in any case, and whether or not a Mac has split its accents from their letters."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def _is_tag(word: str) -> bool:
     return word.casefold() in _TAGS or bool(language_of(word))
 
@@ -92,6 +109,10 @@ def _is_hidden(name: str) -> bool:
     return name[0] == "." or name.lower() in SYSTEM_FOLDERS
 
 
+def _is_bundle(name: str) -> bool:
+    return Path(name).suffix.lower() in BUNDLE_SUFFIXES or bool(_RENDERS.fullmatch(name))
+
+
 def _permitted(paths: list[Place], result: Scan) -> list[Place]:
     """A link may lead out of the folders that the caller can read."""
     kept = []
@@ -108,7 +129,8 @@ def _walk(folder: Place, result: Scan) -> Iterator[list[Place]]:
     if not isinstance(folder, Path):
         folders: dict[Place, list[Place]] = defaultdict(list)
         for file in sorted(files_under(folder), key=str):
-            if not any(map(_is_hidden, file.parts[len(folder.parts) :])):
+            parts = file.parts[len(folder.parts) :]
+            if not (any(map(_is_hidden, parts)) or any(map(_is_bundle, parts[:-1]))):
                 folders[file.parent].append(file)
         result.listed.add(folder)
         yield from folders.values()
@@ -125,7 +147,8 @@ def _walk(folder: Place, result: Scan) -> Iterator[list[Place]]:
             continue
         seen.add(real)
         result.listed.add(Path(here))
-        below[:] = sorted(name for name in below if not _is_hidden(name))
+        result.skipped += [(Path(here, name), _BUNDLE) for name in below if _is_bundle(name) and not _is_hidden(name)]
+        below[:] = sorted(name for name in below if not (_is_hidden(name) or _is_bundle(name)))
         yield _permitted([Path(here, name) for name in sorted(names) if not _is_hidden(name)], result)
 
 
@@ -136,10 +159,27 @@ def scan(folder: Place, language: str) -> Scan:
         tasks.check()
         raw += [file for file in files if file.suffix.lower() in RAW_SUFFIXES]
         result.found += _in_folder(files, language_of(language) or language)
+    _offer_recordings(result.found)
     if raw:
         more = f" and {len(raw) - 1} more" if len(raw) > 1 else ""
         result.skipped.append((raw[0], f"camera RAW is not supported (this file{more}). Export it as ProRes or JPEG."))
     return result
+
+
+def _offer_recordings(found: list[Found]) -> None:
+    sounds: dict[Place, list[Place]] = defaultdict(list)
+    sounds_below: dict[Place, list[Place]] = defaultdict(list)
+    for sound in (other.path for other in found if other.kind == "sound"):
+        sounds[sound.parent].append(sound)
+        sounds_below[sound.parent.parent].append(sound)
+
+    @cache
+    def near(folder: Place) -> list[Place]:
+        return sorted({*sounds_below[folder], *sounds[folder.parent], *sounds_below[folder.parent]}, key=str)
+
+    for video in found:
+        if video.kind == "video":
+            video.recordings = near(video.path.parent)
 
 
 def _in_folder(files: list[Place], language: str) -> list[Found]:
@@ -147,13 +187,13 @@ def _in_folder(files: list[Place], language: str) -> list[Found]:
     sounds = [
         Found(file, "sound") for file in files if file.suffix.lower() in AUDIO_SUFFIXES and not is_narration(file)
     ]
-    names = {name.casefold() for found in videos + sounds for name in (found.path.stem, found.path.name)}
+    names = {folded(name) for found in videos + sounds for name in (found.path.stem, found.path.name)}
     infos = {
-        file.name.casefold()[: -len(".info.json")]: file for file in files if file.name.lower().endswith(".info.json")
+        folded(file.name)[: -len(".info.json")]: file for file in files if file.name.lower().endswith(".info.json")
     }
     ranked: dict[str, list[tuple[tuple[int, bool, int], Place]]] = defaultdict(list)
     for file in filter(_is_captions, files):
-        name, tags = file.stem.casefold(), []
+        name, tags = folded(file.stem), []
         while name not in names and "." in name and _is_tag(tag := name.rpartition(".")[2]):
             name = name.rpartition(".")[0]
             tags.append(tag)
@@ -167,21 +207,18 @@ def _in_folder(files: list[Place], language: str) -> list[Found]:
         return [file for _, file in sorted(pair for key in keys for pair in ranked.get(key, []))]
 
     for found in videos + sounds:
-        stem = found.path.stem.casefold()
-        found.captions, found.info = captions(stem, found.path.name.casefold()), infos.get(stem)
+        stem = folded(found.path.stem)
+        found.captions, found.info = captions(stem, folded(found.path.name)), infos.get(stem)
     offline = [
         Found(captions(name)[0], "offline", captions(name)[:1], infos.get(name)) for name in ranked if name not in names
     ]
-    # A picture named after a video is its thumbnail. A camera names a voice memo after its photo.
-    taken = (
-        {name.casefold() for video in videos for name in (video.path.stem, video.path.name)}
-        | ranked.keys()
-        | infos.keys()
-    )
+    # A download's picture is its thumbnail. Others that share a video's name are told apart by what they show.
+    taken = infos.keys() | (ranked.keys() - names) | {folded(video.path.name) for video in videos}
+    taken |= {name for name in names if _DOWNLOADED.fullmatch(name)}
     photos = [
         Found(file, "photo")
         for file in files
-        if file.suffix.lower() in PHOTO_SUFFIXES and file.stem.casefold() not in taken
+        if file.suffix.lower() in PHOTO_SUFFIXES and folded(file.stem) not in taken
     ]
     return videos + photos + sounds + offline
 

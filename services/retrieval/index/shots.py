@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from scenedetect import FrameTimecode
 from scenedetect.detectors import AdaptiveDetector
 
+from plotreel.errors import unreadable
 from plotreel.media import decoding
-from plotreel.media.probing import Media, unreadable
+from plotreel.media.probing import Media
 from plotreel.runtime import tasks
 
 Pixels = NDArray[np.uint8]

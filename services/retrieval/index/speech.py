@@ -1,6 +1,6 @@
 """Transcribing speech that has no captions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,9 @@ from faster_whisper import WhisperModel
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 
 from plotreel.errors import BadInput
-from plotreel.media import decoding
 from plotreel.media.onsets import has_pulse
 from plotreel.media.probing import Media
+from plotreel.media.signals import Signal, blocks, mixed, samples
 from plotreel.models.device import ctranslate2_device
 from plotreel.models.encoder import Floats
 from plotreel.models.hub import converted
@@ -36,31 +36,12 @@ def _whisper() -> WhisperModel:
     return WhisperModel(str(folder), ctranslate2_device(), compute_type="int8", cpu_threads=settings().threads)
 
 
-def _blocks(media: Media, track: int) -> Iterator[tuple[float, Floats]]:
-    output = decoding.sound(media, track, RATE).output("pipe:", format="f32le", ac=1)
-    with decoding.piped(output, decoding.deadline_for(media.duration), about=media.path) as pipe:
-        start = 0.0
-        while data := pipe.read(BLOCK_SECONDS * RATE * 4):
-            tasks.check()
-            yield start, np.frombuffer(data, np.float32)
-            start += BLOCK_SECONDS
-
-
 def _has_sound(sound: Floats) -> bool:
     return bool(np.abs(sound).max(initial=0) >= 1e-3)
 
 
-def _voiced_seconds(sound: Floats) -> float:
-    if not _has_sound(sound):
-        return 0.0
-    return float(sum(span["end"] - span["start"] for span in get_speech_timestamps(sound, _VOICE)) / RATE)
-
-
-def speech_track(media: Media) -> int:
-    """The audio track with the most speech: a camera often records the microphone on its second."""
-    if media.audio_tracks < 2:
-        return 0
-    return max(range(media.audio_tracks), key=lambda track: sum(_voiced_seconds(s) for _, s in _blocks(media, track)))
+def _has_voice(sound: Floats) -> bool:
+    return _has_sound(sound) and bool(get_speech_timestamps(sound, _VOICE))
 
 
 def _segments(sound: Floats, **options: Any) -> Iterator[Any]:
@@ -71,11 +52,12 @@ def _segments(sound: Floats, **options: Any) -> Iterator[Any]:
             yield segment
 
 
-def transcribe(media: Media, track: int) -> list[Cue]:
+def transcribe(signals: Sequence[Signal], media: Media) -> list[Cue]:
     """All of a sound file is listened to, unless it is music. The detector of voices misses much that is on a radio."""
-    cues = []
-    for start, sound in _blocks(media, track):
-        if not (_voiced_seconds(sound) if media.has_picture else _has_sound(sound) and not has_pulse(sound)):
+    cues, whole = [], mixed(signals, RATE).filter("atrim", duration=media.duration)
+    for number, block in enumerate(blocks(whole, media, 1, BLOCK_SECONDS * RATE)):
+        start, sound = number * BLOCK_SECONDS, block[:, 0]
+        if not (_has_voice(sound) if media.has_picture else _has_sound(sound) and not has_pulse(sound)):
             continue
         # With `multilingual`, each window's language is detected anyway. Naming one saves encoding it twice.
         options = {"language": "en", "multilingual": True, "vad_filter": media.has_picture, "vad_parameters": _VOICE}
@@ -85,14 +67,15 @@ def transcribe(media: Media, track: int) -> list[Cue]:
     return cues
 
 
-def language_heard(media: Media, track: int) -> str:
-    opening = decoding.samples(media, track, RATE, 0, LANGUAGE_SECONDS)
+def language_heard(signals: Sequence[Signal]) -> str:
+    opening = samples(signals, RATE, 0, LANGUAGE_SECONDS)
     return str(_whisper().detect_language(opening, language_detection_segments=3)[0]) if _has_sound(opening) else "en"
 
 
-def transcribe_words(media: Media, track: int, language: str) -> list[Word]:
+def transcribe_words(signals: Sequence[Signal], language: str) -> list[Word]:
     """A recording that is all speech."""
-    sound, words = decoding.samples(media, track, RATE, 0, media.duration), list[Word]()
+    media = signals[0].media
+    sound, words = samples(signals, RATE, 0, media.duration), list[Word]()
     if not _has_sound(sound):
         return words
     if language not in _whisper().supported_languages:

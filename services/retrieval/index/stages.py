@@ -9,15 +9,21 @@ import numpy as np
 
 from plotreel.errors import BadInput
 from plotreel.media import decoding
-from plotreel.media.probing import Media, open_photo
+from plotreel.media.probing import Media
+from plotreel.media.stills import open_photo
+from plotreel.media.timecode import Timecode
 from plotreel.models.encoder import encoder, unit
 from plotreel.storage.places import Place
 from plotreel.text.reading import read_text
+from plotreel.timeline.files import as_dict
+from plotreel.timeline.sources import microphones_for, signals_of
 
 from ..captions import NotSpeech, SubtitleClip, read_clips, sentence_clips, spoken_words
 from ..library import PLACE_BITS, Library, Source, words_of
+from ..listening.microphones import speech_signals
 from ..store.base import Point, Where
 from .metadata import Told, first_told, read_info, read_tags
+from .recorders import recordings_of
 from .scan import Found, language_of
 
 if TYPE_CHECKING:
@@ -45,6 +51,7 @@ def read_words(library: Library, source: Source, found: Found, media: Media | No
     told = first_told(Told(*source.given), info, read_tags(media.tags if media else {}))
     source.title, source.description, source.date, source.credit, source.speaker = told
 
+    source.pixels = media.width * media.height if media else 0
     clips = _captions(found, media, library.manifest.language, skip)
     source.track_language = library.manifest.language if media and media.subtitles else ""
     if source.transcribed and not clips:
@@ -53,16 +60,19 @@ def read_words(library: Library, source: Source, found: Found, media: Media | No
     source.transcribed = False
     source.duration = media.duration if media else clips[-1].end
     finish(source, "speech", "track")
-    if media and media.audio_tracks > (1 if clips else 0):
-        source.todo.append("track" if clips else "speech")
+    if media and (found.recordings or sum(track.channels for track in media.tracks) > 1):
+        source.todo.append("track")
+    if media and media.has_sound and not clips:
+        source.todo.append("speech")
     return clips
 
 
 def _captions(found: Found, media: Media | None, language: str, skip: Skip) -> list[SubtitleClip]:
     duration = media.duration if media else math.inf
+    timecode = Timecode.of(media).clock_seconds if media else 0
     for path in found.captions:
         try:
-            if clips := read_clips(read_text(path), duration):
+            if clips := read_clips(read_text(path), duration, timecode):
                 return clips
             raise BadInput("it holds no timed speech.")
         except (BadInput, OSError) as error:
@@ -75,15 +85,25 @@ def _captions(found: Found, media: Media | None, language: str, skip: Skip) -> l
     for stream in sorted(media.subtitles, key=lambda at: language_of(media.subtitles[at]) != language_of(language)):
         track = decoding.source(media.path, itsoffset=f"{-media.origin:.6f}")[str(stream)]
         text = decoding.run(track.output("pipe:", format="ass"), decoding.deadline_for(duration), about=media.path)
-        with suppress(NotSpeech):
+        with suppress(BadInput):
             return read_clips(text.decode(errors="replace").replace("\r", ""), duration)
     return []
+
+
+def find_microphones(source: Source, found: Found, media: Media) -> None:
+    signals, before = speech_signals(media, *recordings_of(media, found.recordings)), source.clip()
+    source.audio_track = signals[0].track if signals else 0
+    source.microphones = [as_dict(microphone) for microphone in microphones_for(signals, media.path)]
+    finish(source, "track")
+    if source.clip() != before and (source.transcribed or not source.clip_count) and "speech" not in source.todo:
+        source.todo.append("speech")
 
 
 def transcript(source: Source, media: Media) -> list[SubtitleClip]:
     from .speech import transcribe
 
-    return sentence_clips(spoken_words(transcribe(media, source.audio_track), media.duration))
+    signals = signals_of(source.clip())
+    return sentence_clips(spoken_words(transcribe(signals, media), media.duration)) if signals else []
 
 
 def store_words(library: Library, spoken: Sequence[tuple[Source, list[SubtitleClip]]]) -> None:
@@ -121,7 +141,7 @@ def store_pictures(
     model = encoder(library.picture_model, "picture")
     side = model.facts["side"]
     if media.is_photo:
-        pixels = np.asarray(open_photo(media.path, side).resize((side, side)))
+        pixels = np.asarray(open_photo(media, side).resize((side, side)))
         blank = shots.is_blank(shots.thumbnail(pixels))
         samples: Iterable[Sample] = [] if blank else [shots.Sample(0, PHOTO_SECONDS, shots.Shot(0, 0), pixels)]
     else:

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from plotreel.media import decoding
-from plotreel.media.probing import Media
+from plotreel.media.signals import Signal, samples
 from plotreel.models.encoder import Floats, encoder
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
@@ -40,13 +39,13 @@ def spread(texts: Sequence[str], start: float, end: float) -> list[Word]:
 
 
 class Hearing:
-    def __init__(self, media: Media, track: int, start: float, end: float, english: bool = True) -> None:
+    def __init__(self, signals: Sequence[Signal], start: float, end: float, english: bool = True) -> None:
         self.start, self.english = max(0.0, start), english
         self._model = encoder(settings().aligner, "letters")
         self._letters: dict[str, int] = {key.upper(): at for key, at in self._model.facts["letters"].items()}
         width, blank = self._model.facts["width"], self._model.facts["blank"]
         self._columns = Columns(blank, gap=width, anything=width + 1)
-        sound = decoding.samples(media, track, RATE, self.start, end - self.start)
+        sound = samples(signals, RATE, self.start, end - self.start)
         sound = sound[: len(sound) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
         self._power = np.square(sound).mean(1)
         blocks = tasks.parallel(lambda first: self._hear(sound, first), range(0, len(sound), BLOCK_FRAMES))

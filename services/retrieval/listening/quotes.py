@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from plotreel.media.probing import probe
 from plotreel.rpc import access
 from plotreel.storage.digests import digest_of
-from plotreel.storage.places import place
 from plotreel.text.words import is_negative
+from plotreel.timeline.sources import signals_of
 from plotreel.v1.retrieval_pb2 import Bite, FindQuotesRequest
 
 from ..captions import SubtitleClip
@@ -132,11 +131,11 @@ class QuoteFinder:
         first = sum(word.end < start for word in match.words)
         words = [word for word in match.words[first:] if word.start <= end]
         part = slice(match.part.start - first, match.part.stop - first)
-        media = probe(place(match.source.path)) if match.source.at_hand else None
-        if not (media and media.audio_tracks):
+        signals = signals_of(match.source.clip()) if match.source.at_hand else []
+        if not signals:
             return words, part, None
         span = words[0].start - CUE_SLACK_SECONDS, words[-1].end + CUE_SLACK_SECONDS
-        hearing = Hearing(media, match.source.audio_track, *span, self.english)
+        hearing = Hearing(signals, *span, self.english)
         return hearing.timed(words, CUE_SLACK_SECONDS), part, hearing
 
     def _is_same(self, quote: str, heard: str) -> bool:

@@ -9,7 +9,7 @@ from plotreel.media.probing import probe_sound
 from plotreel.runtime import tasks
 from plotreel.storage.digests import digest_of
 from plotreel.storage.places import Place, place, stamp
-from plotreel.timeline.sources import media_of
+from plotreel.timeline.sources import microphones_for, signals_of
 from plotreel.v1.retrieval_pb2 import TranscribeResponse
 from plotreel.v1.timeline_pb2 import Clip, SourceFile, TimedWord
 
@@ -18,6 +18,7 @@ from ..captions.words import Word
 from ..library import Library
 from ..store.base import Store
 from .hearing import Hearing, spread
+from .microphones import speech_signals
 from .reconciling import Said, reconcile
 
 LONGEST_SECONDS, LONGEST_CLIP_SECONDS = 3 * 3600, 600
@@ -36,20 +37,22 @@ def paced(clips: Iterable[SubtitleClip]) -> list[Word]:
 @lru_cache(2)
 def _listened_to(stamped: tuple[str, int, int], language: str) -> tuple[Clip, list[Word], Hearing | None, str]:
     """Kept, since a film is often made again with another script."""
-    from ..index.speech import language_heard, speech_track, transcribe_words
+    from ..index.speech import language_heard, transcribe_words
 
     path = place(stamped[0])
     media = probe_sound(path)
     within("A voice-over's length in seconds", round(media.duration), 0, LONGEST_SECONDS)
-    track = speech_track(media)
-    language = language or language_heard(media, track)
-    words = transcribe_words(media, track, language)
+    signals = speech_signals(media)
+    language = language or language_heard(signals)
+    words = transcribe_words(signals, language)
     if not words:
         raise BadInput(f"No speech can be heard in {path}. Give the recording of the narration.", "NO_SPEECH")
     tasks.report("Timing the voice-over's words")
-    hearing = Hearing(media, track, 0, media.duration) if language == "en" else None
-    source = SourceFile(path=str(path), digest=digest_of([path]))
-    return Clip(path=str(path), end_seconds=media.duration, audio_track=track, source=source), words, hearing, language
+    hearing = Hearing(signals, 0, media.duration) if language == "en" else None
+    recording = Clip(path=str(path), end_seconds=media.duration, audio_track=signals[0].track)
+    recording.microphones.extend(microphones_for(signals, path))
+    recording.source.CopyFrom(SourceFile(path=str(path), digest=digest_of([path])))
+    return recording, words, hearing, language
 
 
 def transcribe(path: Place, script: Sequence[str], language: str) -> TranscribeResponse:
@@ -75,9 +78,9 @@ def time_words(store: Store, clip: Clip, english: bool) -> None:
             where = library.sources_at(clip.path)._replace(span=(clip.start_seconds, clip.end_seconds))
             others = (SubtitleClip.stored_as(point.payload) for point in library.store.scroll(library.clips, where))
             said += [other for other in others if not start <= (other.start + other.end) / 2 <= end]
-    words, media = paced(sorted(said)), media_of(clip)
-    if words and media.audio_tracks and words[-1].end - words[0].start <= LONGEST_CLIP_SECONDS:
+    words, signals = paced(sorted(said)), signals_of(clip)
+    if words and signals and words[-1].end - words[0].start <= LONGEST_CLIP_SECONDS:
         span = words[0].start - CUE_SLACK_SECONDS, words[-1].end + CUE_SLACK_SECONDS
-        words = Hearing(media, clip.audio_track, *span, english).timed(words, CUE_SLACK_SECONDS)
+        words = Hearing(signals, *span, english).timed(words, CUE_SLACK_SECONDS)
     clip.ClearField("words")
     clip.words.extend(as_messages(words))

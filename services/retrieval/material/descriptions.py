@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from plotreel.errors import BadInput
-from plotreel.media import decoding
 from plotreel.media.probing import probe
+from plotreel.media.stills import still
 from plotreel.models.hub import announce
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
@@ -115,7 +115,7 @@ def _keep(library: Library, shot: Point, source: Source, description: str) -> No
 def _still(shot: Point, source: Source) -> Image.Image | None:
     with suppress(BadInput):
         middle = (shot.payload["start"] + shot.payload["end"]) / 2
-        return decoding.still(probe(place(source.path)), middle, SIDE, SIDE)
+        return still(probe(place(source.path)), middle, SIDE, SIDE)
     return None
 
 

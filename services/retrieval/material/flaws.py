@@ -7,6 +7,7 @@ import numpy as np
 
 from plotreel.media import decoding
 from plotreel.media.probing import Media
+from plotreel.media.stills import still
 from plotreel.models.encoder import Floats
 
 SIDE = 512
@@ -38,6 +39,6 @@ def shake(media: Media, start: float) -> float:
 def is_flawed(media: Media, start: float, end: float) -> bool:
     scale, middle = min(1, SIDE / max(media.width, media.height)), (start + end) / 2
     size = decoding.even(media.width * scale), decoding.even(media.height * scale)
-    if sharpness(np.asarray(decoding.still(media, middle, *size).convert("L"), np.float32)) < SHARP:
+    if sharpness(np.asarray(still(media, middle, *size).convert("L"), np.float32)) < SHARP:
         return True
     return not media.is_photo and shake(media, max(start, middle - SHAKE_SECONDS / 2)) > STEADY

@@ -105,5 +105,6 @@ class Hit:
             speech_start_seconds=self.speech[0],
             speech_end_seconds=self.speech[1],
             audio_track=self.source.audio_track,
+            microphones=self.source.clip().microphones,
             source=SourceFile(path=self.source.path, digest=self.source.digest, library=library),
         )

@@ -1,0 +1,45 @@
+"""Finding black bars that are baked into a source."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plotreel.timeline.framing import Rect
+
+# Of 255.
+BLACK = 20
+# The share of a line that is lit: at most in a bar, which may have a logo, and at least at the picture's edge.
+IN_A_BAR, AT_AN_EDGE = 0.2, 0.6
+# The lines within which a bar's edge is crossed, and by which two bars may differ, as a share of all.
+EDGE_LINES, UNEVEN = 2, 0.02
+THINNEST, THICKEST = 0.01, 0.4
+
+
+def _depth(lit: NDArray[np.floating]) -> tuple[int, bool]:
+    """Of the dark lines at the start, and whether they end in a straight edge. A night sky does not."""
+    depth = int(np.argmax(lit > IN_A_BAR))
+    is_clean = depth > 0 and np.median(lit[:depth]) < IN_A_BAR / 2
+    return depth, bool(is_clean and lit[depth : depth + EDGE_LINES + 1].max() > AT_AN_EDGE)
+
+
+def _inside(lit: NDArray[np.floating]) -> slice:
+    """`lit` is the share of each line that is not black. Bars come in pairs, though one may meet a dark picture."""
+    lines, sides = len(lit), (_depth(lit), _depth(lit[::-1]))
+    depth = min((depth for depth, is_straight in sides if is_straight), default=0)
+    is_paired = min(sides)[0] >= max(depth - UNEVEN * lines, depth / 2)
+    if not (is_paired and THINNEST * lines <= depth <= THICKEST * lines):
+        return slice(0, lines)
+    first, last = (own if own <= depth + UNEVEN * lines else depth for own, _ in sides)
+    # The line at the edge is part bar.
+    return slice(first + 1, lines - last - 1)
+
+
+def picture_in(frames: NDArray[np.uint8]) -> Rect:
+    """`frames` are RGB, from one shot."""
+    lit = frames.max((0, 3)) > BLACK
+    rows = _inside(lit.mean(1))
+    columns = _inside(lit[rows].mean(0))
+    # With bars all round, no row was lit enough to be an edge.
+    rows = _inside(lit[:, columns].mean(1))
+    height, width = lit.shape
+    size = (columns.stop - columns.start) / width, (rows.stop - rows.start) / height
+    return Rect(columns.start / width, rows.start / height, *size)

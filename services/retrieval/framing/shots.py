@@ -1,0 +1,78 @@
+"""Looking at a shot, to fill in its framing."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plotreel.media import decoding
+from plotreel.media.probing import Media
+from plotreel.media.stills import still
+from plotreel.timeline.framing import Frame, Rect
+from plotreel.timeline.sources import media_of
+from plotreel.v1.retrieval_pb2 import Shot
+from plotreel.v1.timeline_pb2 import Clip, Framing, RenderSettings
+
+from .bars import picture_in
+from .subjects import subject_in
+from .subtitles import subtitles_in
+
+SIDE = 640
+STEP_SECONDS, MOST_FRAMES = 1.0, 12
+# Of a longer shot, only the keyframes are decoded.
+LONGEST_DECODED_SECONDS = 20
+# Frames that differ by less than this, of 255, have their subject in the same place.
+STILL = 12
+
+
+def _frames(media: Media, start: float, end: float) -> NDArray[np.uint8]:
+    """Evenly spread over that span."""
+    scale = SIDE / max(media.width, media.height)
+    width, height = decoding.even(scale * media.width), decoding.even(scale * media.height)
+    if media.is_photo:
+        return np.asarray(still(media, 0, width, height))[None]
+    count = min(max(2, round((end - start) / STEP_SECONDS)), MOST_FRAMES)
+    step, skipped = max(end - start, 0.01) / count, "nokey" if end - start > LONGEST_DECODED_SECONDS else "noref"
+    picture = decoding.picture(media, start + step / 2, skip_frame=skipped, skip_loop_filter="all", threads=1)
+    picture = decoding.standard(
+        picture.filter("fps", f"{1 / step:.4f}", start_time=0, round="up"), media, width, height, "area"
+    )
+    output = picture.output("pipe:", format="rawvideo", pix_fmt="rgb24", vframes=count)
+    pixels = np.frombuffer(decoding.run(output, decoding.deadline_for(end - start), media.path), np.uint8)
+    return pixels.reshape(-1, height, width, 3)
+
+
+def _part(frames: NDArray[np.uint8], part: Rect) -> NDArray[np.uint8]:
+    height, width = frames.shape[1:3]
+    rows, columns = (
+        (round(part.top * height), round(part.bottom * height)),
+        (round(part.left * width), round(part.right * width)),
+    )
+    return frames[:, slice(*rows), slice(*columns)]
+
+
+def framing_of(shot: Shot, look: RenderSettings) -> Framing:
+    """What the user has set in it stays."""
+    span, media = shot.framing.span, media_of(Clip(path=shot.framing.span.path))
+    framing = Framing(span=span, fit=shot.framing.fit)
+    if shot.framing.placed:
+        framing.CopyFrom(shot.framing)
+        framing.ClearField("picture")
+        framing.ClearField("subtitles")
+    frames = _frames(media, span.start_seconds, span.end_seconds)
+    if not len(frames):
+        return framing
+    picture = picture_in(frames)
+    if picture != Rect():
+        framing.picture.CopyFrom(picture.box())
+    frames = _part(frames, picture)
+    if subtitles := subtitles_in(frames):
+        framing.subtitles.CopyFrom(picture.part(subtitles).box())
+    if framing.placed or not Frame(framing, media, look).needs_subject:
+        return framing
+    moves = np.abs(frames[0, ::8, ::8].astype(int) - frames[-1, ::8, ::8]).mean() > STILL
+    # A crop that must be made had better keep one of two people than the space between them.
+    may_blur = (framing.fit or look.fit) == "auto"
+    first, *last = subject_in(frames[[0, -1]] if moves else frames[len(frames) // 2 :][:1], shot.text, may_blur)
+    framing.subject.CopyFrom(picture.part(first).box())
+    if last:
+        framing.subject_at_end.CopyFrom(picture.part(last[0]).box())
+    return framing
