@@ -46,7 +46,7 @@ def _part(signals: Sequence[Signal], rate: int, start: float) -> Stream:
     stream = track_of(signals[0], rate, start)
     if signals[0].channel:
         gains = "+".join(f"{10 ** (signal.decibels / 20):.5f}*c{signal.channel - 1}" for signal in signals)
-        return stream.filter("pan", f"mono|c0={gains}")
+        return stream.filter("pan", args=f"mono|c0={gains}")
     return stream.filter("volume", f"{signals[0].decibels:.2f}dB") if signals[0].decibels else stream
 
 

@@ -156,7 +156,9 @@ def library_names(store: Store) -> list[str]:
 
 def _without_twins(sources: Sequence[Source]) -> list[Source]:
     """Of copies, the one that is at hand and that most is known of."""
-    best_last = sorted(sources, key=lambda s: (s.at_hand, s.word_count, len(s.told), -len(s.path), s.path))
+    best_last = sorted(
+        sources, key=lambda s: (s.at_hand, s.word_count, len(s.title + s.description), -len(s.path), s.path)
+    )
     by_digest = {source.digest or source.path: source for source in best_last}
     return [source for source in by_digest.values() if source.original not in by_digest]
 

@@ -12,8 +12,10 @@ from plotreel.runtime.settings import settings
 from plotreel.text.words import stems_of
 from plotreel.timeline.framing import Rect
 
-# The face is first.
 ALWAYS_SOUGHT = ("a human face", "a person", "an animal")
+FACE, PERSON = 0, 1
+# The share of a box's best chance that its chance of being a person must be.
+SEEMS_A_PERSON = 0.25
 # A line's subject comes early in it, so each of its words counts for this much of the one before.
 MOST_WORDS, LATER_WORD = 6, 0.8
 # The model's chances are low even when it is right.
@@ -43,11 +45,12 @@ class _Found:
         self.chances: Floats = weights * plausible[:, None] / (1 + np.exp(-found[:, 4:]))
 
     def head_of(self, at: int) -> Rect:
-        """The box itself, unless there is a face in it."""
+        """The box itself, unless it is a person whose face is in view."""
         box = self.boxes[at]
         is_inside = (np.abs(self.centres - box.centre) <= (box.width / 2, box.height / 2)).all(1)
-        chances = self.chances[:, 0] * is_inside
-        if chances.max() < LEAST_CHANCE:
+        chances = self.chances[:, FACE] * is_inside
+        is_person = self.chances[at, [FACE, PERSON]].max() >= SEEMS_A_PERSON * self.chances[at].max()
+        if not is_person or chances.max() < LEAST_CHANCE:
             return box
         margin = (HEAD_ROOM - 1) / 2
         head = self.boxes[int(chances.argmax())].part(Rect(-margin, -margin, HEAD_ROOM, HEAD_ROOM))

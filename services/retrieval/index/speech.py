@@ -1,6 +1,7 @@
 """Transcribing speech that has no captions."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,12 @@ from ..captions.words import Word
 RATE = 16_000
 BLOCK_SECONDS, LANGUAGE_SECONDS = 600, 90
 _VOICE = VadOptions(threshold=0.6, min_speech_duration_ms=400, min_silence_duration_ms=1000, speech_pad_ms=300)
+# Several microphones were put up for people to speak into, and one of them may say only a word.
+_ANY_VOICE = VadOptions(threshold=0.35, min_speech_duration_ms=100, min_silence_duration_ms=1000, speech_pad_ms=500)
 # Whisper invents lines over noise and music, and is unsure of them.
 LEAST_LOG_PROBABILITY = -1.0
 MOST_COMPRESSION = 2.4
+TRAILING_SECONDS = 0.6
 
 
 @load_once
@@ -40,8 +44,17 @@ def _has_sound(sound: Floats) -> bool:
     return bool(np.abs(sound).max(initial=0) >= 1e-3)
 
 
-def _has_voice(sound: Floats) -> bool:
-    return _has_sound(sound) and bool(get_speech_timestamps(sound, _VOICE))
+def _voiced_spans(sound: Floats, voice: VadOptions) -> list[tuple[float, float]]:
+    found = get_speech_timestamps(sound, voice) if _has_sound(sound) else []
+    return [(span["start"] / RATE, span["end"] / RATE) for span in found]
+
+
+def _start_of(segment: Any, spans: Sequence[tuple[float, float]]) -> float:
+    """Whisper hears the spans joined, and starts a line where the last one ended, which may be long before."""
+    for (_, end), (following, _) in pairwise(spans):
+        if segment.start <= end <= segment.start + TRAILING_SECONDS and following < segment.end:
+            return following
+    return float(segment.start)
 
 
 def _segments(sound: Floats, **options: Any) -> Iterator[Any]:
@@ -55,15 +68,17 @@ def _segments(sound: Floats, **options: Any) -> Iterator[Any]:
 def transcribe(signals: Sequence[Signal], media: Media) -> list[Cue]:
     """All of a sound file is listened to, unless it is music. The detector of voices misses much that is on a radio."""
     cues, whole = [], mixed(signals, RATE).filter("atrim", duration=media.duration)
+    voice = _ANY_VOICE if len(signals) > 1 else _VOICE
     for number, block in enumerate(blocks(whole, media, 1, BLOCK_SECONDS * RATE)):
         start, sound = number * BLOCK_SECONDS, block[:, 0]
-        if not (_has_voice(sound) if media.has_picture else _has_sound(sound) and not has_pulse(sound)):
+        spans = _voiced_spans(sound, voice) if media.has_picture else []
+        if not (spans if media.has_picture else _has_sound(sound) and not has_pulse(sound)):
             continue
         # With `multilingual`, each window's language is detected anyway. Naming one saves encoding it twice.
-        options = {"language": "en", "multilingual": True, "vad_filter": media.has_picture, "vad_parameters": _VOICE}
+        options = {"language": "en", "multilingual": True, "vad_filter": media.has_picture, "vad_parameters": voice}
         for segment in _segments(sound, **options):
             if segment.avg_logprob >= LEAST_LOG_PROBABILITY:
-                cues.append(Cue(start + segment.start, start + segment.end, [segment.text]))
+                cues.append(Cue(start + _start_of(segment, spans), start + segment.end, [segment.text]))
     return cues
 
 

@@ -29,6 +29,8 @@ NEAR = 9.0
 # A microphone is added if the others miss this share of what its own speaker says.
 MISSED = 0.3
 MOST_GAIN = 24.0
+# In decibels: how much quieter a microphone is between its turns, and the least that a turn is.
+BETWEEN_TURNS, FAINTEST, MOST_OVERLAP = 20.0, -45.0, 0.1
 
 
 class _Voice(NamedTuple):
@@ -118,7 +120,15 @@ def _voices(parts: Sequence[Signal], seconds: float) -> list[_Voice]:
     return voices
 
 
-def _mix_of(voices: Sequence[_Voice]) -> list[Signal]:
+def _taking_turns(voice: _Voice, spoken: NDArray[np.bool_]) -> _Voice | None:
+    """The detector misses a voice on a radio or under music. This one sounds only while the others do not speak."""
+    sounding = voice.decibels > max(voice.decibels.max() - BETWEEN_TURNS, FAINTEST)
+    is_heard = sounding.sum() >= LEAST_SPEECH_SECONDS * FRAMES_A_SECOND
+    overlap = (sounding & spoken).sum() / max(1, min(sounding.sum(), spoken.sum()))
+    return voice._replace(voiced=sounding) if is_heard and overlap < MOST_OVERLAP else None
+
+
+def _mix_of(voices: Sequence[_Voice], others: Sequence[_Voice]) -> list[Signal]:
     """The best microphone, and any that hears someone whom it does not."""
     best = voices[0]
     for voice in voices[1:]:
@@ -126,7 +136,7 @@ def _mix_of(voices: Sequence[_Voice]) -> list[Signal]:
         if is_cleaner or voice.seconds > MORE_SPEECH * best.seconds:
             best = voice
     signals, heard = [best.signal], best.near()
-    for voice in voices:
+    for voice in [*voices, *others]:
         near = voice.near()
         if (near & ~heard).sum() > MISSED * near.sum():
             gain = float(np.clip(best.peak - voice.peak, -MOST_GAIN, MOST_GAIN))
@@ -151,7 +161,11 @@ def _survey(tracks: Sequence[Signal], seconds: float, listen: bool) -> tuple[lis
                 voices += _voices(parts, seconds)
             unspoken.append(plain)
     speaking = [voice for voice in voices if voice.seconds >= LEAST_SPEECH_SECONDS]
-    return _mix_of(speaking) if speaking else [], unspoken[:1]
+    if not speaking:
+        return [], unspoken[:1]
+    spoken = np.any([voice.voiced for voice in speaking], 0)
+    others = (_taking_turns(voice, spoken) for voice in voices if voice.seconds < LEAST_SPEECH_SECONDS)
+    return _mix_of(speaking, [voice for voice in others if voice]), unspoken[:1]
 
 
 def speech_signals(media: Media, in_sync: Sequence[Signal] = (), likely: Sequence[Signal] = ()) -> list[Signal]:
