@@ -90,6 +90,10 @@ def sound(film, rate=48000):
     return np.frombuffer(ffmpeg("-i", film, f"-f f32le -ac 1 -ar {rate} -"), np.float32)
 
 
+def stereo(film):
+    return np.frombuffer(ffmpeg("-i", film, "-f f32le -ac 2 -ar 48000 -"), np.float32).reshape(-1, 2)
+
+
 def near(pixels, rgb, tolerance=14):
     return np.abs(pixels.reshape(-1, 3).mean(0) - rgb).max() <= tolerance
 

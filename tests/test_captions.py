@@ -113,7 +113,13 @@ def test_clips_are_ordered_and_inside_the_video(cues):
     def clock(seconds):
         return f"{int(max(0, seconds) // 60):02}:{max(0, seconds) % 60:06.3f}"
 
-    clips = read_clips("".join(f"{clock(at)} --> {clock(at + length)}\n{text}\n\n" for at, length, text in cues), 90)
+    try:
+        clips = read_clips(
+            "".join(f"{clock(at)} --> {clock(at + length)}\n{text}\n\n" for at, length, text in cues), 90
+        )
+    except BadInput as error:
+        assert "times are broken" in str(error)
+        return
     assert all(0 <= clip.start <= clip.end <= 90 for clip in clips)
     assert all(before.end <= after.start for before, after in pairwise(clips))
 
@@ -152,3 +158,43 @@ def test_speech_before_a_colon_is_not_a_speakers_label():
         said([Cue(0, 1, ["AND THE ANSWER IS: TWO."]), Cue(1, 2, [">> I said: go."])])
         == "AND THE ANSWER IS: TWO. I said: go."
     )
+
+
+@given(st.integers(2, 8), st.integers(3, 14), st.sampled_from(["never", "shorter", "same"]), st.sampled_from([0, 3]))
+def test_roll_up_captions_of_any_depth_give_each_word_once(depth, count, scrolling, pause):
+    lines, cues = [f"LINE {number}" for number in range(count)], []
+    for at in range(count):
+        shown, start = lines[max(0, at + 1 - depth) : at + 1], at * (2 + pause)
+        cues.append(Cue(start, start + (2 if scrolling == "never" else 1.6), shown))
+        if scrolling != "never":
+            cues.append(Cue(start + 1.6, start + 2, shown[1 - depth :] if scrolling == "shorter" else shown))
+    assert said(cues) == " ".join(lines)
+
+
+def timed(*cues):
+    return "".join(f"{start} --> {end}\n{text}\n\n" for start, end, text in cues)
+
+
+@pytest.mark.parametrize(
+    ("clock", "duration", "timecode", "start"),
+    [("01:00", 12, 0, 2), ("10:00", 12, 0, 2), ("14:32", 12, 14 * 3600 + 32 * 60, 2), ("01:00", 7200, 0, 3602)],
+)
+def test_captions_are_counted_from_the_start_of_their_video(clock, duration, timecode, start):
+    assert read_clips(timed((f"{clock}:02,000", f"{clock}:06,000", ONE)), duration, timecode) == [
+        (start, start + 4, ONE)
+    ]
+
+
+def test_one_cue_with_a_wrong_time_keeps_its_words():
+    for start, end in (("00:05.0", "00:01.0"), ("50:05.0", "50:08.0")):
+        clips = read_clips(timed(("00:01.0", "00:04.0", ONE), (start, end, TWO), ("00:09.0", "00:12.0", ONE)), 15)
+        assert " ".join(clip.text for clip in clips) == f"{ONE} {TWO} {ONE}"
+        assert all(clip.end - clip.start >= 2 for clip in clips)
+
+
+@pytest.mark.parametrize(
+    "times", [[("00:00.000", "00:00.000")] * 3, [(f"00:00.00{n}", f"00:00.00{n + 1}") for n in range(3)]]
+)
+def test_captions_that_all_come_at_once_are_refused(times):
+    with pytest.raises(BadInput, match="times are broken"):
+        read_clips(timed(*((*pair, text) for pair, text in zip(times, (ONE, TWO, "And so on."), strict=True))), 60)

@@ -30,3 +30,15 @@ def test_card_and_drive_litter(tmp_path):
     found, skipped = scanned(tmp_path, files)
     assert set(found) == {"00001.MTS", "c.HEIC"}
     assert len(skipped) == 1 and "RAW" in skipped[0][1]
+
+
+def test_names_match_in_either_unicode_form(tmp_path):
+    files = ["Cafe\u0301.mp4", "Caf\u00e9.fr.srt", "Caf\u00e9.info.json"]
+    assert scanned(tmp_path, files)[0] == {files[0]: files[1:]}
+
+
+def test_other_programs_folders_are_named_and_left_out(tmp_path):
+    files = ["a.mov", "Trip.fcpbundle/Day/Render/b.mov", "Photos Library.photoslibrary/c.jpeg", "CacheClip/d.mov"]
+    found, skipped = scanned(tmp_path, files)
+    assert set(found) == {"a.mov"} and len(skipped) == 3
+    assert len(scan(tmp_path / "Trip.fcpbundle/Day", "en").found) == 1

@@ -4,12 +4,13 @@ import av
 import numpy as np
 import pytest
 from helpers import PICTURES, colour, ffmpeg, frames, near, scene, sound, timeline
-from PIL import Image
+from PIL import Image, ImageCms
 from plotreel.services.retrieval.index import shots
 
 from plotreel.errors import Unavailable
 from plotreel.media import decoding
 from plotreel.media.probing import probe
+from plotreel.media.stills import open_photo
 from plotreel.storage.s3 import Object, Stat
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
@@ -167,3 +168,55 @@ def test_a_stream_from_s3_that_breaks_off_is_not_taken_for_the_end(tmp_path, mon
     monkeypatch.setattr(Object, "chunks", lambda self, start: [data[start : len(data) * 2 // 5]])
     with pytest.raises(Unavailable):
         decoding.run(decoding.source(Object("s3://films/a.mp4")).output("-", format="null"), 60)
+
+
+def test_a_photos_colours_are_brought_to_srgb(film, tmp_path):
+    wanted, srgb = (200, 60, 40), ImageCms.createProfile("sRGB")
+    # sRGB with its red and green swapped.
+    swapped = (
+        ImageCms.ImageCmsProfile(srgb)
+        .tobytes()
+        .replace(b"rXYZ", b"temp")
+        .replace(b"gXYZ", b"rXYZ")
+        .replace(b"temp", b"gXYZ")
+    )
+    for suffix in ("jpg", "png", "heic", "tif"):
+        Image.new("RGB", (320, 180), (60, 200, 40)).save(tmp_path / f"profiled.{suffix}", icc_profile=swapped)
+    Image.new("RGB", (320, 180), wanted).save(tmp_path / "damaged.jpg", icc_profile=swapped[:90])
+    for name, coded in {"hdr.png": "p=2020:t=smpte2084:npl=203", "p3.png": "p=smpte432:t=iec61966-2-1"}.items():
+        wide = f"format=gbrpf32le,setparams=color_trc=bt709:color_primaries=bt709,zscale=t=linear,zscale={coded},format=rgb48be"
+        ffmpeg(f"-f lavfi -i color=0xC83C28:size=320x180 -vf {wide} -frames:v 1", tmp_path / name)
+    photos = sorted(tmp_path.iterdir())
+    pictures = frames(film(*(scene(photo, 0, 0.2) for photo in photos)))
+    assert [photo.name for at, photo in enumerate(photos) if not near(pictures[5 * at], wanted, 10)] == []
+
+
+def test_a_photos_size_is_as_it_is_shown(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    for suffix in ("jpg", "png", "heic", "tif", "webp", "avif"):
+        Image.new("RGB", (1200, 600)).save(path := tmp_path / f"a.{suffix}", exif=exif.tobytes())
+        assert (probe(path).width, probe(path).height) == open_photo(probe(path), 1200).size == (600, 1200), suffix
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.mov", "-c:v qtrle"), ("b.mov", "-c:v prores_ks -pix_fmt yuva444p10le"), ("a.webm", "-pix_fmt yuva420p")],
+)
+def test_what_is_stored_under_transparency_is_never_seen(film, tmp_path, name, options):
+    hide = "format=rgba,drawbox=w=iw/2:c=0x00ff00@0:t=fill:replace=1"
+    ffmpeg(HALVES, f"-vf {hide} -t 0.4 {options}", source := tmp_path / name)
+    frame = frames(film(scene(source, 0, 0.4)))[3]
+    assert near(frame[:, :150], (0, 0, 0)) and near(frame[:, 170:], BLUE) and near(indexed(source)[:, :100], (0, 0, 0))
+
+
+@pytest.mark.parametrize("name", ["screen.mp4", "screen.mkv"])
+def test_a_variable_rate_is_followed_to_the_last_frame(film, tmp_path, name):
+    """Red for three seconds, in a few frames, and then one of blue."""
+    picture = (
+        "color=red:size=320x180:rate=10:duration=3.1,drawbox=c=blue:t=fill:enable='gte(t,3)',select='lt(n,3)+eq(n,30)'"
+    )
+    ffmpeg(f"-f lavfi -i {picture} -fps_mode vfr", source := tmp_path / name)
+    assert probe(source).duration > 3.03
+    pictures = frames(film(scene(source, 2, probe(source).duration), fps="25"))
+    assert near(pictures[:25], RED) and near(pictures[25:], BLUE)

@@ -28,7 +28,10 @@ def _inside(lit: NDArray[np.floating]) -> slice:
     is_paired = min(sides)[0] >= max(depth - UNEVEN * lines, depth / 2)
     if not (is_paired and THINNEST * lines <= depth <= THICKEST * lines):
         return slice(0, lines)
-    first, last = (own if own <= depth + UNEVEN * lines else depth for own, _ in sides)
+    first, last = (
+        own if own <= depth + UNEVEN * lines or (is_straight and own <= THICKEST * lines) else depth
+        for own, is_straight in sides
+    )
     # The line at the edge is part bar.
     return slice(first + 1, lines - last - 1)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from plotreel.errors import BadInput
 from plotreel.media import decoding
 from plotreel.media.probing import Media
 from plotreel.media.stills import still
@@ -52,6 +53,8 @@ def _part(frames: NDArray[np.uint8], part: Rect) -> NDArray[np.uint8]:
 def framing_of(shot: Shot, look: RenderSettings) -> Framing:
     """What the user has set in it stays."""
     span, media = shot.framing.span, media_of(Clip(path=shot.framing.span.path))
+    if not media.has_picture:
+        raise BadInput(f"{media.path} has no picture to frame.")
     framing = Framing(span=span, fit=shot.framing.fit)
     if shot.framing.placed:
         framing.CopyFrom(shot.framing)

@@ -11,13 +11,13 @@ from plotreel.timeline.framing import Rect
 # They are looked for below this share of the height.
 HIGHEST = 0.6
 # Of 255: how bright a stroke is, in red and green so that yellow counts, and how much brighter than its surroundings.
-BRIGHT, CONTRAST = 170, 90
+BRIGHT, CONTRAST = 150, 110
 # As shares of the frame's height: a stroke's greatest thickness, the widest gap between words, and a line's height.
 THICKEST, WIDEST_GAP, LOWEST_LINE, TALLEST_LINE = 0.018, 0.04, 0.018, 0.1
 # A line has this many strokes across its middle, and is at least this many times as wide as it is tall.
-FEWEST_STROKES, SLENDER = 12, 4.0
+FEWEST_STROKES, SLENDER = 9, 4.0
 # The share of its box that its strokes fill, and that its words do.
-INK, LEVEL = (0.1, 0.6), 0.55
+INK, LEVEL = (0.06, 0.6), 0.4
 OFF_CENTRE = 0.2
 
 

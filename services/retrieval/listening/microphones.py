@@ -124,7 +124,7 @@ def _taking_turns(voice: _Voice, spoken: NDArray[np.bool_]) -> _Voice | None:
     """The detector misses a voice on a radio or under music. This one sounds only while the others do not speak."""
     sounding = voice.decibels > max(voice.decibels.max() - BETWEEN_TURNS, FAINTEST)
     is_heard = sounding.sum() >= LEAST_SPEECH_SECONDS * FRAMES_A_SECOND
-    overlap = (sounding & spoken).sum() / max(1, min(sounding.sum(), spoken.sum()))
+    overlap = (sounding & spoken).sum() / max(1, int(np.minimum(sounding.sum(), spoken.sum())))
     return voice._replace(voiced=sounding) if is_heard and overlap < MOST_OVERLAP else None
 
 

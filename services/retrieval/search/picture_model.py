@@ -17,6 +17,14 @@ STEEPNESS = 60.0
 # For the probes: where a picture, or a text, is as likely to be of the kind as not, and how sharply that turns.
 PICTURE_BORDER, PICTURE_WIDTH = -0.012, 0.004
 ABSTRACT_BORDER, ABSTRACT_WIDTH = 0.1, 0.025
+SUBTITLED_BORDER, SUBTITLED_WIDTH = 0.006, 0.002
+# Each kind of picture, and what it has added if it is subtitled.
+SUBTITLED = {
+    "a film frame": "with subtitles at the bottom",
+    "a video": "with subtitles",
+    "a screenshot of a movie": "with english subtitles",
+    "a scene": "with a caption of dialogue",
+}
 
 
 def chance(log_odds: float) -> float:
@@ -47,6 +55,11 @@ class PictureModel:
     def chance_of(self, kind: str, picture: Floats) -> float:
         """That a picture is "drawn", or "lettered"."""
         return chance((picture @ (self._probes[kind] - self._probes["filmed"]) - PICTURE_BORDER) / PICTURE_WIDTH)
+
+    def subtitled(self, pictures: Floats) -> Floats:
+        """The chance that each has subtitles burnt in."""
+        towards = self.vectors([" ".join(pair) for pair in SUBTITLED.items()]) - self.vectors(list(SUBTITLED))
+        return np.array([chance((own - SUBTITLED_BORDER) / SUBTITLED_WIDTH) for own in pictures @ towards.mean(0)])
 
     def abstractness(self, text: Floats) -> float:
         towards = unit(self._probes["abstract"] - self._probes["concrete"])

@@ -23,6 +23,8 @@ STORY_WEIGHT, BESIDE_WEIGHT, DISCOUNT = 0.25, 0.6, 0.5
 NEAREST_SUBJECTS, STYLE_SAMPLES = 4, 16
 # In log odds. The model reads, so a word on a slide would pass for the thing itself.
 LETTERING_COST = 4.0
+# In log odds. Such a shot may fit, but one without is better.
+SUBTITLES_COST = 4.0
 # In log odds, for a shot that the story was written for.
 FAVOUR = 6.0
 _ASKS_FOR_LETTERING = re.compile(r"(?i)\b(?:sign|slide|screen|text|word|title|logo|chart|map|page|poster|headline)s?\b")
@@ -80,6 +82,8 @@ class PictureSearch:
         pictures = np.array([shot.vector for shot in shots])
         # About their mean, so that pictures as a whole neither gain nor lose against speech.
         leans = STEEPNESS * (pictures - pictures.mean(0)) @ self.lean + self._favour(pictures)
+        if self.query.story:
+            leans -= SUBTITLES_COST * self.model.subtitled(pictures)
         hits = []
         for shot, seen, lean in zip(shots, self._log_odds(pictures), leans, strict=True):
             video = videos[source_of(shot.id)]
