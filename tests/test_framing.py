@@ -97,7 +97,8 @@ def test_the_users_crop_is_followed_through_a_hold_and_can_be_taken_back(client,
     ffmpeg(THIRDS, source := tmp_path / "a.mp4")
     plan = timeline(scene(source, 0, 1, "One."), Scene(text="Two.", hold=True), **UPRIGHT)
     save_timeline(client.edit(plan), saved := tmp_path / "film.json")
-    assert not cli("edit", saved, "crop", 2, "--x", 0, "--end-x", 1, "-o", film := tmp_path / "film.mp4").returncode
+    film = tmp_path / "film.mp4"
+    assert not cli("edit", saved, "crop", 2, "--x", 0, "--end-x", 1, "-o", film).returncode
     pictures = frames(film)
     assert (
         near(pictures[0], (255, 0, 0))

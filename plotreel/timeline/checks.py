@@ -10,7 +10,7 @@ from plotreel.v1.timeline_pb2 import Clip, Framing, Scene, Timeline
 from .clips import WHOLE, clips_of, every_clip, seen_and_heard, sounds_of
 from .files import FORMAT_VERSION, MAX_SCENES
 from .settings import CHOICES, MAX_FILM_SECONDS, completed, footage_rate
-from .sources import is_offline, media_of, naming
+from .sources import is_offline, media_of, naming, signals_of
 
 MAX_CHARACTERS = 5000
 # Players and editors disagree by this much about where a file ends.
@@ -89,10 +89,15 @@ def check_framing(framing: Framing) -> None:
 
 def _check_sound(sound: Clip) -> None:
     media = media_of(sound)
-    if not media.has_sound:
+    if not signals_of(sound):
         raise BadInput(f"its sound is from {media.path}, which has none.")
     within("its sound's end", sound.end_seconds, 0, media.duration + SOUND_OVERRUN_SECONDS)
-    within("audio_track", sound.audio_track, 0, len(media.tracks) - 1)
+    within("audio_track", sound.audio_track, 0, _last_track(sound, media))
+
+
+def _last_track(clip: Clip, media: Media) -> int:
+    """A recorder may have more tracks than its camera."""
+    return max(0, len(media.tracks) - 1, *(microphone.track for microphone in clip.microphones))
 
 
 def check_times(clip: Clip) -> None:
@@ -111,5 +116,5 @@ def check_source(clip: Clip) -> Media:
             f"its clip ends at {clip.end_seconds:g} s, but {media.path} lasts {media.duration:.2f} s. "
             "Check the times, and that the file was copied whole."
         )
-    within("audio_track", clip.audio_track, 0, max(0, len(media.tracks) - 1))
+    within("audio_track", clip.audio_track, 0, _last_track(clip, media))
     return media

@@ -59,7 +59,8 @@ class PictureModel:
     def subtitled(self, pictures: Floats) -> Floats:
         """The chance that each has subtitles burnt in."""
         towards = self.vectors([" ".join(pair) for pair in SUBTITLED.items()]) - self.vectors(list(SUBTITLED))
-        return np.array([chance((own - SUBTITLED_BORDER) / SUBTITLED_WIDTH) for own in pictures @ towards.mean(0)])
+        log_odds = (pictures @ towards.mean(0) - SUBTITLED_BORDER) / SUBTITLED_WIDTH
+        return np.array(list(map(chance, log_odds)), np.float32)
 
     def abstractness(self, text: Floats) -> float:
         towards = unit(self._probes["abstract"] - self._probes["concrete"])
