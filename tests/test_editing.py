@@ -1,22 +1,12 @@
 import os
-import sys
-from fractions import Fraction
 from pathlib import Path
-from urllib.parse import unquote
-from xml.etree import ElementTree
 
-import opentimelineio as otio
 import pytest
-from helpers import PICTURES, cli, colour, ffmpeg, frames, near, scene, timeline
-from hypothesis import given
-from hypothesis import strategies as st
-from plotreel.services.render.export import Export
+from helpers import PICTURES, cli, colour, frames, near, scene, timeline
 
 from plotreel import PlotreelError, load_timeline, save_timeline
-from plotreel.media.timecode import Timecode, label_of
 from plotreel.v1.render_pb2 import ConformRequest
 from plotreel.v1.timeline_pb2 import Clip, Scene
-
 
 
 def test_a_swap_encodes_one_scene_and_can_be_swapped_back(client, tmp_path):

@@ -2,29 +2,25 @@
 
 import shutil
 import subprocess
-import numpy as np
-from helpers import slideshow
-from plotreel.media.probing import probe
-from plotreel.media.timecode import start_of
-from plotreel.v1.timeline_pb2 import Microphone
-import os
 import sys
 from fractions import Fraction
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
+import numpy as np
 import opentimelineio as otio
 import pytest
-from helpers import PICTURES, cli, colour, ffmpeg, frames, near, scene, timeline
+from helpers import colour, ffmpeg, frames, scene, slideshow, timeline
 from hypothesis import given
 from hypothesis import strategies as st
 from plotreel.services.render.export import Export
 
-from plotreel import PlotreelError, load_timeline, save_timeline
-from plotreel.media.timecode import Timecode, label_of
+from plotreel import PlotreelError
+from plotreel.media.probing import probe
+from plotreel.media.timecode import Timecode, label_of, start_of
 from plotreel.v1.render_pb2 import ConformRequest
-from plotreel.v1.timeline_pb2 import Clip, Scene
+from plotreel.v1.timeline_pb2 import Clip, Microphone, Scene
 
 NTSC = Fraction(30000, 1001)
 MARKUP = '<script>alert("x")</script> & 00:00:01:00\n001 more'
@@ -144,17 +140,19 @@ def interview(client, tmp_path_factory):
     folder = tmp_path_factory.mktemp("interview")
     tracks = "-f lavfi -i sine=300:d=8 -f lavfi -i sine=900:d=8,pan=stereo|c1=c0 -map 0 -map 1 -map 2 -c:a pcm_s16le"
     talk = numbered(folder / "talk.mov", 110, options=f"{tracks} -timecode 10:00:00:00")
-    fast, slow = numbered(folder / "fast.mp4", 128, 50), numbered(folder / "slow.mp4", 146, 12.5)
+    fast, faster = numbered(folder / "fast.mp4", 128, 50), numbered(folder / "faster.mp4", 146, 75)
     ffmpeg("-f lavfi -i sine=500:d=3", folder / "voice.wav")
     heard = {"audio_track": 1, "microphones": [Microphone(track=1, channel=2)]}
     opening, bite = scene(fast, 1, 2, "Look."), scene(talk, 3, 4, "Listen.", **heard)
     opening.sound.CopyFrom(Clip(path=str(folder / "voice.wav"), end_seconds=1))
     bite.MergeFrom(Scene(quote=True, speaker="Mary Hale", sound=scene(talk, 3, 5, **heard).clip))
-    bite.extra_clips.append(scene(slow, 2, 4).clip)
+    bite.extra_clips.append(scene(faster, 2, 4).clip)
     bite.clip.trimmed = bite.extra_clips[0].trimmed = True
     close = scene(talk, 6.2, 7.2, **heard)
     close.weak = True
-    plan = timeline(opening, bite, scene(fast, 5, 5.6), close, width=128, height=72, fps="25", captions="off", audio="narration")
+    plan = timeline(
+        opening, bite, scene(fast, 5, 5.6), close, width=128, height=72, fps="25", captions="off", audio="narration"
+    )
     return client.edit(plan)
 
 
@@ -166,7 +164,7 @@ def played(file):
     """Its pictures, as melt shows what OpenTimelineIO reads."""
     arguments = []
     for track in read_back(file).video_tracks():
-        if not track.name.startswith("Titles"):
+        if all(isinstance(clip.media_reference, otio.schema.ExternalReference) for clip in track.find_clips()):
             arguments += ["-track"] * bool(arguments)
             for item in track:
                 length = round(item.duration().to_seconds() * 25)
@@ -197,7 +195,7 @@ def test_voices_b_roll_and_titles_have_tracks_of_their_own(client, interview, tm
     client.export(interview, file := tmp_path / f"film{suffix}")
     read = read_back(file)
     assert [[clip.name for clip in track.find_clips()] for track in read.tracks] == [
-        ["fast.mp4", "talk.mov", "fast.mp4", "talk.mov"], ["slow.mp4"], ["Mary Hale"], ["talk.mov"], ["voice.wav"], ["talk.mov"]
+        ["fast.mp4", "talk.mov", "fast.mp4", "talk.mov"], ["faster.mp4"], ["Mary Hale"], ["talk.mov"], ["voice.wav"], ["talk.mov"]
     ]  # fmt: skip
     assert [marker.name.partition(":")[0] for marker in read.tracks.markers] == ["Scene 4 is weak"]
 
@@ -206,10 +204,17 @@ def test_xml_links_picture_to_the_chosen_channel(client, interview, tmp_path):
     client.export(interview, file := tmp_path / "film.xml")
     root = ElementTree.parse(file).getroot()
     muted, _, bite = root.findall("sequence/media/audio/track/clipitem")
-    assert [(item.findtext("enabled"), item.findtext("sourcetrack/trackindex")) for item in (muted, bite)] == [("FALSE", "3"), ("TRUE", "3")]
+    assert [(item.findtext("enabled"), item.findtext("sourcetrack/trackindex")) for item in (muted, bite)] == [
+        ("FALSE", "3"),
+        ("TRUE", "3"),
+    ]
     assert [link.findtext("linkclipref") for link in bite.findall("link")] == ["video-1-2", bite.get("id")]
     talk = root.find(".//file[name='talk.mov']")
-    assert (talk.findtext("duration"), talk.findtext("media/audio/channelcount"), talk.findtext("timecode/string")) == ("200", "3", "10:00:00:00")
+    assert (talk.findtext("duration"), talk.findtext("media/audio/channelcount"), talk.findtext("timecode/string")) == (
+        "200",
+        "3",
+        "10:00:00:00",
+    )
     assert root.findtext(".//file[name='fast.mp4']/rate/timebase") == "50"
 
 
@@ -218,10 +223,22 @@ def test_fcpxml_conforms_other_rates_and_connects_the_rest(client, interview, tm
     root = ElementTree.parse(file).getroot()
     assert all(asset.get("format") for asset in root.iter("asset"))
     opening, talk, _, close = root.find(".//spine")
-    assert opening.find("conform-rate").attrib == {"scaleEnabled": "0", "srcFrameRate": "50"} and talk.find("conform-rate") is None
-    assert [(child.get("lane"), child.get("name")) for child in talk if child.get("lane")] == [("1", "slow"), ("2", "Mary Hale"), ("-3", "talk")]
+    assert (
+        opening.find("conform-rate").attrib == {"scaleEnabled": "0", "srcFrameRate": "50"}
+        and talk.find("conform-rate") is None
+    )
+    assert [(child.get("lane"), child.get("name")) for child in talk if child.get("lane")] == [
+        ("1", "faster"),
+        ("2", "Mary Hale"),
+        ("-3", "talk"),
+    ]
     assert talk.find("asset-clip[@lane='1']").get("offset") == "36004s"
-    assert close.find("audio-channel-source").attrib == {"srcCh": "3", "outCh": "L, R", "role": "dialogue", "enabled": "0"}
+    assert close.find("audio-channel-source").attrib == {
+        "srcCh": "3",
+        "outCh": "L, R",
+        "role": "dialogue",
+        "enabled": "0",
+    }
     assert close.find("marker").get("completed") == "0"
 
 
@@ -235,7 +252,9 @@ def test_dissolves_framing_and_levels_are_carried(client, tmp_path):
         [dissolve] = read_back(file).find_children(otio.schema.Transition)
         assert dissolve.duration().value == 10, suffix
     items = ElementTree.parse(tmp_path / "film.xml").findall(".//clipitem")
-    assert float(items[1].findtext(".//parameter[parameterid='scale']/value")) == pytest.approx(100 * 128 / 36, rel=0.001)
+    assert float(items[1].findtext(".//parameter[parameterid='scale']/value")) == pytest.approx(
+        100 * 128 / 36, rel=0.001
+    )
     assert float(items[1].findtext(".//horiz")) > 0 and len(items[2].findall(".//keyframe")) > 3
     client.export(plan, file := tmp_path / "film.fcpxml")
     outgoing, dissolve, incoming = ElementTree.parse(file).find(".//spine")
@@ -244,11 +263,22 @@ def test_dissolves_framing_and_levels_are_carried(client, tmp_path):
 
 
 def test_an_edl_keeps_each_sources_own_timecode_and_reel(client, tmp_path):
-    codes = {"Interview_day1.mov": "10:00:59;28", "Interview_day2.mov": "11:00:00:00", "Interview_B_day2.mov": "12:00:00:00"}
+    codes = {
+        "Interview_day1.mov": "10:00:59;28",
+        "Interview_day2.mov": "11:00:00:00",
+        "Interview_B_day2.mov": "12:00:00:00",
+    }
     sources = [colour(tmp_path / name, rate=NTSC, options=f"-timecode {code}") for name, code in codes.items()]
     client.export(timeline(*(scene(source, 1.001, 2.002) for source in sources)), file := tmp_path / "film.edl")
     lines = [line.split() for line in file.read_text().splitlines() if line[:1].isdigit() or line.startswith("FCM")]
-    assert [line[1] if line[0] == "FCM:" else line[4] for line in lines] == ["NON-DROP", "DROP", "10:01:01;00", "NON-DROP", "11:00:01:00", "12:00:01:00"]
+    assert [line[1] if line[0] == "FCM:" else line[4] for line in lines] == [
+        "NON-DROP",
+        "DROP",
+        "10:01:01;00",
+        "NON-DROP",
+        "11:00:01:00",
+        "12:00:01:00",
+    ]
     reels = {line[1] for line in lines if line[0] != "FCM:"}
     assert len(reels) == 3 and max(map(len, reels)) == 8
 

@@ -183,8 +183,11 @@ def test_a_photos_colours_are_brought_to_srgb(film, tmp_path):
     for suffix in ("jpg", "png", "heic", "tif"):
         Image.new("RGB", (320, 180), (60, 200, 40)).save(tmp_path / f"profiled.{suffix}", icc_profile=swapped)
     Image.new("RGB", (320, 180), wanted).save(tmp_path / "damaged.jpg", icc_profile=swapped[:90])
-    for name, coded in {"hdr.png": "p=2020:t=smpte2084:npl=203", "p3.png": "p=smpte432:t=iec61966-2-1"}.items():
-        wide = f"format=gbrpf32le,setparams=color_trc=bt709:color_primaries=bt709,zscale=t=linear,zscale={coded},format=rgb48be"
+    for name, (curve, coded) in {
+        "hdr.png": ("bt709", "p=2020:t=smpte2084:npl=203"),
+        "p3.png": ("iec61966-2-1", "p=smpte432:t=iec61966-2-1"),
+    }.items():
+        wide = f"format=gbrpf32le,setparams=color_trc={curve}:color_primaries=bt709,zscale=t=linear,zscale={coded},format=rgb48be"
         ffmpeg(f"-f lavfi -i color=0xC83C28:size=320x180 -vf {wide} -frames:v 1", tmp_path / name)
     photos = sorted(tmp_path.iterdir())
     pictures = frames(film(*(scene(photo, 0, 0.2) for photo in photos)))

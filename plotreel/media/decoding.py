@@ -129,16 +129,18 @@ def progressive(picture: Stream, media: Media) -> Stream:
 
 
 def _from_wide_colour(picture: Stream, media: Media) -> Stream:
-    stored = {"tin": media.hdr_transfer or "709", "pin": media.primaries or "2020"}
+    # The curve of sRGB, or of BT.709.
+    usual = "iec61966-2-1" if media.is_photo and not media.hdr_transfer else "709"
+    stored = {"tin": media.hdr_transfer or usual, "pin": media.primaries or "2020"}
     if media.is_photo or media.has_alpha:
         picture = picture.filter("format", "gbrp")
     elif media.hdr_transfer or not media.tagged_colours:
         stored["min"] = "2020_ncl" if stored["pin"] == "2020" else "709"
-    linear = picture.filter("zscale", **stored, t="linear", npl=203).filter("format", "gbrpf32le")
+    linear = picture.filter("zscale", **stored, p=stored["pin"], t="linear", npl=203).filter("format", "gbrpf32le")
     linear = linear.filter("zscale", p="709")
     if media.hdr_transfer:
         linear = linear.filter("tonemap", "mobius", param=0.5, peak=5, desat=0)
-    return linear.filter("zscale", t="709", m="709", r="tv")
+    return linear.filter("zscale", t=usual, m="709", r="tv")
 
 
 def standard(picture: Stream, media: Media, width: int, height: int, flags: str = "bicubic") -> Stream:

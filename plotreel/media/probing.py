@@ -43,6 +43,8 @@ FORMATS = "aac,aiff,asf,avi,dv,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,mxf,ogg
 # At a variable bit rate, their length and any seek in them are only guesses.
 UNINDEXED = ("mp3", "aac")
 
+UNDERSTATED_SECONDS = 0.25
+
 _HDR_TRANSFERS = {16: "smpte2084", 18: "arib-std-b67"}
 _WIDE_PRIMARIES = {9: "2020", 12: "smpte432"}
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
@@ -228,6 +230,9 @@ def _end(container: av.container.InputContainer, video: av.VideoStream) -> float
         with suppress(av.FFmpegError):
             container.seek(container.start_time or 0)
         end, whole = _read_to_end(container, video)[0], False
+    if (end - stated) * video.time_base > UNDERSTATED_SECONDS:
+        # At a variable rate, the stated length may leave out the last frames.
+        stated = 0
     if stated and whole and (_reaches_last_frame(video, end) or (stated - end) * video.time_base < 1):
         end = stated
     return float(min(end, stated or end) * video.time_base)
@@ -245,7 +250,7 @@ def _read_to_end(container: av.container.InputContainer, video: av.VideoStream) 
     try:
         for packet in container.demux(video):
             start = packet.dts if packet.pts is None else packet.pts
-            if start is None:
+            if start is None or packet.is_discard:
                 continue
             # Some programs set aside the whole file, as zeros, before they copy it.
             unwritten = packet.size > 0 and not any(memoryview(packet)[:256]) and video.name != "rawvideo"

@@ -95,7 +95,7 @@ def _move_into(clip: Clip, file: Place, seconds: float) -> None:
     clip.ClearField("microphones")
     clip.ClearField("source")
     for span in (clip, clip.framing.span):
-        span.start_seconds, span.end_seconds = max(0, span.start_seconds - seconds), span.end_seconds - seconds
+        span.start_seconds, span.end_seconds = max(0, span.start_seconds - seconds), max(0, span.end_seconds - seconds)
     if clip.shot_end_seconds:
         clip.shot_start_seconds = max(0, clip.shot_start_seconds - seconds)
         clip.shot_end_seconds -= seconds
