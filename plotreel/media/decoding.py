@@ -8,6 +8,7 @@ import threading
 from collections.abc import Buffer, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from functools import cache
 from io import BufferedReader
 from pathlib import Path
@@ -126,6 +127,14 @@ def even(pixels: float) -> int:
 
 def progressive(picture: Stream, media: Media) -> Stream:
     return picture.filter("bwdif", mode="send_frame") if media.interlaced else picture
+
+
+def picture_at(rate: Fraction, media: Media, start: float, **options: Any) -> Stream:
+    """Without end: its last frame is held, in case rounding leaves it short."""
+    # Of a faster source's frames, fps would take the last that is near each moment, and not the nearest.
+    late = float(max(0, 1 / rate - 1 / media.rate) / 2)
+    frames = progressive(picture(media, start - late, **options), media).filter("fps", str(rate), start_time=0)
+    return frames.filter("tpad", stop=-1, stop_mode="clone")
 
 
 def _from_wide_colour(picture: Stream, media: Media) -> Stream:

@@ -73,12 +73,7 @@ def moving(segment: Segment, canvas: Canvas, skip: int, frames: int, feeds: Exit
         raw = {"format": "rawvideo", "pix_fmt": "yuv420p", "s": f"{look.width}x{look.height}", "framerate": rate}
         picture = decoding.tagged(feeds.enter_context(decoding.feed(push_in(segment, canvas, skip, frames), **raw)))
     else:
-        picture = decoding.progressive(
-            decoding.picture(media, canvas.seconds(segment.first + skip), threads=threads), media
-        )
-        picture = picture.filter("fps", rate, start_time=0)
-        # A source's last frame is held if rounding leaves it short.
-        picture = picture.filter("tpad", stop=-1, stop_mode="clone")
+        picture = decoding.picture_at(canvas.rate, media, canvas.seconds(segment.first + skip), threads=threads)
         first, last = canvas.window(segment, skip), canvas.window(segment, skip + frames)
         picture = fitted(picture, canvas.frame_of(segment), first, last, frames)
     return picture.filter("trim", end_frame=frames).filter("settb", str(1 / canvas.rate)).filter("setpts", "N")

@@ -70,8 +70,7 @@ def _encode(excerpt: _Excerpt, rate: Fraction, target: Path) -> None:
     # The mark keeps it from being indexed as footage.
     streams, options = [], {"map_metadata": -1, "map_chapters": -1, "metadata": f"comment={MARK}"}
     if media.has_picture:
-        picture = decoding.progressive(decoding.picture(media, start), media).filter("fps", str(rate), start_time=0)
-        picture = picture.filter("tpad", stop=-1, stop_mode="clone").filter("trim", end_frame=frames)
+        picture = decoding.picture_at(rate, media, start).filter("trim", end_frame=frames)
         streams.append(decoding.standard(picture, media, decoding.even(media.width), decoding.even(media.height)))
         options |= PICTURE_CODEC
     if "timecode" in media.tags and media.has_picture:
