@@ -132,7 +132,7 @@ def progressive(picture: Stream, media: Media) -> Stream:
 def picture_at(rate: Fraction, media: Media, start: float, **options: Any) -> Stream:
     """Without end: its last frame is held, in case rounding leaves it short."""
     # Of a faster source's frames, fps would take the last that is near each moment, and not the nearest.
-    late = float(max(0, 1 / rate - 1 / media.rate) / 2)
+    late = max(0.0, float(1 / rate - 1 / media.rate) / 2)
     frames = progressive(picture(media, start - late, **options), media).filter("fps", str(rate), start_time=0)
     return frames.filter("tpad", stop=-1, stop_mode="clone")
 

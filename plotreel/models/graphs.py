@@ -138,6 +138,11 @@ def boxes(folder: Path) -> Export:
     colours = json.loads((folder / "preprocessor_config.json").read_text())
     model.register_buffer("mean", 255 * torch.tensor(colours["image_mean"]))
     model.register_buffer("spread", 255 * torch.tensor(colours["image_std"]))
+    # Worked out once, or the graph would resize the table of positions for every picture.
+    embeddings, (width, height) = model.owlvit.vision_model.embeddings, BOXES_SIZE
+    tokens = torch.zeros(1, 1 + width * height // embeddings.patch_size**2, model.config.vision_config.hidden_size)
+    model.register_buffer("positions", embeddings.interpolate_pos_encoding(tokens, height, width).detach())
+    embeddings.interpolate_pos_encoding = lambda *_: model.positions
 
     def detect(ids: Tensor, rgb: Tensor) -> Tensor:
         names = model.owlvit.text_projection(model.owlvit.text_model(input_ids=ids).pooler_output)
@@ -150,7 +155,7 @@ def boxes(folder: Path) -> Export:
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     tokenizer.model_max_length = NAME_TOKENS
     export = _text(Graph(model, detect), tokenizer, 1, NAME_TOKENS, fixed=True, size=BOXES_SIZE)
-    export.example["rgb"] = torch.zeros(1, *BOXES_SIZE[::-1], 3, dtype=torch.uint8)
+    export.example["rgb"] = torch.zeros(1, height, width, 3, dtype=torch.uint8)
     return export
 
 

@@ -46,6 +46,10 @@ class Rect(NamedTuple):
         left, top = min(self.left, other.left), min(self.top, other.top)
         return Rect(left, top, max(self.right, other.right) - left, max(self.bottom, other.bottom) - top)
 
+    def inside_frame(self) -> Rect:
+        left, top, right, bottom = (min(max(edge, 0), 1) for edge in (self.left, self.top, self.right, self.bottom))
+        return Rect(left, top, right - left, bottom - top)
+
     def toward(self, other: Rect, share: float) -> Rect:
         return Rect(*(own + share * (theirs - own) for own, theirs in zip(self, other, strict=True)))
 

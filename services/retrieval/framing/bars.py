@@ -38,7 +38,7 @@ def _inside(lit: NDArray[np.floating]) -> slice:
 
 def picture_in(frames: NDArray[np.uint8]) -> Rect:
     """`frames` are RGB, from one shot."""
-    lit = frames.max((0, 3)) > BLACK
+    lit = np.maximum.reduce(list(frames.max(0).transpose(2, 0, 1))) > BLACK
     rows = _inside(lit.mean(1))
     columns = _inside(lit[rows].mean(0))
     # With bars all round, no row was lit enough to be an edge.

@@ -15,13 +15,13 @@ from plotreel.v1.timeline_pb2 import Clip, Framing, RenderSettings
 from .bars import picture_in
 from .subjects import subject_in
 from .subtitles import subtitles_in
+from .tracking import path_of
 
 SIDE = 640
-STEP_SECONDS, MOST_FRAMES = 1.0, 12
+# Frames are this far apart, and one in so many is looked at for subtitles.
+STEP_SECONDS, MOST_FRAMES, FRAMES_A_READING = 0.33, 24, 3
 # Of a longer shot, only the keyframes are decoded.
 LONGEST_DECODED_SECONDS = 20
-# Frames that differ by less than this, of 255, have their subject in the same place.
-STILL = 12
 
 
 def _frames(media: Media, start: float, end: float) -> NDArray[np.uint8]:
@@ -67,14 +67,13 @@ def framing_of(shot: Shot, look: RenderSettings) -> Framing:
     if picture != Rect():
         framing.picture.CopyFrom(picture.box())
     frames = _part(frames, picture)
-    if subtitles := subtitles_in(frames):
+    if subtitles := subtitles_in(frames[::FRAMES_A_READING]):
         framing.subtitles.CopyFrom(picture.part(subtitles).box())
     if framing.placed or not Frame(framing, media, look).needs_subject:
         return framing
-    moves = np.abs(frames[0, ::8, ::8].astype(int) - frames[-1, ::8, ::8]).mean() > STILL
-    # A crop that must be made had better keep one of two people than the space between them.
-    may_blur = (framing.fit or look.fit) == "auto"
-    first, *last = subject_in(frames[[0, -1]] if moves else frames[len(frames) // 2 :][:1], shot.text, may_blur)
+    middle = len(frames) // 2
+    subject = subject_in(frames[middle], shot.text, must_crop=(framing.fit or look.fit) == "crop")
+    first, *last = path_of(subject, frames, middle)
     framing.subject.CopyFrom(picture.part(first).box())
     if last:
         framing.subject_at_end.CopyFrom(picture.part(last[0]).box())

@@ -19,15 +19,15 @@ SEEMS_A_PERSON = 0.25
 # A line's subject comes early in it, so each of its words counts for this much of the one before.
 MOST_WORDS, LATER_WORD = 6, 0.8
 # The model's chances are low even when it is right.
-LEAST_CHANCE = 0.03
+LEAST_CHANCE, FAINTEST_CHANCE = 0.03, 0.005
 # A box that is this share of the picture is the setting, and one this small is a detail.
 SETTING, DETAIL = 0.85, 0.01
 # Another of the same kind belongs to the subject if it has this share of its chance, and of its area.
 AS_LIKELY, AS_LARGE = 0.6, 0.5
-# A face is kept with this many times its own width, for the hair and the shoulders.
-HEAD_ROOM = 1.5
-# A subject is unlikely to move further than this share of the picture in a shot.
-TRAVEL = 0.3
+# A face is kept with this many times its own width, for the ears and the hair.
+HEAD_ROOM = 1.1
+# Of two people, the larger is more likely the subject: chances go by this power of the area.
+SIZE_WEIGHT, USUAL_AREA = 0.25, 0.1
 
 
 class _Found:
@@ -43,6 +43,7 @@ class _Found:
         weights = np.array([1.0] * len(ALWAYS_SOUGHT) + [LATER_WORD**at for at in range(len(words))])
         plausible = (self.areas < SETTING) * np.minimum(1, self.areas / DETAIL)
         self.chances: Floats = weights * plausible[:, None] / (1 + np.exp(-found[:, 4:]))
+        self.chances[:, PERSON : len(ALWAYS_SOUGHT)] *= (self.areas[:, None] / USUAL_AREA) ** SIZE_WEIGHT
 
     def head_of(self, at: int) -> Rect:
         """The box itself, unless it is a person whose face is in view."""
@@ -54,8 +55,7 @@ class _Found:
             return box
         margin = (HEAD_ROOM - 1) / 2
         head = self.boxes[int(chances.argmax())].part(Rect(-margin, -margin, HEAD_ROOM, HEAD_ROOM))
-        left, top = max(0, head.left), max(0, head.top)
-        return Rect(left, top, min(1, head.right) - left, min(1, head.bottom) - top)
+        return head.inside_frame()
 
     def group_of(self, at: int, name: int) -> Rect:
         is_likely = self.chances[:, name] >= AS_LIKELY * self.chances[at, name]
@@ -63,19 +63,11 @@ class _Found:
         return reduce(Rect.joined, map(self.head_of, [at, *others]))
 
 
-def subject_in(frames: NDArray[np.uint8], text: str, whole_group: bool) -> list[Rect]:
-    """In each of a shot's frames. It is the whole picture if nothing stands out."""
+def subject_in(frame: NDArray[np.uint8], text: str, must_crop: bool) -> Rect:
+    """A crop that must be made takes the best guess, and one of two people. Otherwise doubt gives the whole picture."""
     words = list(dict.fromkeys(word for word in re.findall(r"[^\W\d_]{3,}", text.lower()) if stems_of(word)))
-    looks = [_Found(frame, words[:MOST_WORDS]) for frame in frames]
-    surest = max(looks, key=lambda found: found.chances.max())
-    best, name = map(int, np.unravel_index(surest.chances.argmax(), surest.chances.shape))
-    if surest.chances[best, name] < LEAST_CHANCE:
-        return [Rect()]
-    subjects = []
-    for found in looks:
-        distances = np.linalg.norm(found.centres - surest.centres[best], axis=1)
-        at = int(np.argmax(found.chances[:, name] * np.exp(-distances / TRAVEL)))
-        # It may not have come in yet, or may have left.
-        if found.chances[at, name] >= LEAST_CHANCE:
-            subjects.append(found.group_of(at, name) if whole_group else found.head_of(at))
-    return subjects
+    found = _Found(frame, words[:MOST_WORDS])
+    best, name = map(int, np.unravel_index(found.chances.argmax(), found.chances.shape))
+    if found.chances[best, name] < (FAINTEST_CHANCE if must_crop else LEAST_CHANCE):
+        return Rect()
+    return found.head_of(best) if must_crop else found.group_of(best, name)
