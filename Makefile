@@ -66,7 +66,7 @@ lint: install
 	$(UV) pip install --quiet --python $@/bin/python moviepy
 
 bench: install .venv/moviepy
-	for part in film doors indexing retrieval pictures search plots stories voices rendering studio synth; do $(BIN)/python benchmarks/$$part.py || exit 1; done
+	for part in film doors indexing retrieval pictures search plots stories voices framing rendering studio synth; do $(BIN)/python benchmarks/$$part.py || exit 1; done
 
 load: install
 	$(INSTALL) --quiet --editable ".[load]"

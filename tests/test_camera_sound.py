@@ -62,6 +62,9 @@ def said(client, library, path):
         (f"[a]asplit[x][y];{NOISE}[n];[x][n]amix;[y]anull", [(1, 0)]),
         (f"{NOISE};[a]anull;anullsrc=d=9", [(1, 0)]),
         ("sine=d=9,pan=stereo|c1=c0", [(0, 2)]),
+        # With no speech: timecode beside the ambience, and an unused first track.
+        (f"sine=d=9:r=22050[t];{NOISE},highpass=3000[n];[t][n]amerge", [(0, 2)]),
+        (f"anullsrc=d=9;{NOISE}", [(1, 0)]),
     ],
 )
 def test_the_speech_is_found_on_its_tracks_and_channels(voices, tmp_path, graph, expected):
@@ -139,3 +142,34 @@ def test_a_recorders_file_joins_its_video_when_it_comes_and_moves_with_it(client
     Path(tmp_path / "moved/audio/take3_Tr1.wav").unlink()
     client.index(tmp_path / "moved", library)
     assert not said(client, library, tmp_path / "moved/video/take3.mp4")
+
+
+def test_the_camera_stands_in_for_a_recorder_and_bans_hold_for_both(client, library, voices, tmp_path):
+    video = camera(tmp_path / "C0001.mov", voices, "[a][b]amix")
+    ffmpeg("-i", voices[1], "-i", voices[0], "-filter_complex concat=2:0:1", recorder := tmp_path / "ZOOM0001.WAV")
+    client.index(tmp_path, library)
+    assert "boats" in said(client, library, video) and "oven" in said(client, library, video)
+    [clip] = [clip for clip in client.search("fishing boats", library).results if clip.path == str(video)][:1]
+    assert [microphone.path for microphone in clip.microphones] == ["ZOOM0001.WAV"]
+
+    plan = timeline(scene(video, 0, 9, microphones=clip.microphones))
+    recorder = recorder.rename(tmp_path / "best.wav")
+    client.index(tmp_path, library)
+    assert client.relink(plan).scenes[0].clip.microphones[0].path == "best.wav"
+    for banned in (video, recorder):
+        client.ban(banned, library)
+        assert not any("boats" in clip.text for clip in client.search("fishing boats", library).results)
+        client.unban(banned, library)
+
+
+def test_sound_that_only_shares_a_name_or_the_hour_is_left_alone(voices, tmp_path):
+    for day in ("day1", "day2"):
+        (tmp_path / day).mkdir()
+    video = colour(tmp_path / "day1/take1.mov", seconds=4, options="-timecode 01:00:00:00")
+    ffmpeg(
+        "-i",
+        voices[0],
+        f"-ar 48000 -write_bext 1 -metadata time_reference={48000 * 3600}",
+        other := tmp_path / "day2/take1.wav",
+    )
+    assert recordings_of(probe(video), [other]) == ([], [])

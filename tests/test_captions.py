@@ -198,3 +198,12 @@ def test_one_cue_with_a_wrong_time_keeps_its_words():
 def test_captions_that_all_come_at_once_are_refused(times):
     with pytest.raises(BadInput, match="times are broken"):
         read_clips(timed(*((*pair, text) for pair, text in zip(times, (ONE, TWO, "And so on."), strict=True))), 60)
+
+
+def test_a_stray_cue_does_not_decide_where_the_rest_start():
+    cues = [
+        ("00:00:00,000", "00:00:01,000", "Made by Wick."),
+        ("01:00:02,000", "01:00:05,000", ONE),
+        ("01:00:06,000", "01:00:09,000", TWO),
+    ]
+    assert read_clips(timed(*cues), 90) == [(2, 5, ONE), (6, 9, TWO)]

@@ -11,9 +11,10 @@ from xml.etree import ElementTree
 import numpy as np
 import opentimelineio as otio
 import pytest
-from helpers import colour, ffmpeg, frames, scene, slideshow, timeline
+from helpers import PICTURES, colour, ffmpeg, frames, scene, slideshow, timeline
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from plotreel.services.render.export import Export
 
 from plotreel import PlotreelError
@@ -301,5 +302,18 @@ def test_collected_media_has_handles_that_stop_at_a_ban_and_is_not_footage(clien
     plan = timeline(scene(source, 4, 7, source=client.search("a cat", library).results[0].source))
     client.export(plan, tmp_path / "film.fcpxml", with_media=True)
     [excerpt] = (tmp_path / "film_media").iterdir()
+    exif = Image.Exif()
+    exif.get_ifd(0x8825)[1] = "N"
+    Image.open(PICTURES / "coffee.png").save(photo := tmp_path / ".home.jpg", exif=exif)
+    client.export(timeline(scene(photo)), tmp_path / "film.xml", with_media=True)
+    assert Image.open(photo).getexif() and not Image.open(next(excerpt.parent.glob("*.jpg"))).getexif()
     assert probe(excerpt).duration == pytest.approx(2 + 3 + 0.4, abs=0.02)
     assert client.index(tmp_path, library).added == 0
+
+
+def test_an_edl_dissolves_to_black_where_a_card_starts(client, tmp_path):
+    plan = timeline(
+        scene(colour(tmp_path / "a.mp4", seconds=5), 0, 2), Scene(text="The end", card_seconds=2), crossfade_seconds=1
+    )
+    client.export(plan, file := tmp_path / "film.edl")
+    assert "002 BL V D 025 00:00:00:00 00:00:01:00 00:00:02:00 00:00:03:00" in " ".join(file.read_text().split())

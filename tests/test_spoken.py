@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plotreel.services.orchestrator.script.reading import read_script
 
+from plotreel.models.voice import speak
 from plotreel.text.spoken import as_spoken
 from plotreel.timeline.titles import credit_cards, section_title
 from plotreel.v1.render_pb2 import NarrateRequest
@@ -82,3 +83,9 @@ def test_credits_and_section_titles_leave_out_what_is_not_for_viewers():
     [card] = credit_cards(Timeline(scenes=[Scene(clip=clip) for clip in clips], settings=RenderSettings(titles=True)))
     assert [text for text, *_ in card.blocks[1:]] == ["Ada Lind", "Nets", "and 1 untitled clip"]
     assert list(map(section_title, ["Scene 2", "INTRO (0:00-0:10)", "The way home"])) == ["", "", "The way home"]
+
+
+def test_emoji_are_not_read_out():
+    plain, _, _ = speak("We made it".split(), "en_US-john-medium")
+    festive, _, times = speak("We made it 🎉🇫🇷 ❤️".split(), "en_US-john-medium")
+    assert len(festive) == len(plain) and len(times) == 5

@@ -154,15 +154,16 @@ def _from_wide_colour(picture: Stream, media: Media) -> Stream:
 
 def standard(picture: Stream, media: Media, width: int, height: int, flags: str = "bicubic") -> Stream:
     """Scales a picture, which ffmpeg has turned upright, and makes it 8-bit BT.709."""
+    # Players take untagged video for BT.709 if it is HD, and for BT.601 if not.
+    guessed = "bt709" if max(media.width, media.height) > 1024 else "bt601"
+    matrix = "auto" if media.tagged_colours else guessed
     if media.has_alpha:
         # Over black, as an editor shows it.
-        picture = picture.filter("format", "gbrap").filter("premultiply", inplace=1).filter("format", "gbrp")
+        layer = picture.filter("scale", in_color_matrix=matrix).filter("format", "gbrap")
+        picture = layer.filter("premultiply", inplace=1).filter("format", "gbrp")
     if media.hdr_transfer or media.primaries:
         picture = _from_wide_colour(picture.filter("scale", width, height, flags=flags), media)
     else:
-        # Players take untagged video for BT.709 if it is HD, and for BT.601 if not.
-        guessed = "bt709" if max(media.width, media.height) > 1024 else "bt601"
-        matrix = "auto" if media.tagged_colours else guessed
         colours = {"in_color_matrix": matrix, "out_color_matrix": "bt709", "out_range": "tv"}
         picture = picture.filter("scale", width, height, flags=flags, **colours)
     return tagged(picture.filter("format", "yuv420p"))

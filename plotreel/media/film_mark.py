@@ -95,6 +95,6 @@ def are_as_rendered(subtitles: Place, film: Place) -> bool:
     return film.is_file() and _read(stamp(film))[1] == _text_digest(subtitles.read_bytes())
 
 
-def is_narration(file: Place) -> bool:
-    """A line that an export copied out of the cache, which names it by a digest."""
-    return bool(re.fullmatch(r"[0-9a-f]{32}\.wav", file.name))
+def is_exported(file: Place) -> bool:
+    """A narrator's line or an excerpt of footage that an export wrote. Each has a digest in its name."""
+    return bool(re.fullmatch(r".*/[0-9a-f]{32}\.wav|.*_media/.*_[0-9a-f]{8}\.\w+", f"{file.parent.name}/{file.name}"))

@@ -88,8 +88,8 @@ class Media:
     tagged_colours: bool = True
     tracks: tuple[Track, ...] = ()
     # The language of each text subtitle stream, by stream number.
-    subtitles: dict[int, str] = field(default_factory=dict)
-    tags: dict[str, str] = field(default_factory=dict)
+    subtitles: dict[int, str] = field(default_factory=dict, hash=False)
+    tags: dict[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def is_photo(self) -> bool:

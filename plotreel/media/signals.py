@@ -25,6 +25,21 @@ class Signal(NamedTuple):
     # The time in its file at which the source starts.
     offset: float = 0.0
     decibels: float = 0.0
+    # The spans of the source in which it is silent.
+    muted: tuple[tuple[float, float], ...] = ()
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """When its file starts and ends, by the source's clock."""
+        return -self.offset, self.media.duration - self.offset
+
+    def unmuted(self, start: float, end: float) -> Iterator[tuple[float, float]]:
+        for first, last in sorted(self.muted):
+            if start < min(first, end):
+                yield start, min(first, end)
+            start = max(start, last)
+        if start < end:
+            yield start, end
 
 
 def as_recorded(media: Media, track: int = 0) -> list[Signal]:
@@ -44,6 +59,8 @@ def track_of(signal: Signal, rate: int, start: float = 0.0) -> Stream:
 def _part(signals: Sequence[Signal], rate: int, start: float) -> Stream:
     """Those of one track."""
     stream = track_of(signals[0], rate, start)
+    for first, last in signals[0].muted:
+        stream = stream.filter("volume", 0, enable=f"between(t,{first - start:.3f},{last - start:.3f})")
     if signals[0].channel:
         gains = "+".join(f"{10 ** (signal.decibels / 20):.5f}*c{signal.channel - 1}" for signal in signals)
         return stream.filter("pan", args=f"mono|c0={gains}")

@@ -25,6 +25,10 @@ from .voices import voice_file
 
 # espeak, which spells out the sounds, keeps global state.
 _espeak = threading.Lock()
+# Double brackets would switch Piper to reading phonemes, and it reads out the names of emoji.
+_UNSPOKEN = re.compile(
+    "[\\[\\]\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\u20e3\ufe0f\U0001f000-\U0001faff\U000e0020-\U000e007f]"
+)
 
 
 @load_once
@@ -48,8 +52,7 @@ class Speech(NamedTuple):
 def _phonemes(piper: PiperVoice, text: str) -> list[list[str]]:
     """Those of each sentence."""
     with _espeak:
-        # Double brackets would switch Piper to reading phonemes.
-        sentences = piper.phonemize(re.sub(r"[\[\]]", " ", text))
+        sentences = piper.phonemize(_UNSPOKEN.sub(" ", text))
     known = piper.config.phoneme_id_map
     return [[phoneme for phoneme in sentence if phoneme in known] for sentence in sentences if sentence]
 

@@ -1,5 +1,6 @@
 """Keeping each clip on the file that it was cut from."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 from plotreel.errors import Refused
@@ -9,10 +10,10 @@ from plotreel.runtime import tasks
 from plotreel.storage.digests import digest_of
 from plotreel.storage.places import place, stamp
 from plotreel.v1.retrieval_pb2 import FindSourcesRequest
-from plotreel.v1.timeline_pb2 import Clip, Timeline
+from plotreel.v1.timeline_pb2 import Clip, Microphone, SourceFile, Timeline
 
 from .clips import every_clip, seen_and_heard
-from .sources import is_offline, located, naming
+from .sources import beside, is_offline, located, naming, relative
 
 
 @lru_cache(4096)
@@ -38,6 +39,8 @@ def relink(timeline: Timeline, peers: Stubs, accept: bool = False) -> None:
     for chosen in timeline.origin.scenes:
         for span in chosen.pictures:
             span.path = moved.get(span.path, span.path)
+    for clip in every_clip(timeline):
+        _relink_recorders(clip, peers, accept)
     if accept:
         for clip in filter(has_changed, known):
             clip.source.digest = _digest(stamp(located(clip)))
@@ -45,6 +48,22 @@ def relink(timeline: Timeline, peers: Stubs, accept: bool = False) -> None:
             for name in ("text", "shot_start_seconds", "shot_end_seconds"):
                 clip.ClearField(name)
             tasks.notify(f"Accepted {clip.path} as it is now.")
+
+
+def _recorders(clip: Clip) -> Iterator[tuple[Microphone, Clip]]:
+    """Each of its microphones that is on a recorder, and that file as a clip."""
+    for microphone in clip.microphones:
+        if microphone.path and microphone.digest:
+            path = beside(clip.path, microphone.path)
+            yield microphone, Clip(path=path, source=SourceFile(path=path, digest=microphone.digest))
+
+
+def _relink_recorders(clip: Clip, peers: Stubs, accept: bool) -> None:
+    for microphone, file in _recorders(clip):
+        if _is_missing(file) and _follow_moves([file], peers):
+            microphone.path = relative(file.path, clip.path)
+        elif accept and has_changed(file):
+            microphone.digest = _digest(stamp(located(file)))
 
 
 def require_unchanged_sources(timeline: Timeline) -> None:
@@ -55,6 +74,8 @@ def require_unchanged_sources(timeline: Timeline) -> None:
 
 
 def require_unchanged(clip: Clip) -> None:
+    for _, file in _recorders(clip):
+        require_unchanged(file)
     if has_changed(clip):
         raise Refused(
             f"{clip.path} has changed since its clip was chosen. Put the old file back, "

@@ -11,6 +11,7 @@ from plotreel.errors import BadInput, Denied, Refused, within
 from plotreel.media.probing import CAPTION_SUFFIXES, Media, probe
 from plotreel.media.signals import Signal, as_recorded
 from plotreel.rpc import access
+from plotreel.storage.digests import digest_of
 from plotreel.storage.places import Place, place, stamp
 from plotreel.storage.s3 import Object
 from plotreel.v1.timeline_pb2 import Clip, Microphone
@@ -18,6 +19,7 @@ from plotreel.v1.timeline_pb2 import Clip, Microphone
 from .clips import WHOLE
 
 MAX_MICROPHONES = 64
+SHORTEST_GAP_SECONDS = 0.3
 
 
 @lru_cache(4096)
@@ -63,7 +65,14 @@ def signals_of(clip: Clip) -> list[Signal]:
     if not clip.microphones or clip.microphones[0].track != clip.audio_track:
         return as_recorded(media, clip.audio_track)
     within("The number of microphones", len(clip.microphones), 1, MAX_MICROPHONES)
-    return [_signal_of(microphone, clip) for microphone in clip.microphones]
+    signals = [_signal_of(microphone, clip) for microphone in clip.microphones]
+    if all(microphone.path for microphone in clip.microphones):
+        # The camera's own sound stands in wherever no recorder was running.
+        for own in as_recorded(media):
+            own = own._replace(muted=tuple(signal.span for signal in signals))
+            if any(end - start > SHORTEST_GAP_SECONDS for start, end in own.unmuted(0, media.duration)):
+                signals.append(own)
+    return signals
 
 
 def _signal_of(microphone: Microphone, clip: Clip) -> Signal:
@@ -84,15 +93,21 @@ def microphones_for(signals: Sequence[Signal], source: Place) -> list[Microphone
     for microphone, signal in zip(microphones, signals, strict=True):
         if signal.media.path != source:
             # So that it is found when the two are moved together.
-            microphone.path = posixpath.relpath(f"/{signal.media.path}", f"/{source.parent}")
+            microphone.path = relative(str(signal.media.path), str(source))
+            microphone.digest = digest_of([signal.media.path])
     is_plain = len(microphones) == 1 and not (microphones[0].path or microphones[0].channel)
     return [] if is_plain else microphones
 
 
-def beside(source: str, relative: str) -> str:
+def relative(path: str, source: str) -> str:
+    """From a source's folder."""
+    return posixpath.relpath(f"/{path}", posixpath.dirname(f"/{source}"))
+
+
+def beside(source: str, path: str) -> str:
     """A path that is given from a source's folder."""
     scheme = "s3:/" if source.startswith("s3://") else ""
-    return scheme + posixpath.normpath(posixpath.join(posixpath.dirname(source.removeprefix(scheme)), relative))
+    return scheme + posixpath.normpath(posixpath.join(posixpath.dirname(source.removeprefix(scheme)), path))
 
 
 def is_offline(clip: Clip) -> bool:

@@ -635,6 +635,7 @@ class Microphone(_message.Message):
     CHANNEL_FIELD_NUMBER: _builtins.int
     OFFSET_SECONDS_FIELD_NUMBER: _builtins.int
     DECIBELS_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """A separate recorder's file, from the source's folder. Empty for the source itself."""
     track: _builtins.int
@@ -645,6 +646,8 @@ class Microphone(_message.Message):
     """How far into the recorder's file the source starts."""
     decibels: _builtins.float
     """Added to its level, to match the first microphone's."""
+    digest: _builtins.str
+    """Of the recorder's file, as in `SourceFile`."""
     def __init__(
         self,
         *,
@@ -653,10 +656,11 @@ class Microphone(_message.Message):
         channel: _builtins.int = ...,
         offset_seconds: _builtins.float = ...,
         decibels: _builtins.float = ...,
+        digest: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "decibels", b"decibels", "offset_seconds", b"offset_seconds", "path", b"path", "track", b"track"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "decibels", b"decibels", "digest", b"digest", "offset_seconds", b"offset_seconds", "path", b"path", "track", b"track"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

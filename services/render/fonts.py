@@ -30,6 +30,7 @@ _PACKAGED = [
     *(("manimgx_fonts", f"NotoSans{name}[wght].ttf") for name in _SCRIPTS),
 ]
 _PICTOGRAPHS = range(0x1F000, 0x1FB00)
+AS_EMOJI = "\ufe0f"
 _MEASURED_AT = 200
 
 
@@ -74,9 +75,14 @@ class Typeface:
             Path(str(spec.origin)).parent / file for spec, file in specs if spec
         ]
 
+        self._emoji = next(path for path in self.paths if "NotoEmoji" in path.name)
+
     def runs(self, text: str) -> list[tuple[Font, str]]:
         fonts: list[Font] = []
-        for character in text:
+        for character, following in zip(text, f"{text[1:]} ", strict=False):
+            if following == AS_EMOJI and ord(character) in _font(self._emoji).characters:
+                fonts.append(_font(self._emoji))
+                continue
             # Spaces, joiners and marks stay with what they follow, so that shaping is not broken.
             attached = fonts and (unicodedata.category(character) in ("Cf", "Zs") or "\ufe00" <= character <= "\ufe0f")
             marks = fonts and unicodedata.category(character)[0] == "M" and ord(character) in fonts[-1].characters

@@ -27,7 +27,7 @@ def set_ban(library: Library, span: Span, banned: bool) -> int:
     if library.manifest.has_twins:
         # A proxy stands in for an original that is not at hand.
         digests = {source.digest for source in sources}
-        sources += [s for s in library.sources() if s.original in digests and s not in sources]
+        sources += [s for s in library.sources() if s.original in digests and s.kind != "sound" and s not in sources]
     names = {name for source in sources for name in (source.path, source.digest)}
     folder = f"{str(place(span.path).resolve()).rstrip('/')}/"
     bans = []

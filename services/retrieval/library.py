@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -22,6 +22,7 @@ from plotreel.storage import cache
 from plotreel.storage.places import Place, place
 from plotreel.text.telemetry import is_telemetry
 from plotreel.timeline.clips import WHOLE
+from plotreel.timeline.sources import beside
 from plotreel.v1.timeline_pb2 import Clip, Microphone, SourceFile
 
 from .store.base import EVERYWHERE, Point, Store, Where, Words
@@ -93,6 +94,16 @@ class Source:
         """Whether it can be rendered. S3 is never unplugged, and asking it about each source would be slow."""
         return self.kind != "offline" and (self.path.startswith("s3://") or os.access(self.path, os.R_OK))
 
+    @property
+    def recorders(self) -> set[tuple[str, str, float]]:
+        """The path, digest and offset of each file that its sound is on."""
+        microphones = (microphone for microphone in self.clip().microphones if microphone.path)
+        return (
+            {(beside(self.path, m.path), m.digest, m.offset_seconds) for m in microphones}
+            if self.microphones
+            else set()
+        )
+
     def clip(self) -> Clip:
         """With its file and its sound, and no times."""
         microphones = [Microphone(**microphone) for microphone in self.microphones]
@@ -139,7 +150,7 @@ class Manifest:
     shots_part: str = "shots"
     # Each is a Ban.
     bans: list[list[Any]] = field(default_factory=list)
-    # Whether any two sources have been the same footage.
+    # Whether any two sources have been the same footage, or a video and its sound.
     has_twins: bool = False
     format_version: int = FORMAT_VERSION
 
@@ -152,6 +163,23 @@ def library_names(store: Store) -> list[str]:
     """Those that the caller may read."""
     found = (re.fullmatch(r"plotreel\.(.+)\.videos", collection) for collection in store.collections())
     return sorted(name[1] for name in found if name and access.caller().may(name[1]))
+
+
+def _spans_in(bans: Mapping[str, list[Ban]], path: str, digest: str) -> list[tuple[float, float]]:
+    folders = [path[: found.end()] for found in re.finditer("/", path)]
+    return sorted({(ban.start, ban.end) for name in (path, digest, *folders) if name for ban in bans.get(name, [])})
+
+
+def _through_recorders(sources: Sequence[Source], bans: Mapping[str, list[Ban]]) -> Iterator[Ban]:
+    """A ban on a video holds for that part of its recorder's file, and the other way about."""
+    for video in sources:
+        for path, digest, offset in video.recorders:
+            for start, end in _spans_in(bans, video.path, video.digest):
+                if (stop := min(end, video.duration) + offset) > 0:
+                    yield Ban(path, "", max(0, start + offset), stop)
+            for start, end in _spans_in(bans, path, digest):
+                if end > offset and start - offset < video.duration:
+                    yield Ban(video.path, "", max(0, start - offset), min(end - offset, WHOLE))
 
 
 def _without_twins(sources: Sequence[Source]) -> list[Source]:
@@ -271,14 +299,15 @@ class Library:
         for ban in self.bans:
             by_name[ban.path].append(ban)
             by_name[ban.digest].append(ban)
+        if self.manifest.has_twins:
+            for ban in list(_through_recorders(self.sources(), by_name)):
+                by_name[ban.path].append(ban)
         return by_name
 
     def banned_spans(self, path: str, digest: str) -> list[tuple[float, float]]:
         if not self.manifest.bans:
             return []
-        folders = [path[: found.end()] for found in re.finditer("/", path)]
-        bans = [ban for name in (path, digest, *folders) if name for ban in self._bans_by_name.get(name, [])]
-        return sorted({(ban.start, ban.end) for ban in bans})
+        return _spans_in(self._bans_by_name, path, digest)
 
     def is_banned(self, source: Source, start: float, end: float) -> bool:
         """Whether a ban touches that span of it."""

@@ -48,6 +48,9 @@ def _is_framed(clips: Sequence[Clip], look: RenderSettings) -> bool:
     framing, media = clips[0].framing, media_of(clips[0])
     span, start, end = framing.span, clips[0].start_seconds, clips[-1].end_seconds
     is_seen = media.is_photo or span.start_seconds - SLACK_SECONDS <= start < end <= span.end_seconds + SLACK_SECONDS
+    if framing.placed and framing.HasField("subject_at_end"):
+        # The user's pan runs from one end of the shot to the other.
+        is_seen = max(abs(span.start_seconds - start), abs(span.end_seconds - end)) < SAME_SECONDS
     has_subject = framing.HasField("subject") or not Frame(framing, media, look).needs_subject
     return span.path == clips[0].path and is_seen and has_subject
 

@@ -30,8 +30,12 @@ def _framing(clip: Clip, crop: Crop) -> Framing:
     x, y = _given(crop, "x", x), _given(crop, "y", y)
     framing = Framing(subject=Rect(x, y, 0, 0).box(), fit=crop.fit or "crop", placed=True)
     # It has no span, so the shot is looked at again for its bars and subtitles.
-    if pans:
-        framing.subject_at_end.CopyFrom(Rect(_given(crop, "end_x", x), _given(crop, "end_y", y), 0, 0).box())
+    has_pan = old.placed and old.HasField("subject_at_end")
+    if pans or has_pan:
+        # The user's pan stays in whichever direction is not given anew.
+        end_x, end_y = Rect.of(old.subject_at_end).centre if has_pan else (x, y)
+        end_x, end_y = _given(crop, "x", end_x), _given(crop, "y", end_y)
+        framing.subject_at_end.CopyFrom(Rect(_given(crop, "end_x", end_x), _given(crop, "end_y", end_y), 0, 0).box())
     return framing
 
 

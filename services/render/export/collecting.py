@@ -9,9 +9,11 @@ from typing import NamedTuple
 import ffmpeg
 
 from plotreel.media import decoding
-from plotreel.media.film_mark import MARK
+from plotreel.media.decoding import Stream
 from plotreel.media.frames import frame_at_or_after, frame_at_or_before, parse_rate, to_seconds
+from plotreel.media.probing import Media
 from plotreel.media.signals import mixed
+from plotreel.media.stills import open_photo
 from plotreel.media.timecode import Timecode, first_frame_of, label_of
 from plotreel.runtime import tasks
 from plotreel.storage import cache
@@ -67,8 +69,8 @@ def _excerpts(clips: Sequence[Clip], bans: Sequence[Span], rate: Fraction) -> It
 def _encode(excerpt: _Excerpt, rate: Fraction, target: Path) -> None:
     media, signals = media_of(excerpt.clips[0]), signals_of(excerpt.clips[0])
     start, frames = float(excerpt.first / rate), excerpt.stop - excerpt.first
-    # The mark keeps it from being indexed as footage.
-    streams, options = [], {"map_metadata": -1, "map_chapters": -1, "metadata": f"comment={MARK}"}
+    streams: list[Stream] = []
+    options: dict[str, object] = {"map_metadata": -1, "map_chapters": -1}
     if media.has_picture:
         picture = decoding.picture_at(rate, media, start).filter("trim", end_frame=frames)
         streams.append(decoding.standard(picture, media, decoding.even(media.width), decoding.even(media.height)))
@@ -107,12 +109,23 @@ def _copied(source: Place, name: Naming) -> Place:
     return target
 
 
+def _developed(photo: Media, name: Naming) -> Place:
+    """As a JPEG that any editor opens, upright and without the place where it was taken."""
+    target = name(_name(photo.path, "", ".jpg"))
+    if not target.exists():
+        with atomic(target) as draft:
+            open_photo(photo, max(photo.width, photo.height)).save(
+                draft, quality=95, subsampling=0, exif=b"", xmp=b"", comment=b"", icc_profile=None
+            )
+    return target
+
+
 def collect(timeline: Timeline, bans: Sequence[Span], name: Naming) -> None:
-    """Points the timeline at the new files. Photos and music are copied whole."""
+    """Points the timeline at the new files. Music is copied whole."""
     rate, clips = parse_rate(timeline.settings.fps), [c for scene in timeline.scenes for c in seen_and_heard(scene)]
     excerpts, done = list(_excerpts([clip for clip in clips if not media_of(clip).is_photo], bans, rate)), list[Place]()
     for photo in [clip for clip in clips if media_of(clip).is_photo]:
-        _move_into(photo, _copied(media_of(photo).path, name), 0)
+        _move_into(photo, _developed(media_of(photo), name), 0)
     if timeline.settings.music:
         timeline.settings.music = str(_copied(place(timeline.settings.music), name))
 

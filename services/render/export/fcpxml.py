@@ -117,7 +117,8 @@ class _Writer:
         if media.rate and media.rate != self.rate:
             # Left to itself, Final Cut changes the speed of a source whose rate is near the film's.
             own = f"{float(standard_rate(media.rate)):.2f}".removesuffix(".00")
-            SubElement(clip, "conform-rate", scaleEnabled="0", srcFrameRate=own)
+            is_listed = abs(standard_rate(media.rate) / media.rate - 1) < 0.02
+            SubElement(clip, "conform-rate", {"srcFrameRate": own} if is_listed else {}, scaleEnabled="0")
         return clip
 
     def _frame(self, clip: Element, shot: Shot) -> None:
@@ -224,7 +225,7 @@ class _Writer:
     def _sound(self, sound: SoundClip, track: str, lane: int) -> None:
         """A shot's own sound stays in its clip, if it is from that file and is cut with it."""
         role, shot = "music" if track.startswith(MUSIC) else "dialogue", sound.shot
-        if track.startswith(ORIGINAL) and shot and shot.media.path == sound.media.path:
+        if track.startswith(ORIGINAL) and shot and shot.media.path == sound.media.path and not sound.signal.muted:
             clip = self.elements[shot]
             clip.set("srcEnable", "all")
         else:

@@ -83,15 +83,15 @@ def _levels(part: Part, decibels: float, at: int, frames: int, layout: Layout) -
 
 def _clips_of(part: Part, gain: float, layout: Layout) -> Iterator[SoundClip]:
     """One for each microphone."""
-    start = to_frame(part.at, layout.rate)
-    end = min(to_frame(part.at + part.seconds, layout.rate), layout.frames)
     for signal in part.signals:
-        first = to_frame(part.first + signal.offset + layout.seconds(start) - part.at, layout.rate)
-        # A recorder may have been started after its camera.
-        at, first = start + max(0, -first), max(0, first)
-        frames = min(end - at, frame_at_or_before(signal.media.duration, layout.rate) - first)
-        if frames > 0:
-            yield SoundClip(signal, at, frames, first, _levels(part, gain + signal.decibels, at, frames, layout))
+        for start, end in signal.unmuted(part.first, part.first + part.seconds):
+            at, stop = (to_frame(part.at + time - part.first, layout.rate) for time in (start, end))
+            first = to_frame(part.first + signal.offset + layout.seconds(at) - part.at, layout.rate)
+            # A recorder may have been started after its camera.
+            at, first = at + max(0, -first), max(0, first)
+            frames = min(stop - at, layout.frames - at, frame_at_or_before(signal.media.duration, layout.rate) - first)
+            if frames > 0:
+                yield SoundClip(signal, at, frames, first, _levels(part, gain + signal.decibels, at, frames, layout))
 
 
 def _sound(

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from plotreel.media.frames import frame_at_or_before, standard_rate
 from plotreel.media.probing import Media
 from plotreel.media.timecode import Timecode, can_drop, first_frame_of, label_of
+from plotreel.runtime import tasks
 from plotreel.storage.places import Place
 from plotreel.text.sentences import plain
 from plotreel.timeline.framing import Rect
@@ -207,6 +208,8 @@ class _Writer:
                 self._title(track, title, f"title-{number}-{title.at}")
         for name, clips in tracks.sound.items():
             self._sounds(audio, name, clips)
+            if any(10 ** (level / 20) > MOST_GAIN for clip in clips for _, level in clip.levels):
+                tasks.notify(f'Some of "{name}" needs more than the 12 dB that this format holds, and is left quiet.')
         self._link()
         for marker in tracks.weak_scenes:
             _add(sequence, "marker", name=marker.text, comment="", in_=marker.at, out=marker.at + marker.frames)

@@ -1,6 +1,7 @@
 """From caption files to sentence clips."""
 
 import math
+import unicodedata
 
 from plotreel.errors import BadInput
 from plotreel.text.telemetry import has_position, is_telemetry
@@ -19,10 +20,10 @@ class NotSpeech(BadInput):
 
 def read_clips(captions: str, duration: float = math.inf, timecode: float = 0) -> list[SubtitleClip]:
     """`duration` and `timecode` are the video's, in seconds."""
-    cues = parse(captions)
+    cues = parse(unicodedata.normalize("NFC", captions))
     if is_telemetry([plain(" ".join(cue.lines)) for cue in cues]):
         raise NotSpeech("it holds a camera's telemetry, not speech.")
     for cue in cues:
         cue.lines = [line for line in cue.lines if not has_position(plain(line))]
     require_plausible_times(cues)
-    return sentence_clips(spoken_words(from_zero(mended(cues), duration, timecode), duration))
+    return sentence_clips(spoken_words(mended(from_zero(cues, duration, timecode), duration), duration))

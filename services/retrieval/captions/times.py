@@ -9,8 +9,7 @@ from plotreel.errors import BadInput
 from .formats import STAMP, Cue
 
 HOUR = 3600
-# A last cue may stay up this long after its video ends.
-OVERRUN_SECONDS = 10.0
+LONGEST_GAP_SECONDS = 10.0
 # No one speaks this many words a second. It takes a few cues to tell.
 FASTEST_SPEECH, FEWEST_CUES = 15, 3
 SECONDS_A_WORD = 0.4
@@ -27,25 +26,26 @@ def _moved(cue: Cue, seconds: float) -> Cue:
 
 def from_zero(cues: list[Cue], duration: float, timecode: float) -> list[Cue]:
     """Captions may be counted from a whole hour, as an editor's timeline is, or from the video's own timecode."""
-    first, last = min((cue.start for cue in cues), default=0), max((cue.start for cue in cues), default=0)
-    if last > duration:
-        for start in (timecode, first // HOUR * HOUR):
-            if 0 < start <= first and last - start < duration + OVERRUN_SECONDS:
-                return [_moved(cue, -start) for cue in cues]
-    return cues
+
+    def fitting(start: float) -> int:
+        return sum(start <= cue.start < start + duration for cue in cues)
+
+    hour = sorted(cue.start for cue in cues)[len(cues) // 2] // HOUR * HOUR if cues else 0
+    start = max((0, timecode, HOUR, hour), key=fitting)
+    return [_moved(cue, -start) for cue in cues] if start else cues
 
 
 def _words_in(cue: Cue) -> int:
     return len(" ".join(cue.lines).split())
 
 
-def mended(cues: list[Cue]) -> list[Cue]:
-    """A cue that ends before it starts gets time for its words. One that is far from both its neighbours is moved."""
+def mended(cues: list[Cue], duration: float) -> list[Cue]:
+    """A cue that ends before it starts gets time for its words. One outside the video goes between its neighbours."""
     cues = list(cues)
     for at in range(1, len(cues) - 1):
         before, cue, after = cues[at - 1 : at + 2]
-        is_astray = not before.start - OVERRUN_SECONDS <= cue.start <= after.start + OVERRUN_SECONDS
-        has_room = before.start <= before.end < after.start <= before.end + OVERRUN_SECONDS
+        is_astray = not 0 <= cue.start < duration and 0 <= before.start < after.start < duration
+        has_room = before.start <= before.end < after.start <= before.end + LONGEST_GAP_SECONDS
         if is_astray and has_room and STAMP not in "".join(cue.lines):
             cues[at] = Cue(before.end, after.start, cue.lines)
     return [

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from plotreel.timeline.framing import Rect
 
 # Of 255.
-BLACK = 20
+BLACK = 30
 # The share of a line that is lit: at most in a bar, which may have a logo, and at least at the picture's edge.
 IN_A_BAR, AT_AN_EDGE = 0.2, 0.6
 # The lines within which a bar's edge is crossed, and by which two bars may differ, as a share of all.
@@ -16,9 +16,11 @@ THINNEST, THICKEST = 0.01, 0.4
 
 def _depth(lit: NDArray[np.floating]) -> tuple[int, bool]:
     """Of the dark lines at the start, and whether they end in a straight edge. A night sky does not."""
-    depth = int(np.argmax(lit > IN_A_BAR))
-    is_clean = depth > 0 and np.median(lit[:depth]) < IN_A_BAR / 2
-    return depth, bool(is_clean and lit[depth : depth + EDGE_LINES + 1].max() > AT_AN_EDGE)
+    edge = int(np.argmax(lit > AT_AN_EDGE))
+    # There may be a subtitle in the bar.
+    if edge > EDGE_LINES and lit[edge - EDGE_LINES - 1] <= IN_A_BAR and np.median(lit[:edge]) < IN_A_BAR / 2:
+        return edge, True
+    return int(np.argmax(lit > IN_A_BAR)), False
 
 
 def _inside(lit: NDArray[np.floating]) -> slice:

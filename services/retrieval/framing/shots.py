@@ -18,8 +18,7 @@ from .subtitles import subtitles_in
 from .tracking import path_of
 
 SIDE = 640
-# Frames are this far apart, and one in so many is looked at for subtitles.
-STEP_SECONDS, MOST_FRAMES, FRAMES_A_READING = 0.33, 24, 3
+STEP_SECONDS, MOST_FRAMES = 0.33, 24
 # Of a longer shot, only the keyframes are decoded.
 LONGEST_DECODED_SECONDS = 20
 
@@ -60,14 +59,18 @@ def framing_of(shot: Shot, look: RenderSettings) -> Framing:
         framing.CopyFrom(shot.framing)
         framing.ClearField("picture")
         framing.ClearField("subtitles")
-    frames = _frames(media, span.start_seconds, span.end_seconds)
+    try:
+        frames = _frames(media, span.start_seconds, span.end_seconds)
+    except BadInput:
+        # The render will say which scene is damaged.
+        return framing
     if not len(frames):
         return framing
     picture = picture_in(frames)
     if picture != Rect():
         framing.picture.CopyFrom(picture.box())
     frames = _part(frames, picture)
-    if subtitles := subtitles_in(frames[::FRAMES_A_READING]):
+    if subtitles := subtitles_in(frames[::-2]):
         framing.subtitles.CopyFrom(picture.part(subtitles).box())
     if framing.placed or not Frame(framing, media, look).needs_subject:
         return framing

@@ -75,6 +75,8 @@ class Indexer:
             self.waived |= {"keyframes", "pictures"}
         self.changes: list[Change] = []
         self._digests: Counter[str] = Counter()
+        # The library's sources as they were, by their ids.
+        self._known: dict[int, Source] = {}
         self._media: dict[int, Media] = {}
         self._lock, self._may_be_empty = threading.Lock(), False
 
@@ -108,7 +110,8 @@ class Indexer:
         self.library.save(self.manifest, alone=self.shard[1] == 1)
         try:
             self._record(changes.gone)
-            self._note_copies(known)
+            gone = {source.source for source in changes.gone}
+            self._known = {source.source: source for source in known if source.source not in gone}
             self._run_stages()
         finally:
             self.library.store.flush()
@@ -223,22 +226,25 @@ class Indexer:
             )
             tasks.notify("The library can be searched now. Its results sharpen as indexing goes on.")
         self._each("Indexing shots", self._due("pictures"), self._pictures)
-        sources = [change.source for change in self._usable]
-        self._set_originals(picture_originals(self.library, sources, self._media.keys()))
+        self._set_originals(picture_originals(self.library, self._sources, self._media.keys()))
         self._each("Finding the sound", self._due("track"), self._find_microphones)
-        self._set_originals(sound_originals(sources))
+        self._set_originals(sound_originals(self._sources))
         self._each("Listening for speech", self._due("speech"), self._listen)
 
-    def _note_copies(self, known: list[Source]) -> None:
-        digests = {source.source: source.digest for source in (*known, *(change.source for change in self.changes))}
-        if len(set(digests.values())) < len(digests):
-            self.library.note_twins()
+    @property
+    def _sources(self) -> list[Source]:
+        """All the library's, and not only those of this folder."""
+        here = {change.source.source for change in self.changes}
+        return [s for s in self._known.values() if s.source not in here] + [change.source for change in self._usable]
 
     def _set_originals(self, originals: dict[int, str]) -> None:
-        for source in (change.source for change in self._usable):
+        sources = self._sources
+        has_copies = len({source.digest for source in sources}) < len(sources)
+        if has_copies or any(originals.values()) or any(source.recorders for source in sources):
+            self.library.note_twins()
+        for source in sources:
             if originals.get(source.source, source.original) != source.original:
                 source.original = originals[source.source]
-                self.library.note_twins()
                 self.library.update(source)
 
     def _read_words(self, changes: list[Change]) -> None:

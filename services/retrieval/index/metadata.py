@@ -32,7 +32,7 @@ _ANOTHER_ROW = re.compile(rf"(?i)\n[^\n,;\t|]{{1,200}}(?:{_SUFFIXES})(?:,\S|[;\t
 
 def tidy(text: object) -> str:
     words = text.encode(errors="replace").decode().split() if isinstance(text, str) else []
-    return " ".join(words)[:MAX_CHARACTERS]
+    return unicodedata.normalize("NFC", " ".join(words))[:MAX_CHARACTERS]
 
 
 class Told(NamedTuple):

@@ -13,7 +13,7 @@ from plotreel.media.onsets import RATE as MUSIC_RATE
 from plotreel.media.onsets import has_pulse
 from plotreel.media.probing import Media
 from plotreel.media.signals import Signal, as_recorded, blocks, samples, track_of
-from plotreel.media.timecode import start_of
+from plotreel.media.timecode import Timecode, start_of
 from plotreel.models.encoder import Floats
 from plotreel.storage.places import Place, place, stamp
 from plotreel.text.dates import iso_date
@@ -30,10 +30,12 @@ MOST_COMPARED = 200
 SHORTEST_SECONDS, MUSIC_SECONDS = 3.0, 60
 # In standard deviations, and as a multiple of the best match at any other offset.
 SURE, UNRIVALLED = 8.0, 1.4
+ROUGH_HOPS, ROUGHLY_UNRIVALLED = 5, 1.15
 # The share of the shorter of the two that they must have in common.
 LEAST_OVERLAP = 0.5
 # With no other sign, a namesake's length must be within this share of the video's.
 SAME_LENGTH = 0.1
+_SOUND_FOLDER = re.compile(r"(?i)audio|sound|wav|recorder|mic")
 
 
 class Recordings(NamedTuple):
@@ -64,19 +66,27 @@ def _overlaps(offset: float, video: Media, sound: Media) -> bool:
     return shared >= LEAST_OVERLAP * min(video.duration, sound.duration)
 
 
+def _best_lag(own: Floats, other: Floats, hops: int) -> tuple[int, float, float]:
+    """With that many hops taken as one: the lag, its likeness in standard deviations, and that over its rival's."""
+    own, other = (rises[: len(rises) // hops * hops].reshape(-1, hops).sum(1) for rises in (own, other))
+    size = 1 << (len(own) + len(other)).bit_length()
+    lags = np.arange(-len(own) + 1, len(other))
+    likeness = np.fft.irfft(np.fft.rfft(other, size) * np.fft.rfft(own, size).conj(), size)[lags]
+    best = int(np.argmax(likeness))
+    rival = likeness[hops * np.abs(lags - lags[best]) > HOPS_A_SECOND // 4].max(initial=1e-6)
+    return hops * int(lags[best]), float(likeness[best] / (likeness.std() + 1e-6)), float(likeness[best] / rival)
+
+
 def _offset_by_waveform(video: Media, sound: Media) -> float | None:
     if not video.has_sound or min(video.duration, sound.duration) < SHORTEST_SECONDS:
         return None
     own, other = _rises(stamp(video.path)), _rises(stamp(sound.path))
-    size = 1 << (len(own) + len(other)).bit_length()
-    likeness = np.fft.irfft(np.fft.rfft(other, size) * np.fft.rfft(own, size).conj(), size)
-    lags = np.arange(-len(own) + 1, len(other))
-    likeness = likeness[lags]
-    best = int(np.argmax(likeness))
-    rival = likeness[np.abs(lags - lags[best]) > HOPS_A_SECOND // 4].max(initial=0)
-    offset = float(lags[best] / HOPS_A_SECOND)
-    is_sure = likeness[best] > max(SURE * likeness.std(), UNRIVALLED * rival, 1e-6)
-    return offset if is_sure and _overlaps(offset, video, sound) else None
+    # Most pairs have nothing in common, which a rough look shows.
+    if min(len(own), len(other)) < HOPS_A_SECOND or _best_lag(own, other, ROUGH_HOPS)[2] < ROUGHLY_UNRIVALLED:
+        return None
+    lag, deviations, lead = _best_lag(own, other, 1)
+    offset = lag / HOPS_A_SECOND
+    return offset if deviations > SURE and lead > UNRIVALLED and _overlaps(offset, video, sound) else None
 
 
 def _offset_by_timecode(video: Media, sound: Media) -> float | None:
@@ -84,13 +94,21 @@ def _offset_by_timecode(video: Media, sound: Media) -> float | None:
     offset = float(start_of(video) - start_of(sound))
     dates = [iso_date(video.tags.get("creation_time", ""))[:10], iso_date(sound.tags.get("date", ""))[:10]]
     is_another_day = all(dates) and np.ptp(np.array(dates, "datetime64[D]").astype(int)) > 1
-    is_timed = start_of(video) and start_of(sound) and not is_another_day
+    # Files that were not shot by the clock start on the hour.
+    is_set = Timecode.of(video).clock_seconds % 3600 and start_of(sound)
+    is_timed = is_set and not is_another_day
     return round(offset, 4) if is_timed and _overlaps(offset, video, sound) else None
 
 
 def _is_named_after(file: Place, video: Place) -> bool:
     """Such as take3.wav or take3_Tr1.wav."""
     return bool(re.fullmatch(rf"{re.escape(folded(video.stem))}(?:[ _.-]+[a-z]\w*)?", folded(file.stem)))
+
+
+def _is_same_take(video: Media, sound: Media) -> bool:
+    """Of namesakes. Another day's folder has its own take 1."""
+    is_with_it = sound.path.parent == video.path.parent or _SOUND_FOLDER.search(sound.path.parent.name)
+    return bool(is_with_it) and abs(sound.duration - video.duration) <= 1 + SAME_LENGTH * video.duration
 
 
 def _is_music(sound: Media) -> bool:
@@ -115,6 +133,6 @@ def recordings_of(video: Media, files: Sequence[Place]) -> Recordings:
                 found.in_sync.append(Signal(sound, offset=exact))
             elif offset is not None:
                 found.likely.append(Signal(sound, offset=offset))
-            elif is_namesake and abs(sound.duration - video.duration) <= 1 + SAME_LENGTH * video.duration:
+            elif is_namesake and _is_same_take(video, sound):
                 found.likely.append(Signal(sound))
     return found

@@ -14,7 +14,7 @@ from pathlib import Path
 import pycountry
 
 from plotreel.errors import Denied
-from plotreel.media.film_mark import is_film_subtitles, is_narration
+from plotreel.media.film_mark import is_exported, is_film_subtitles
 from plotreel.media.probing import AUDIO_SUFFIXES, CAPTION_SUFFIXES, PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from plotreel.rpc import access
 from plotreel.runtime import tasks
@@ -158,7 +158,7 @@ def scan(folder: Place, language: str) -> Scan:
     for files in _walk(folder, result):
         tasks.check()
         raw += [file for file in files if file.suffix.lower() in RAW_SUFFIXES]
-        result.found += _in_folder(files, language_of(language) or language)
+        result.found += _in_folder([file for file in files if not is_exported(file)], language_of(language) or language)
     _offer_recordings(result.found)
     if raw:
         more = f" and {len(raw) - 1} more" if len(raw) > 1 else ""
@@ -184,9 +184,7 @@ def _offer_recordings(found: list[Found]) -> None:
 
 def _in_folder(files: list[Place], language: str) -> list[Found]:
     videos = [Found(file, "video") for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
-    sounds = [
-        Found(file, "sound") for file in files if file.suffix.lower() in AUDIO_SUFFIXES and not is_narration(file)
-    ]
+    sounds = [Found(file, "sound") for file in files if file.suffix.lower() in AUDIO_SUFFIXES]
     names = {folded(name) for found in videos + sounds for name in (found.path.stem, found.path.name)}
     infos = {
         folded(file.name)[: -len(".info.json")]: file for file in files if file.name.lower().endswith(".info.json")

@@ -13,7 +13,9 @@ from plotreel.media.probing import Media
 from plotreel.media.stills import open_photo
 from plotreel.media.timecode import Timecode
 from plotreel.models.encoder import encoder, unit
-from plotreel.storage.places import Place
+from plotreel.rpc import access
+from plotreel.runtime import tasks
+from plotreel.storage.places import Place, place
 from plotreel.text.reading import read_text
 from plotreel.timeline.files import as_dict
 from plotreel.timeline.sources import microphones_for, signals_of
@@ -91,7 +93,14 @@ def _captions(found: Found, media: Media | None, language: str, skip: Skip) -> l
 
 
 def find_microphones(source: Source, found: Found, media: Media) -> None:
-    signals, before = speech_signals(media, *recordings_of(media, found.recordings)), source.clip()
+    # Its recorder may be outside the folder that is being indexed.
+    known = [place(path) for path, _, _ in sorted(source.recorders) if access.may_read(path)]
+    recordings = recordings_of(media, list(dict.fromkeys([*found.recordings, *known])))
+    signals, before = speech_signals(media, *recordings), source.clip()
+    if signals and signals[0].media in [signal.media for signal in recordings.likely]:
+        tasks.notify(
+            f"{signals[0].media.path.name} is taken for the sound of {media.path.name}, by its timecode or name."
+        )
     source.audio_track = signals[0].track if signals else 0
     source.microphones = [as_dict(microphone) for microphone in microphones_for(signals, media.path)]
     finish(source, "track")
@@ -116,11 +125,11 @@ def store_words(library: Library, spoken: Sequence[tuple[Source, list[SubtitleCl
         source.speech_seconds = sum(clip.end - clip.start for clip in clips)
         vocabulary = set(words_of(description))
         vocabularies.append(vocabulary)
-        for place, clip in enumerate(clips[: 2**PLACE_BITS]):
+        for number, clip in enumerate(clips[: 2**PLACE_BITS]):
             words = words_of(clip.text)
             vocabulary.update(words)
             payload = {"source": source.source, **clip._asdict()}
-            clip_points.append(Point(source.source << PLACE_BITS | place, payload, next(vectors), words))
+            clip_points.append(Point(source.source << PLACE_BITS | number, payload, next(vectors), words))
     library.store.delete(library.clips, Where([source.source for source, _ in spoken]))
     library.store.upsert(library.clips, clip_points)
     sources = [
@@ -149,12 +158,12 @@ def store_pictures(
 
     points, bounds = [], []
     previous, vector = np.full((56, 56, 3), np.inf), None
-    for place, sample in enumerate(samples):
+    for number, sample in enumerate(samples):
         small = shots.thumbnail(sample.pixels).astype(float)
         if np.abs(small - previous).mean() > STILL:
             previous, vector = small, unit(model.run({"rgb": sample.pixels[None].copy()}))[0]
         span = {"source": source.source, "start": round(sample.start, 4), "end": round(sample.end, 4)}
-        points.append(Point(source.source << PLACE_BITS | place, span, vector))
+        points.append(Point(source.source << PLACE_BITS | number, span, vector))
         bounds.append(sample.shot)
         advance(sample.end)
     for point, shot in zip(points, bounds, strict=True):

@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from plotreel.models.encoder import Floats
-from plotreel.timeline.sources import beside
 
 from ..library import Library, Source
 from ..store.base import Where
@@ -29,11 +28,14 @@ def _stem(source: Source) -> str:
     return _MADE_FROM.sub("", folded(PurePosixPath(source.path).stem))
 
 
+def _is_proxy(source: Source) -> bool:
+    return bool(_PROXY.search("/".join(PurePosixPath(source.path).parts[-3:])))
+
+
 def _merit(source: Source) -> tuple[int, bool, int, int]:
     """A photo ranks above the moment of film that a phone takes with it, and below a video that it is a frame of."""
     kind = 1 if source.kind == "photo" else 2 * (source.duration > LIVE_PHOTO_SECONDS)
-    is_proxy = _PROXY.search("/".join(PurePosixPath(source.path).parts[-3:]))
-    return kind, not is_proxy, source.pixels, -len(source.path)
+    return kind, not _is_proxy(source), source.pixels, -len(source.path)
 
 
 def _pictures(library: Library, source: Source) -> Floats:
@@ -42,12 +44,13 @@ def _pictures(library: Library, source: Source) -> Floats:
 
 
 def _could_be_twins(a: Source, b: Source) -> bool:
-    """Cameras use the same names over again, so a name in another folder needs some other sign."""
+    """With `a` as the lesser. Cameras use the same names over again, so one in another folder needs another sign."""
     paths = PurePosixPath(a.path), PurePosixPath(b.path)
     is_beside = paths[0].parent == paths[1].parent
     if a.kind != b.kind:
-        return is_beside
-    is_made_from = is_beside or paths[0].stem != paths[1].stem or _merit(a)[1:3] != _merit(b)[1:3]
+        # A brief video is no Live Photo if the photo is only a thumbnail.
+        return is_beside and (a.kind == "photo" or b.pixels >= a.pixels)
+    is_made_from = is_beside or paths[0].stem != paths[1].stem or _is_proxy(a) != _is_proxy(b)
     return is_made_from and abs(a.duration - b.duration) <= SAME_LENGTH_SECONDS
 
 
@@ -78,13 +81,15 @@ def picture_originals(library: Library, sources: Sequence[Source], changed: Coll
 
 def sound_originals(sources: Sequence[Source]) -> dict[int, str]:
     """For each sound file, the digest of a video that it is the sound of, or nothing."""
-    videos: dict[str, dict[str, float]] = defaultdict(dict)
-    for source in sources:
-        for microphone in source.microphones:
-            if microphone["path"]:
-                videos[beside(source.path, microphone["path"])][source.digest] = source.duration
+    spans: dict[str, list[tuple[float, float, str]]] = defaultdict(list)
+    for video in sources:
+        for path, _, offset in video.recorders:
+            spans[path].append((offset, offset + video.duration, video.digest))
     originals = {}
     for sound in (source for source in sources if source.kind == "sound"):
-        own = videos[sound.path]
-        originals[sound.source] = min(own) if own and sum(own.values()) >= MOSTLY * sound.duration else ""
+        held = reached = 0.0
+        for start, end, _ in sorted(spans[sound.path]):
+            held += max(0, min(end, sound.duration) - max(start, reached))
+            reached = max(reached, end)
+        originals[sound.source] = min(spans[sound.path])[2] if held and held >= MOSTLY * sound.duration else ""
     return originals

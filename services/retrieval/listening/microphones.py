@@ -20,7 +20,9 @@ EXCERPTS, EXCERPT_SECONDS = 3, 30
 STEREO_LIKENESS, STEREO_BALANCE = 0.5, 6.0
 OUT_OF_PHASE, SAME_SIGNAL = -0.5, 0.98
 # In decibels: what is silence, and how much weaker than the other a dead side is.
-SILENCE, DEAD_SIDE = -90.0, 20.0
+SILENCE, INAUDIBLE, DEAD_SIDE = -90.0, -70.0, 20.0
+# Timecode and test tones peak at no more than this many times their usual level.
+TONE_CREST = 1.8
 VOICED, LEAST_SPEECH_SECONDS = 0.35, 0.5
 # A later microphone is preferred if it hears this much more speech, or is this many decibels cleaner.
 MORE_SPEECH, CLEANER = 1.5, 6.0
@@ -64,8 +66,8 @@ def _decibels(power: Floats) -> Floats:
     return levels
 
 
-def _products(whole: Signal, seconds: float) -> Floats:
-    """The mean product of each pair of its channels."""
+def _excerpts(whole: Signal, seconds: float) -> Floats:
+    """End to end, with a column for each channel."""
     channels = whole.media.tracks[whole.track].channels
     count = min(EXCERPTS, 1 + int(seconds // (2 * EXCERPT_SECONDS)))
     length = EXCERPT_SECONDS if count > 1 else seconds
@@ -73,9 +75,7 @@ def _products(whole: Signal, seconds: float) -> Floats:
     for number in range(count):
         sound = track_of(whole, RATE, (number + 0.5) * seconds / count - length / 2).filter("atrim", duration=length)
         excerpts += blocks(sound, whole.media, channels, BLOCK_FRAMES * FRAME_SAMPLES)
-    heard = np.concatenate(excerpts)
-    products: Floats = heard.T @ heard / len(heard)
-    return products
+    return np.concatenate(excerpts)
 
 
 def _parts_of(whole: Signal, seconds: float) -> tuple[list[Signal], Signal]:
@@ -83,7 +83,8 @@ def _parts_of(whole: Signal, seconds: float) -> tuple[list[Signal], Signal]:
     track = whole.media.tracks[whole.track]
     if track.channels == 1 or not track.is_discrete:
         return [whole], whole
-    products = _products(whole, seconds)
+    heard = _excerpts(whole, seconds)
+    products = heard.T @ heard / len(heard)
     power = products.diagonal() + 1e-12
     levels, likeness = _decibels(power), products / np.sqrt(np.outer(power, power))
     is_stereo = track.channels == 2
@@ -94,8 +95,10 @@ def _parts_of(whole: Signal, seconds: float) -> tuple[list[Signal], Signal]:
     for channel in loudest_first:
         if all(abs(likeness[channel, other]) < SAME_SIGNAL for other in distinct):
             distinct.append(channel)
-    is_lopsided = np.ptp(levels) > DEAD_SIDE or likeness[0, 1] < OUT_OF_PHASE
-    unspoken = whole._replace(channel=loudest_first[0] + 1) if is_stereo and is_lopsided else whole
+    is_tone = np.percentile(np.abs(heard), 99.9, axis=0) < TONE_CREST * np.sqrt(power)
+    real = [channel for channel in loudest_first if levels[channel] > INAUDIBLE and not is_tone[channel]]
+    is_lopsided = np.ptp(levels) > DEAD_SIDE or likeness[0, 1] < OUT_OF_PHASE or len(real) == 1
+    unspoken = whole._replace(channel=(real or loudest_first)[0] + 1) if is_stereo and is_lopsided else whole
     return [whole._replace(channel=channel + 1) for channel in distinct], unspoken
 
 
@@ -128,7 +131,7 @@ def _taking_turns(voice: _Voice, spoken: NDArray[np.bool_]) -> _Voice | None:
     return voice._replace(voiced=sounding) if is_heard and overlap < MOST_OVERLAP else None
 
 
-def _mix_of(voices: Sequence[_Voice], others: Sequence[_Voice]) -> list[Signal]:
+def _mix_of(voices: Sequence[_Voice], others: Sequence[_Voice], camera: Media) -> list[Signal]:
     """The best microphone, and any that hears someone whom it does not."""
     best = voices[0]
     for voice in voices[1:]:
@@ -136,8 +139,12 @@ def _mix_of(voices: Sequence[_Voice], others: Sequence[_Voice]) -> list[Signal]:
         if is_cleaner or voice.seconds > MORE_SPEECH * best.seconds:
             best = voice
     signals, heard = [best.signal], best.near()
+    times, (first, last) = np.arange(len(heard)) * FRAME_SAMPLES / RATE, best.signal.span
     for voice in [*voices, *others]:
         near = voice.near()
+        if voice.signal.media == camera:
+            # It stands in anyway where the best is not running.
+            near &= (first <= times) & (times < last)
         if (near & ~heard).sum() > MISSED * near.sum():
             gain = float(np.clip(best.peak - voice.peak, -MOST_GAIN, MOST_GAIN))
             signals.append(voice.signal._replace(decibels=round(gain, 1)))
@@ -151,21 +158,23 @@ def _tracks_of(media: Media, offset: float = 0) -> list[Signal]:
     return [Signal(media, number, offset=offset) for number in main or usable]
 
 
-def _survey(tracks: Sequence[Signal], seconds: float, listen: bool) -> tuple[list[Signal], list[Signal]]:
+def _survey(tracks: Sequence[Signal], media: Media, listen: bool) -> tuple[list[Signal], list[Signal]]:
     """The signals that hold speech, and what to play if none does. A track that fails to decode is passed over."""
-    voices, unspoken = [], []
+    voices, unspoken, seconds = list[_Voice](), list[Signal](), media.duration
     for whole in tracks:
         with suppress(BadInput):
             parts, plain = _parts_of(whole, seconds)
             if listen or len(tracks) > 1 or len(parts) > 1:
                 voices += _voices(parts, seconds)
             unspoken.append(plain)
+    sounding = {(voice.signal.media.path, voice.signal.track) for voice in voices if voice.decibels.max() > INAUDIBLE}
+    unspoken.sort(key=lambda signal: (signal.media.path, signal.track) not in sounding)
     speaking = [voice for voice in voices if voice.seconds >= LEAST_SPEECH_SECONDS]
     if not speaking:
         return [], unspoken[:1]
     spoken = np.any([voice.voiced for voice in speaking], 0)
     others = (_taking_turns(voice, spoken) for voice in voices if voice.seconds < LEAST_SPEECH_SECONDS)
-    return _mix_of(speaking, [voice for voice in others if voice]), unspoken[:1]
+    return _mix_of(speaking, [voice for voice in others if voice], media), unspoken[:1]
 
 
 def speech_signals(media: Media, in_sync: Sequence[Signal] = (), likely: Sequence[Signal] = ()) -> list[Signal]:
@@ -174,7 +183,7 @@ def speech_signals(media: Media, in_sync: Sequence[Signal] = (), likely: Sequenc
     def tracks_of(recordings: Sequence[Signal]) -> list[Signal]:
         return [track for recording in recordings for track in _tracks_of(recording.media, recording.offset)]
 
-    speech, unspoken = _survey([*tracks_of(in_sync), *_tracks_of(media)], media.duration, listen=bool(likely))
+    speech, unspoken = _survey([*tracks_of(in_sync), *_tracks_of(media)], media, listen=bool(likely))
     if likely and not speech:
-        speech = _survey(tracks_of(likely), media.duration, listen=True)[0]
+        speech = _survey(tracks_of(likely), media, listen=True)[0]
     return speech or unspoken or _tracks_of(media)[:1]
