@@ -146,7 +146,9 @@ def test_a_recorders_file_joins_its_video_when_it_comes_and_moves_with_it(client
 
 def test_the_camera_stands_in_for_a_recorder_and_bans_hold_for_both(client, library, voices, tmp_path):
     video = camera(tmp_path / "C0001.mov", voices, "[a][b]amix")
-    ffmpeg("-i", voices[1], "-i", voices[0], "-filter_complex concat=2:0:1", recorder := tmp_path / "ZOOM0001.WAV")
+    recorder = tmp_path / "ZOOM0001.WAV"
+    # It was started long before the camera, and stopped in the second sentence.
+    ffmpeg("-i", video, "-af atrim=0:6.2,adelay=6s", recorder)
     client.index(tmp_path, library)
     assert "boats" in said(client, library, video) and "oven" in said(client, library, video)
     [clip] = [clip for clip in client.search("fishing boats", library).results if clip.path == str(video)][:1]

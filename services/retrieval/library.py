@@ -78,6 +78,8 @@ class Source:
     # Each is a Microphone, as a dictionary. They were chosen among the sound files that the stamp stands for.
     microphones: list[dict[str, Any]] = field(default_factory=list)
     recordings_stamp: str = ""
+    # For each recorder's file that holds its sound, used or not: its path from here, its digest and its offset.
+    synced: list[list[Any]] = field(default_factory=list)
     # The digest of the source that it is a proxy, a thumbnail or the sound of.
     original: str = ""
     # Whether its clips came from listening, and if from an embedded track, the language that was asked for.
@@ -96,13 +98,8 @@ class Source:
 
     @property
     def recorders(self) -> set[tuple[str, str, float]]:
-        """The path, digest and offset of each file that its sound is on."""
-        microphones = (microphone for microphone in self.clip().microphones if microphone.path)
-        return (
-            {(beside(self.path, m.path), m.digest, m.offset_seconds) for m in microphones}
-            if self.microphones
-            else set()
-        )
+        """The path, digest and offset of each."""
+        return {(beside(self.path, path), digest, offset) for path, digest, offset in self.synced}
 
     def clip(self) -> Clip:
         """With its file and its sound, and no times."""

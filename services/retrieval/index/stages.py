@@ -15,10 +15,11 @@ from plotreel.media.timecode import Timecode
 from plotreel.models.encoder import encoder, unit
 from plotreel.rpc import access
 from plotreel.runtime import tasks
+from plotreel.storage.digests import digest_of
 from plotreel.storage.places import Place, place
 from plotreel.text.reading import read_text
 from plotreel.timeline.files import as_dict
-from plotreel.timeline.sources import microphones_for, signals_of
+from plotreel.timeline.sources import microphones_for, relative, signals_of
 
 from ..captions import NotSpeech, SubtitleClip, read_clips, sentence_clips, spoken_words
 from ..library import PLACE_BITS, Library, Source, words_of
@@ -103,6 +104,8 @@ def find_microphones(source: Source, found: Found, media: Media) -> None:
         )
     source.audio_track = signals[0].track if signals else 0
     source.microphones = [as_dict(microphone) for microphone in microphones_for(signals, media.path)]
+    synced = {(s.media.path, s.offset) for s in (*recordings.in_sync, *signals) if s.media != media}
+    source.synced = sorted([relative(str(path), source.path), digest_of([path]), offset] for path, offset in synced)
     finish(source, "track")
     if source.clip() != before and (source.transcribed or not source.clip_count) and "speech" not in source.todo:
         source.todo.append("speech")
