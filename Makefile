@@ -51,8 +51,9 @@ test: lint
 	if command -v micromamba >/dev/null; then micromamba create --quiet --yes --prefix "$(CURDIR)/.tools" \
 		--channel conda-forge buf grpcurl etcd kubernetes-client kubernetes-server postgresql seaweedfs && touch $@; fi
 
+# The first test to need the pods waits while every model is fetched.
 test-cluster: install .tools/installed
-	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest tests/cluster
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/pytest tests/cluster -o faulthandler_timeout=900
 
 lint: install
 	$(BIN)/ruff check .

@@ -18,7 +18,7 @@ import numpy as np
 import skimage
 from prometheus_client.parser import text_string_to_metric_families
 
-from plotreel.models.voice import speak, write_wav
+from plotreel.models.voice import load_voice, speak, write_wav
 from plotreel.runtime.settings import settings
 from plotreel.v1.timeline_pb2 import Clip, RenderSettings, Scene, Timeline
 
@@ -56,9 +56,17 @@ def slideshow(path, *shots, options=""):
     return path
 
 
+def record(path, text):
+    """Gives the time of each word. With no noise in the voice, every take is the same."""
+    voice = "en_US-john-medium"
+    with mock.patch.object(load_voice(voice).config, "noise_scale", 0.0):
+        spoken, rate, times = speak(text.split(), voice)
+    write_wav(path, np.pad(spoken, rate // 2), rate)
+    return dict(zip(text.split(), np.array(times) + 0.5, strict=True))
+
+
 def speech(path, text):
-    samples, rate, _ = speak(text.split(), "en_US-john-medium")
-    write_wav(path, np.pad(samples, rate // 2), rate)
+    record(path, text)
     return path
 
 

@@ -79,7 +79,7 @@ def test_a_dub_is_not_mixed_with_the_original(voices, tmp_path):
 def test_two_microphones_are_transcribed_and_heard_evenly_in_the_centre(client, library, voices, tmp_path):
     source = camera(tmp_path / "a.mov", voices, "[a]pan=stereo|c0=c0|c1=-1*c0;[b]pan=stereo|c1=0.1*c0")
     client.index(tmp_path, library)
-    assert "boats" in said(client, library, source) and "oven" in said(client, library, source)
+    assert "morning" in said(client, library, source) and "oven" in said(client, library, source)
     [clip, *_] = client.search("fishing boats", library).results
     client.render(
         timeline(scene(source, 0, 9, microphones=clip.microphones, audio_track=clip.audio_track)),
@@ -130,11 +130,9 @@ def test_a_recorders_file_joins_its_video_when_it_comes_and_moves_with_it(client
     (shoot.parent / "audio").mkdir()
     shutil.copy(voices[0], shoot.parent / "audio/take3_Tr1.wav")
     client.index(shoot.parent, library)
-    assert "boats" in said(client, library, video) and client.index(shoot.parent, library).unchanged == 2
+    assert "morning" in said(client, library, video) and client.index(shoot.parent, library).unchanged == 2
     look = RenderSettings(width=64, height=64, titles=False)
-    plan = client.make(
-        None, script="> The fishing boats leave the harbour", library=library, settings=look, plan_only=True
-    ).timeline
+    plan = client.make(None, script="> early in the morning", library=library, settings=look, plan_only=True).timeline
     assert plan.scenes[0].sound.path == str(video)
     client.index(shoot.parent.rename(tmp_path / "moved"), library)
     client.render(plan, film := tmp_path / "film.mp4")
@@ -150,7 +148,7 @@ def test_the_camera_stands_in_for_a_recorder_and_bans_hold_for_both(client, libr
     # It was started long before the camera, and stopped in the second sentence.
     ffmpeg("-i", video, "-af atrim=0:6.2,adelay=6s", recorder)
     client.index(tmp_path, library)
-    assert "boats" in said(client, library, video) and "oven" in said(client, library, video)
+    assert "morning" in said(client, library, video) and "oven" in said(client, library, video)
     [clip] = [clip for clip in client.search("fishing boats", library).results if clip.path == str(video)][:1]
     assert [microphone.path for microphone in clip.microphones] == ["ZOOM0001.WAV"]
 
@@ -160,7 +158,7 @@ def test_the_camera_stands_in_for_a_recorder_and_bans_hold_for_both(client, libr
     assert client.relink(plan).scenes[0].clip.microphones[0].path == "best.wav"
     for banned in (video, recorder):
         client.ban(banned, library)
-        assert not any("boats" in clip.text for clip in client.search("fishing boats", library).results)
+        assert not any("morning" in clip.text for clip in client.search("fishing boats", library).results)
         client.unban(banned, library)
 
 

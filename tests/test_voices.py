@@ -2,11 +2,10 @@
 
 import wave
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pytest
-from helpers import PICTURES, ffmpeg, frames, slideshow, sound, srt
+from helpers import PICTURES, ffmpeg, frames, record, slideshow, sound, srt
 from hypothesis import given
 from hypothesis import strategies as st
 from plotreel.services.retrieval.listening.forced_alignment import Columns, align
@@ -14,7 +13,6 @@ from plotreel.services.retrieval.listening.forced_alignment import Columns, alig
 from plotreel import PlotreelError
 from plotreel.media.probing import probe
 from plotreel.media.signals import as_recorded, samples
-from plotreel.models.voice import load_voice, speak, write_wav
 from plotreel.timeline.clips import clips_of, seconds_of
 from plotreel.v1.edits_pb2 import Edit, Swap, Trim
 from plotreel.v1.timeline_pb2 import RenderSettings
@@ -25,15 +23,6 @@ NARRATION = (
     "A rocket stands on its launch pad. The cat has a long rest in the sun. Then somebody brings a cup of coffee."
 )
 SMALL = {"width": 320, "height": 180, "titles": False}
-
-
-def record(path, text):
-    """Gives the time of each word. With no noise in the voice, every take is the same."""
-    voice = "en_US-john-medium"
-    with patch.object(load_voice(voice).config, "noise_scale", 0.0):
-        spoken, rate, times = speak(text.split(), voice)
-    write_wav(path, np.pad(spoken, rate // 2), rate)
-    return dict(zip(text.split(), np.array(times) + 0.5, strict=True))
 
 
 def lag_of(part, whole):
@@ -165,7 +154,7 @@ def test_a_voice_over_plays_whole_and_wins_over_its_script(client, archive, tmp_
         assert abs(sum(map(seconds_of, timeline.scenes)) - take.getnframes() / take.getframerate()) < 0.1
     assert at < 0.03 and likeness > 0.95
     foot = frames(film)[:, 300:335].astype(int)
-    marked = ((foot[..., 0] > 220) & (foot[..., 1] > 180) & (foot[..., 2] < 110)).sum((1, 2))
+    marked = (np.abs(foot - (255, 220, 60)).max(3) < 25).sum((1, 2))
     assert marked[round(30 * times["rocket"].mean())] > marked[0] + 20
 
 

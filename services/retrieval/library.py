@@ -180,12 +180,16 @@ def _through_recorders(sources: Sequence[Source], bans: Mapping[str, list[Ban]])
 
 
 def _without_twins(sources: Sequence[Source]) -> list[Source]:
-    """Of copies, the one that is at hand and that most is known of."""
-    best_last = sorted(
-        sources, key=lambda s: (s.at_hand, s.word_count, len(s.title + s.description), -len(s.path), s.path)
-    )
-    by_digest = {source.digest or source.path: source for source in best_last}
-    return [source for source in by_digest.values() if source.original not in by_digest]
+    """Of copies, the one that is at hand and that most is known of stays. So does one with other captions."""
+    best_last = sorted(sources, key=lambda s: (s.at_hand, s.word_count, len(s.title + s.description), -len(s.path)))
+    best = {source.digest or source.path: source for source in best_last}
+
+    def has_other_captions(source: Source) -> bool:
+        is_captioned = source.word_count and not source.transcribed
+        return bool(is_captioned) and source.sidecar_digest != best[source.digest or source.path].sidecar_digest
+
+    distinct = (s for s in sources if s is best[s.digest or s.path] or has_other_captions(s))
+    return [source for source in distinct if source.original not in best]
 
 
 class Library:

@@ -245,5 +245,5 @@ class _Sequence:
             row = waiting.pop(at)
             if np.isfinite(first[at]):
                 picks[row] = np.argmax(left[at])
-                costs = np.maximum(costs, self.repeats[picks[row]])
+                costs = costs.clip(min=self.repeats[int(picks[row])])
         return picks

@@ -17,7 +17,7 @@ from .subjects import subject_in
 from .subtitles import subtitles_in
 from .tracking import path_of
 
-SIDE = 640
+SIDE, MOST_ENLARGEMENT = 640, 2
 STEP_SECONDS, MOST_FRAMES = 0.33, 24
 # Of a longer shot, only the keyframes are decoded.
 LONGEST_DECODED_SECONDS = 20
@@ -25,7 +25,7 @@ LONGEST_DECODED_SECONDS = 20
 
 def _frames(media: Media, start: float, end: float) -> NDArray[np.uint8]:
     """Evenly spread over that span."""
-    scale = SIDE / max(media.width, media.height)
+    scale = min(SIDE / max(media.width, media.height), MOST_ENLARGEMENT)
     width, height = decoding.even(scale * media.width), decoding.even(scale * media.height)
     if media.is_photo:
         return np.asarray(still(media, 0, width, height))[None]

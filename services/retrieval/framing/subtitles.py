@@ -10,6 +10,8 @@ from plotreel.timeline.framing import Rect
 
 # They are looked for below this share of the height.
 HIGHEST = 0.6
+# In pixels. No smaller picture could hold a word.
+LEAST_HEIGHT = 64
 # Of 255: how bright a stroke is, in red and green so that yellow counts, and how much brighter than its surroundings.
 BRIGHT, CONTRAST = 150, 110
 # Dark strokes count only on a white band, since railings and branches are dark too.
@@ -25,6 +27,8 @@ OFF_CENTRE = 0.2
 
 def _lines(frame: NDArray[np.uint8], is_dark: bool) -> list[Rect]:
     height, width = frame.shape[:2]
+    if height < LEAST_HEIGHT:
+        return []
     top = round(HIGHEST * height)
     light = np.minimum(frame[top:, :, 0], frame[top:, :, 1])
     light = 255 - light if is_dark else light

@@ -19,7 +19,7 @@ STEADY = 0.04
 def _moves(frames: NDArray[np.uint8], box: Rect) -> list[NDArray[np.float64]]:
     """How far it is from its box in each frame after the first, until it is lost."""
     size = np.array(frames.shape[2:0:-1])
-    sides = np.minimum(np.maximum(np.round(size * (box.width, box.height)), SMALLEST), size).astype(int)
+    sides = np.round(size * (box.width, box.height)).astype(int).clip(SMALLEST, size)
     first = corner = np.clip(np.round(size * box.centre - sides / 2), 0, size - sides).astype(int)
     moves = []
     for before, frame in pairwise(frames):
@@ -37,7 +37,7 @@ def _moves(frames: NDArray[np.uint8], box: Rect) -> list[NDArray[np.float64]]:
 
 def path_of(box: Rect, frames: NDArray[np.uint8], at: int) -> list[Rect]:
     """Its box, or else those at the start and the end of a straight path. Each takes in how far it strays from that."""
-    if box == Rect() or len(frames) < 2:
+    if box == Rect() or len(frames) < 2 or min(frames.shape[1:3]) < SHRINK * SMALLEST:
         return [box]
     small = np.array([cv2.resize(f, None, fx=1 / SHRINK, fy=1 / SHRINK, interpolation=cv2.INTER_AREA) for f in frames])
     earlier, later = _moves(small[at::-1], box), _moves(small[at:], box)
