@@ -153,8 +153,9 @@ def test_a_voice_over_plays_whole_and_wins_over_its_script(client, archive, tmp_
     with wave.open(str(tmp_path / "take.wav")) as take:
         assert abs(sum(map(seconds_of, timeline.scenes)) - take.getnframes() / take.getframerate()) < 0.1
     assert at < 0.03 and likeness > 0.95
-    foot = frames(film)[:, 300:335].astype(int)
-    marked = (np.abs(foot - (255, 220, 60)).max(3) < 25).sum((1, 2))
+    # Between the lamps in the picture, which are yellow too.
+    foot = frames(film)[:, 300:335, 225:310].astype(int)
+    marked = ((foot[..., 0] > 220) & (foot[..., 1] > 180) & (foot[..., 2] < 110)).sum((1, 2))
     assert marked[round(30 * times["rocket"].mean())] > marked[0] + 20
 
 
