@@ -42,3 +42,8 @@ def test_other_programs_folders_are_named_and_left_out(tmp_path):
     found, skipped = scanned(tmp_path, files)
     assert set(found) == {"a.mov"} and len(skipped) == 3
     assert len(scan(tmp_path / "Trip.fcpbundle/Day", "en").found) == 1
+
+
+def test_only_an_exports_own_files_are_passed_over(tmp_path):
+    files = ["social_media/IMG_20260401.jpg", "film_media/cat_plotreel-0a1b2c3d.mov", f"film_narration/{'a' * 32}.wav"]
+    assert set(scanned(tmp_path, files)[0]) == {"IMG_20260401.jpg"}

@@ -20,6 +20,8 @@ from plotreel.timeline.files import load_timeline
 from .probing import open_container
 
 MARK = "Made with plotreel"
+# In the name of an excerpt, before its digest.
+EXCERPT_MARK = "_plotreel-"
 _DIGITS = 24
 _UNSEALED = "0" * _DIGITS
 _COMMENT = re.compile(rf"{MARK}(?: \(streams (\w+), captions (\w+)\))?")
@@ -96,5 +98,5 @@ def are_as_rendered(subtitles: Place, film: Place) -> bool:
 
 
 def is_exported(file: Place) -> bool:
-    """A narrator's line or an excerpt of footage that an export wrote. Each has a digest in its name."""
-    return bool(re.fullmatch(r".*/[0-9a-f]{32}\.wav|.*_media/.*_[0-9a-f]{8}\.\w+", f"{file.parent.name}/{file.name}"))
+    """A narrator's line, which is named by a digest, or an excerpt of footage that an export wrote."""
+    return bool(re.fullmatch(rf"[0-9a-f]{{32}}\.wav|.*{EXCERPT_MARK}[0-9a-f]{{8}}\.\w+", file.name))

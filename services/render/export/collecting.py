@@ -10,6 +10,7 @@ import ffmpeg
 
 from plotreel.media import decoding
 from plotreel.media.decoding import Stream
+from plotreel.media.film_mark import EXCERPT_MARK
 from plotreel.media.frames import frame_at_or_after, frame_at_or_before, parse_rate, to_seconds
 from plotreel.media.probing import Media
 from plotreel.media.signals import mixed
@@ -87,7 +88,7 @@ def _encode(excerpt: _Excerpt, rate: Fraction, target: Path) -> None:
 
 def _name(source: Place, recipe: object, suffix: str) -> str:
     """From all that it depends on, so that an older export keeps its own files."""
-    return f"{source.stem[:60]}_{cache.name_for((stamp(source), recipe), [], '')[:8]}{suffix}"
+    return f"{source.stem[:60]}{EXCERPT_MARK}{cache.name_for((stamp(source), recipe), [], '')[:8]}{suffix}"
 
 
 def _move_into(clip: Clip, file: Place, seconds: float) -> None:
