@@ -207,3 +207,8 @@ def test_a_stray_cue_does_not_decide_where_the_rest_start():
         ("01:00:06,000", "01:00:09,000", TWO),
     ]
     assert read_clips(timed(*cues), 90) == [(2, 5, ONE), (6, 9, TWO)]
+
+
+def test_the_opening_of_a_long_recording_keeps_its_own_captions():
+    later = [(f"{clock},000", f"{clock},900", TWO) for clock in ("00:30:00", "01:00:01", "01:00:05", "01:30:00")]
+    assert read_clips(timed(("00:00:01,000", "00:00:04,000", ONE), *later), 60) == [(1, 4, ONE)]

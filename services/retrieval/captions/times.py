@@ -32,7 +32,9 @@ def from_zero(cues: list[Cue], duration: float, timecode: float) -> list[Cue]:
 
     hour = sorted(cue.start for cue in cues)[len(cues) // 2] // HOUR * HOUR if cues else 0
     start = max((0, timecode, HOUR, hour), key=fitting)
-    return [_moved(cue, -start) for cue in cues] if start else cues
+    # A video may be only the opening of what its captions cover.
+    holds_most = 2 * fitting(start) > len(cues)
+    return [_moved(cue, -start) for cue in cues] if start and holds_most else cues
 
 
 def _words_in(cue: Cue) -> int:
