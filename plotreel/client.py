@@ -1,5 +1,6 @@
 """The typed Python client. The command line is a thin layer over it."""
 
+import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -57,12 +58,21 @@ class Client(Editing):
 
     def __init__(self, server: str = "", on_progress: Callable[[Progress], object] = lambda _: None) -> None:
         self._server, self.on_progress = server or settings().server, on_progress
+        self._reconnecting = threading.Lock()
         self._connect()
 
     def _connect(self) -> None:
         self._lease = None if self._server else Lease()
         address = self._lease.address if self._lease else self._server
         self.stubs = Stubs(lambda _: address)
+
+    def recover(self, failed: Stubs) -> None:
+        """Starts the local server again if it has died. `failed` are the stubs that could not reach it."""
+        with self._reconnecting:
+            if (lease := self._lease) and self.stubs is failed and not lease.is_served():
+                self._connect()
+                failed.close()
+                lease.release()
 
     def close(self) -> None:
         self.stubs.close()
@@ -243,8 +253,10 @@ class Client(Editing):
         """An upload, or a file in the caller's own folder."""
         self.stubs.files.DeleteFile(files.DeleteFileRequest(uri=file_uri))
 
-    def write(self, name: str, size: int, chunks: Iterable[bytes], library: str = "") -> files.UploadResponse:
-        first = files.UploadRequest(library=library, name=name, size=size)
+    def write(
+        self, name: str, size: int, chunks: Iterable[bytes], library: str = "", replace: bool = False
+    ) -> files.UploadResponse:
+        first = files.UploadRequest(library=library, name=name, size=size, replace=replace)
         return self.stubs.files.Upload(chain([first], (files.UploadRequest(data=chunk) for chunk in chunks)))
 
     def upload(self, path: PathLike, library: str = "") -> files.UploadResponse:
@@ -308,17 +320,16 @@ class Client(Editing):
         heard: set[str] = set()
 
         def follow() -> orchestrator.Job:
+            stubs = self.stubs
             try:
-                for update in self.stubs.orchestrator.WatchJob(orchestrator.WatchJobRequest(id=job_id)):
+                for update in stubs.orchestrator.WatchJob(orchestrator.WatchJobRequest(id=job_id)):
                     for notice in update.job.notices:
                         if notice not in heard:
                             self.on_progress(Progress(notice=notice))
                     heard.update(update.job.notices)
                     self.on_progress(update.job.progress)
             except Unavailable:
-                if self._lease:
-                    self.close()
-                    self._connect()
+                self.recover(stubs)
                 raise
             return update.job
 

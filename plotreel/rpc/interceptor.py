@@ -23,7 +23,7 @@ from .tokens import OWNER, Caller, identify
 # Calls that only wait or pass bytes on.
 MAX_LIGHT_CALLS = 256
 # Long calls must not crowd out quick ones, nor a render the encodes that it waits for.
-OWN_POOLS = ("Index", "Render", "Encode", "Narrate", "Preview")
+OWN_POOLS = ("Index", "Render", "Encode", "Narrate", "Preview", "Play")
 # glibc keeps what each thread has freed for that thread, which after loading models comes to a gigabyte.
 TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None)
 

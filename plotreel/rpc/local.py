@@ -92,6 +92,13 @@ class Lease:
             if not ready.readline():
                 raise Unavailable(f"The local server did not start. {log} says why.", "SERVICE_DOWN")
 
+    def is_served(self) -> bool:
+        """Whether the server that it was taken on is still running."""
+        with _lock("start", fcntl.LOCK_EX):
+            if vacant := _try_lock("server"):
+                vacant.close()
+            return not vacant and _run_file("address").read_text() == self.address
+
     def release(self) -> None:
         """The last client also waits for the server to go, so that a command leaves no process behind."""
         self._held.close()

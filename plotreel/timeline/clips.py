@@ -61,3 +61,8 @@ def span_of(clip: Clip) -> Span:
 
 def overlap(a: Clip | Span, b: Clip | Span) -> bool:
     return a.path == b.path and a.start_seconds < b.end_seconds and b.start_seconds < a.end_seconds
+
+
+def runs_on(before: Clip, after: Clip) -> bool:
+    """One starts where the other ends in the same source, but for rounding."""
+    return before.path == after.path and abs(before.end_seconds - after.start_seconds) < 0.005

@@ -28,8 +28,14 @@ class ApplyEditsRequest(_message.Message):
     TIMELINE_FIELD_NUMBER: _builtins.int
     EDITS_FIELD_NUMBER: _builtins.int
     REFIT_FIELD_NUMBER: _builtins.int
+    REPLACE_LOST_FIELD_NUMBER: _builtins.int
+    UNFRAMED_FIELD_NUMBER: _builtins.int
     refit: _builtins.bool
     """Also fits every scene that is not locked to the time that its line needs."""
+    replace_lost: _builtins.bool
+    """Also gives an alternative, or a card, in place of each shot whose file is missing or has changed."""
+    unframed: _builtins.bool
+    """Does not wait to look at new shots for their framing. The next call without this does that."""
     @_builtins.property
     def timeline(self) -> _timeline_pb2.Timeline:
         """The timeline. It may hold offline media."""
@@ -44,10 +50,12 @@ class ApplyEditsRequest(_message.Message):
         timeline: _timeline_pb2.Timeline | None = ...,
         edits: _abc.Iterable[Global___Edit] | None = ...,
         refit: _builtins.bool = ...,
+        replace_lost: _builtins.bool = ...,
+        unframed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits", "refit", b"refit", "timeline", b"timeline"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits", "refit", b"refit", "replace_lost", b"replace_lost", "timeline", b"timeline", "unframed", b"unframed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -91,6 +99,8 @@ class Edit(_message.Message):
 
     SCENE_FIELD_NUMBER: _builtins.int
     SHOT_FIELD_NUMBER: _builtins.int
+    SCENE_ID_FIELD_NUMBER: _builtins.int
+    SHOT_PATH_FIELD_NUMBER: _builtins.int
     SWAP_FIELD_NUMBER: _builtins.int
     LOCK_FIELD_NUMBER: _builtins.int
     TRIM_FIELD_NUMBER: _builtins.int
@@ -101,10 +111,19 @@ class Edit(_message.Message):
     MOVE_TO_FIELD_NUMBER: _builtins.int
     DELETE_FIELD_NUMBER: _builtins.int
     CROP_FIELD_NUMBER: _builtins.int
+    DIRECT_FIELD_NUMBER: _builtins.int
+    ADD_SHOT_FIELD_NUMBER: _builtins.int
+    REMOVE_SHOT_FIELD_NUMBER: _builtins.int
+    ROLL_SECONDS_FIELD_NUMBER: _builtins.int
+    KEEP_FIELD_NUMBER: _builtins.int
     scene: _builtins.int
     """The scene's number, from 1. To add a scene, the number that it will have."""
     shot: _builtins.int
-    """For a swap, trim, slip or crop: which of the scene's shots, from 1. By default a swap takes all, and the others the first."""
+    """Which of the scene's shots, from 1. By default a swap takes all, and the others the first."""
+    scene_id: _builtins.str
+    """Names the scene in place of its number. A new scene goes after it."""
+    shot_path: _builtins.str
+    """If set, the edit is refused, with the reason CONFLICT, unless the shot is from this file."""
     lock: _builtins.bool
     """Locks or unlocks it."""
     slip_seconds: _builtins.float
@@ -117,6 +136,14 @@ class Edit(_message.Message):
     """Moves it, so that it has this number."""
     delete: _builtins.bool
     """Deletes it."""
+    direct: _builtins.str
+    """Says what it should show, and chooses its shots again."""
+    remove_shot: _builtins.bool
+    """Takes out one of several shots, and gives its time to the one beside it."""
+    roll_seconds: _builtins.float
+    """Moves the cut at the end of a shot later, or with a minus earlier. The words stay where they are."""
+    keep: _builtins.bool
+    """Accepts a weak scene as it is."""
     @_builtins.property
     def swap(self) -> Global___Swap:
         """Gives it another shot, at the same length."""
@@ -133,11 +160,17 @@ class Edit(_message.Message):
     def crop(self) -> Global___Crop:
         """Sets how a shot is framed. With nothing set, plotreel frames it again."""
 
+    @_builtins.property
+    def add_shot(self) -> Global___Swap:
+        """Gives the second half of a shot's time to another shot."""
+
     def __init__(
         self,
         *,
         scene: _builtins.int = ...,
         shot: _builtins.int = ...,
+        scene_id: _builtins.str = ...,
+        shot_path: _builtins.str = ...,
         swap: Global___Swap | None = ...,
         lock: _builtins.bool = ...,
         trim: Global___Trim | None = ...,
@@ -148,12 +181,17 @@ class Edit(_message.Message):
         move_to: _builtins.int = ...,
         delete: _builtins.bool = ...,
         crop: Global___Crop | None = ...,
+        direct: _builtins.str = ...,
+        add_shot: Global___Swap | None = ...,
+        remove_shot: _builtins.bool = ...,
+        roll_seconds: _builtins.float = ...,
+        keep: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "crop", b"crop", "delete", b"delete", "hold", b"hold", "lock", b"lock", "move_to", b"move_to", "operation", b"operation", "reword", b"reword", "slip_seconds", b"slip_seconds", "swap", b"swap", "trim", b"trim"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "add_shot", b"add_shot", "crop", b"crop", "delete", b"delete", "direct", b"direct", "hold", b"hold", "keep", b"keep", "lock", b"lock", "move_to", b"move_to", "operation", b"operation", "remove_shot", b"remove_shot", "reword", b"reword", "roll_seconds", b"roll_seconds", "slip_seconds", b"slip_seconds", "swap", b"swap", "trim", b"trim"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "crop", b"crop", "delete", b"delete", "hold", b"hold", "lock", b"lock", "move_to", b"move_to", "operation", b"operation", "reword", b"reword", "scene", b"scene", "shot", b"shot", "slip_seconds", b"slip_seconds", "swap", b"swap", "trim", b"trim"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "add_shot", b"add_shot", "crop", b"crop", "delete", b"delete", "direct", b"direct", "hold", b"hold", "keep", b"keep", "lock", b"lock", "move_to", b"move_to", "operation", b"operation", "remove_shot", b"remove_shot", "reword", b"reword", "roll_seconds", b"roll_seconds", "scene", b"scene", "scene_id", b"scene_id", "shot", b"shot", "shot_path", b"shot_path", "slip_seconds", b"slip_seconds", "swap", b"swap", "trim", b"trim"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_operation: _TypeAlias = _typing.Literal["swap", "lock", "trim", "slip_seconds", "hold", "reword", "add", "move_to", "delete", "crop"]  # noqa: Y015
+    _WhichOneofReturnType_operation: _TypeAlias = _typing.Literal["swap", "lock", "trim", "slip_seconds", "hold", "reword", "add", "move_to", "delete", "crop", "direct", "add_shot", "remove_shot", "roll_seconds", "keep"]  # noqa: Y015
     _WhichOneofArgType_operation: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_operation) -> _WhichOneofReturnType_operation | None: ...
 
@@ -289,21 +327,27 @@ class Add(_message.Message):
 
     TEXT_FIELD_NUMBER: _builtins.int
     CLIP_FIELD_NUMBER: _builtins.int
+    SAID_IN_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Its line."""
     @_builtins.property
     def clip(self) -> _timeline_pb2.Clip:
         """Its picture. By default one is found for the line."""
 
+    @_builtins.property
+    def said_in(self) -> _timeline_pb2.Span:
+        """Makes its line a sound bite, which is said in this part of a source."""
+
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         clip: _timeline_pb2.Clip | None = ...,
+        said_in: _timeline_pb2.Span | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip", "said_in", b"said_in"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip", b"clip", "said_in", b"said_in", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17plotreel/v1/files.proto\x12\x0bplotreel.v1\"J\n\rUploadRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x03\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\"1\n\x0eUploadResponse\x12\x0b\n\x03uri\x18\x01 \x01(\t\x12\x12\n\nfolder_uri\x18\x02 \x01(\t\".\n\x0f\x44ownloadRequest\x12\x0b\n\x03uri\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x03\".\n\x10\x44ownloadResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x03\" \n\x11\x44\x65leteFileRequest\x12\x0b\n\x03uri\x18\x01 \x01(\t\"\x14\n\x12\x44\x65leteFileResponse2\xed\x01\n\x0c\x46ilesService\x12\x43\n\x06Upload\x12\x1a.plotreel.v1.UploadRequest\x1a\x1b.plotreel.v1.UploadResponse(\x01\x12I\n\x08\x44ownload\x12\x1c.plotreel.v1.DownloadRequest\x1a\x1d.plotreel.v1.DownloadResponse0\x01\x12M\n\nDeleteFile\x12\x1e.plotreel.v1.DeleteFileRequest\x1a\x1f.plotreel.v1.DeleteFileResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17plotreel/v1/files.proto\x12\x0bplotreel.v1\"[\n\rUploadRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x03\x12\x0c\n\x04\x64\x61ta\x18\x04 \x01(\x0c\x12\x0f\n\x07replace\x18\x05 \x01(\x08\"1\n\x0eUploadResponse\x12\x0b\n\x03uri\x18\x01 \x01(\t\x12\x12\n\nfolder_uri\x18\x02 \x01(\t\".\n\x0f\x44ownloadRequest\x12\x0b\n\x03uri\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x03\".\n\x10\x44ownloadResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x03\" \n\x11\x44\x65leteFileRequest\x12\x0b\n\x03uri\x18\x01 \x01(\t\"\x14\n\x12\x44\x65leteFileResponse\"\'\n\x14\x44\x65leteUploadsRequest\x12\x0f\n\x07library\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteUploadsResponse2\xc5\x02\n\x0c\x46ilesService\x12\x43\n\x06Upload\x12\x1a.plotreel.v1.UploadRequest\x1a\x1b.plotreel.v1.UploadResponse(\x01\x12I\n\x08\x44ownload\x12\x1c.plotreel.v1.DownloadRequest\x1a\x1d.plotreel.v1.DownloadResponse0\x01\x12M\n\nDeleteFile\x12\x1e.plotreel.v1.DeleteFileRequest\x1a\x1f.plotreel.v1.DeleteFileResponse\x12V\n\rDeleteUploads\x12!.plotreel.v1.DeleteUploadsRequest\x1a\".plotreel.v1.DeleteUploadsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,17 +32,21 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plotreel.v1.files_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_UPLOADREQUEST']._serialized_start=40
-  _globals['_UPLOADREQUEST']._serialized_end=114
-  _globals['_UPLOADRESPONSE']._serialized_start=116
-  _globals['_UPLOADRESPONSE']._serialized_end=165
-  _globals['_DOWNLOADREQUEST']._serialized_start=167
-  _globals['_DOWNLOADREQUEST']._serialized_end=213
-  _globals['_DOWNLOADRESPONSE']._serialized_start=215
-  _globals['_DOWNLOADRESPONSE']._serialized_end=261
-  _globals['_DELETEFILEREQUEST']._serialized_start=263
-  _globals['_DELETEFILEREQUEST']._serialized_end=295
-  _globals['_DELETEFILERESPONSE']._serialized_start=297
-  _globals['_DELETEFILERESPONSE']._serialized_end=317
-  _globals['_FILESSERVICE']._serialized_start=320
-  _globals['_FILESSERVICE']._serialized_end=557
+  _globals['_UPLOADREQUEST']._serialized_end=131
+  _globals['_UPLOADRESPONSE']._serialized_start=133
+  _globals['_UPLOADRESPONSE']._serialized_end=182
+  _globals['_DOWNLOADREQUEST']._serialized_start=184
+  _globals['_DOWNLOADREQUEST']._serialized_end=230
+  _globals['_DOWNLOADRESPONSE']._serialized_start=232
+  _globals['_DOWNLOADRESPONSE']._serialized_end=278
+  _globals['_DELETEFILEREQUEST']._serialized_start=280
+  _globals['_DELETEFILEREQUEST']._serialized_end=312
+  _globals['_DELETEFILERESPONSE']._serialized_start=314
+  _globals['_DELETEFILERESPONSE']._serialized_end=334
+  _globals['_DELETEUPLOADSREQUEST']._serialized_start=336
+  _globals['_DELETEUPLOADSREQUEST']._serialized_end=375
+  _globals['_DELETEUPLOADSRESPONSE']._serialized_start=377
+  _globals['_DELETEUPLOADSRESPONSE']._serialized_end=400
+  _globals['_FILESSERVICE']._serialized_start=403
+  _globals['_FILESSERVICE']._serialized_end=728
 # @@protoc_insertion_point(module_scope)

@@ -26,6 +26,7 @@ class UploadRequest(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
+    REPLACE_FIELD_NUMBER: _builtins.int
     library: _builtins.str
     """The library whose footage it is. With none, it goes to the caller's own folder, as music or a font would."""
     name: _builtins.str
@@ -34,6 +35,8 @@ class UploadRequest(_message.Message):
     """Its whole size in bytes, so that a stream that breaks off is not taken for the file."""
     data: _builtins.bytes
     """The next bytes, at most 4 MB of them."""
+    replace: _builtins.bool
+    """Replaces another upload of that name. The captions of a video that could be played go with it."""
     def __init__(
         self,
         *,
@@ -41,10 +44,11 @@ class UploadRequest(_message.Message):
         name: _builtins.str = ...,
         size: _builtins.int = ...,
         data: _builtins.bytes = ...,
+        replace: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "library", b"library", "name", b"name", "size", b"size"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "library", b"library", "name", b"name", "replace", b"replace", "size", b"size"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -166,3 +170,42 @@ class DeleteFileResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DeleteFileResponse: _TypeAlias = DeleteFileResponse  # noqa: Y015
+
+@_typing.final
+class DeleteUploadsRequest(_message.Message):
+    """Names a library."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    library: _builtins.str
+    """The library."""
+    def __init__(
+        self,
+        *,
+        library: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["library", b"library"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteUploadsRequest: _TypeAlias = DeleteUploadsRequest  # noqa: Y015
+
+@_typing.final
+class DeleteUploadsResponse(_message.Message):
+    """Empty: a refusal is an error."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteUploadsResponse: _TypeAlias = DeleteUploadsResponse  # noqa: Y015

@@ -50,6 +50,11 @@ class FilesServiceStub:
                 request_serializer=plotreel_dot_v1_dot_files__pb2.DeleteFileRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_files__pb2.DeleteFileResponse.FromString,
                 _registered_method=True)
+        self.DeleteUploads = channel.unary_unary(
+                '/plotreel.v1.FilesService/DeleteUploads',
+                request_serializer=plotreel_dot_v1_dot_files__pb2.DeleteUploadsRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_files__pb2.DeleteUploadsResponse.FromString,
+                _registered_method=True)
 
 
 class FilesServiceServicer:
@@ -57,7 +62,7 @@ class FilesServiceServicer:
     """
 
     def Upload(self, request_iterator, context):
-        """Stores a file, which appears whole when the stream ends. It replaces no other file.
+        """Stores a file, which appears whole when the stream ends. It replaces no other file unless it is told to.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -71,7 +76,14 @@ class FilesServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteFile(self, request, context):
-        """Deletes an uploaded file and takes it out of its library, or deletes a file in the caller's own folder.
+        """Deletes an uploaded file and its captions, and takes it out of its library, or deletes a file in the caller's own folder.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteUploads(self, request, context):
+        """Deletes all that was uploaded for a library, and the library too.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -94,6 +106,11 @@ def add_FilesServiceServicer_to_server(servicer, server):
                     servicer.DeleteFile,
                     request_deserializer=plotreel_dot_v1_dot_files__pb2.DeleteFileRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_files__pb2.DeleteFileResponse.SerializeToString,
+            ),
+            'DeleteUploads': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteUploads,
+                    request_deserializer=plotreel_dot_v1_dot_files__pb2.DeleteUploadsRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_files__pb2.DeleteUploadsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -178,6 +195,33 @@ class FilesService:
             '/plotreel.v1.FilesService/DeleteFile',
             plotreel_dot_v1_dot_files__pb2.DeleteFileRequest.SerializeToString,
             plotreel_dot_v1_dot_files__pb2.DeleteFileResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteUploads(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.FilesService/DeleteUploads',
+            plotreel_dot_v1_dot_files__pb2.DeleteUploadsRequest.SerializeToString,
+            plotreel_dot_v1_dot_files__pb2.DeleteUploadsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -34,11 +34,13 @@ class FilesServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> FilesServiceAsyncStub: ...
     Upload: _grpc.StreamUnaryMultiCallable[_files_pb2.UploadRequest, _files_pb2.UploadResponse]
-    """Stores a file, which appears whole when the stream ends. It replaces no other file."""
+    """Stores a file, which appears whole when the stream ends. It replaces no other file unless it is told to."""
     Download: _grpc.UnaryStreamMultiCallable[_files_pb2.DownloadRequest, _files_pb2.DownloadResponse]
     """Sends a film, or any other file that the caller may read."""
     DeleteFile: _grpc.UnaryUnaryMultiCallable[_files_pb2.DeleteFileRequest, _files_pb2.DeleteFileResponse]
-    """Deletes an uploaded file and takes it out of its library, or deletes a file in the caller's own folder."""
+    """Deletes an uploaded file and its captions, and takes it out of its library, or deletes a file in the caller's own folder."""
+    DeleteUploads: _grpc.UnaryUnaryMultiCallable[_files_pb2.DeleteUploadsRequest, _files_pb2.DeleteUploadsResponse]
+    """Deletes all that was uploaded for a library, and the library too."""
 
 @_typing.type_check_only
 class FilesServiceAsyncStub(FilesServiceStub):
@@ -46,11 +48,13 @@ class FilesServiceAsyncStub(FilesServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Upload: _aio.StreamUnaryMultiCallable[_files_pb2.UploadRequest, _files_pb2.UploadResponse]  # type: ignore[assignment]
-    """Stores a file, which appears whole when the stream ends. It replaces no other file."""
+    """Stores a file, which appears whole when the stream ends. It replaces no other file unless it is told to."""
     Download: _aio.UnaryStreamMultiCallable[_files_pb2.DownloadRequest, _files_pb2.DownloadResponse]  # type: ignore[assignment]
     """Sends a film, or any other file that the caller may read."""
     DeleteFile: _aio.UnaryUnaryMultiCallable[_files_pb2.DeleteFileRequest, _files_pb2.DeleteFileResponse]  # type: ignore[assignment]
-    """Deletes an uploaded file and takes it out of its library, or deletes a file in the caller's own folder."""
+    """Deletes an uploaded file and its captions, and takes it out of its library, or deletes a file in the caller's own folder."""
+    DeleteUploads: _aio.UnaryUnaryMultiCallable[_files_pb2.DeleteUploadsRequest, _files_pb2.DeleteUploadsResponse]  # type: ignore[assignment]
+    """Deletes all that was uploaded for a library, and the library too."""
 
 class FilesServiceServicer(metaclass=_abc_1.ABCMeta):
     """Moves files to and from the server's storage, for clients on other machines. The orchestrator serves it."""
@@ -61,7 +65,7 @@ class FilesServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_files_pb2.UploadRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_files_pb2.UploadResponse, _abc.Awaitable[_files_pb2.UploadResponse]]:
-        """Stores a file, which appears whole when the stream ends. It replaces no other file."""
+        """Stores a file, which appears whole when the stream ends. It replaces no other file unless it is told to."""
 
     @_abc_1.abstractmethod
     def Download(
@@ -77,6 +81,14 @@ class FilesServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _files_pb2.DeleteFileRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_files_pb2.DeleteFileResponse, _abc.Awaitable[_files_pb2.DeleteFileResponse]]:
-        """Deletes an uploaded file and takes it out of its library, or deletes a file in the caller's own folder."""
+        """Deletes an uploaded file and its captions, and takes it out of its library, or deletes a file in the caller's own folder."""
+
+    @_abc_1.abstractmethod
+    def DeleteUploads(
+        self,
+        request: _files_pb2.DeleteUploadsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_files_pb2.DeleteUploadsResponse, _abc.Awaitable[_files_pb2.DeleteUploadsResponse]]:
+        """Deletes all that was uploaded for a library, and the library too."""
 
 def add_FilesServiceServicer_to_server(servicer: FilesServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -5,8 +5,12 @@ isort:skip_file
 
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import field_mask_pb2 as _field_mask_pb2
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from plotreel.v1 import edits_pb2 as _edits_pb2
+from plotreel.v1 import orchestrator_pb2 as _orchestrator_pb2
+from plotreel.v1 import plotgen_pb2 as _plotgen_pb2
 from plotreel.v1 import timeline_pb2 as _timeline_pb2
 import builtins as _builtins
 import sys
@@ -37,8 +41,19 @@ class Project(_message.Message):
     EDITED_FIELD_NUMBER: _builtins.int
     RENDERING_JOB_FIELD_NUMBER: _builtins.int
     PLANNING_JOB_FIELD_NUMBER: _builtins.int
+    STORY_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    WRITTEN_SCRIPT_FIELD_NUMBER: _builtins.int
+    UNDO_REVISIONS_FIELD_NUMBER: _builtins.int
+    REDO_REVISIONS_FIELD_NUMBER: _builtins.int
+    UNDO_GROUP_FIELD_NUMBER: _builtins.int
+    REQUEST_IDS_FIELD_NUMBER: _builtins.int
+    PLANNING_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
+    PLANNING_ERROR_FIELD_NUMBER: _builtins.int
+    RENDER_ERROR_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
-    """The version of this format: 1."""
+    """The version of this format: 2."""
     id: _builtins.str
     """Empty for a new one."""
     revision: _builtins.int
@@ -59,9 +74,49 @@ class Project(_message.Message):
     """The id of a job that is rendering it now."""
     planning_job: _builtins.str
     """The id of a job that is writing or planning it, until its result has been taken."""
+    written_script: _builtins.str
+    """The script as a model wrote it."""
+    undo_group: _builtins.str
+    """The `undo_group` of its last edit."""
     @_builtins.property
     def timeline(self) -> _timeline_pb2.Timeline:
         """Its scenes, once they are planned."""
+
+    @_builtins.property
+    def story(self) -> Global___Story:
+        """What kind of film it is, and what that is made from besides the script."""
+
+    @_builtins.property
+    def settings(self) -> _timeline_pb2.RenderSettings:
+        """The settings that its owner has chosen. They last when it becomes another film."""
+
+    @_builtins.property
+    def undo_revisions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The revisions that undoing goes back to. The next is the last."""
+
+    @_builtins.property
+    def redo_revisions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The same for redoing."""
+
+    @_builtins.property
+    def request_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The `request_id` of each of its latest changes."""
+
+    @_builtins.property
+    def planning(self) -> Global___Planning:
+        """What its planning job was given."""
+
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What its last planning had to say."""
+
+    @_builtins.property
+    def planning_error(self) -> _orchestrator_pb2.JobError:
+        """Why its last planning failed, if it did."""
+
+    @_builtins.property
+    def render_error(self) -> _orchestrator_pb2.JobError:
+        """The same for its last render."""
 
     def __init__(
         self,
@@ -78,14 +133,349 @@ class Project(_message.Message):
         edited: _builtins.bool = ...,
         rendering_job: _builtins.str = ...,
         planning_job: _builtins.str = ...,
+        story: Global___Story | None = ...,
+        settings: _timeline_pb2.RenderSettings | None = ...,
+        written_script: _builtins.str = ...,
+        undo_revisions: _abc.Iterable[_builtins.int] | None = ...,
+        redo_revisions: _abc.Iterable[_builtins.int] | None = ...,
+        undo_group: _builtins.str = ...,
+        request_ids: _abc.Iterable[_builtins.str] | None = ...,
+        planning: Global___Planning | None = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
+        planning_error: _orchestrator_pb2.JobError | None = ...,
+        render_error: _orchestrator_pb2.JobError | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["planning", b"planning", "planning_error", b"planning_error", "render_error", b"render_error", "settings", b"settings", "story", b"story", "timeline", b"timeline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "format_version", b"format_version", "genre", b"genre", "id", b"id", "library", b"library", "name", b"name", "planning_job", b"planning_job", "render_job", b"render_job", "rendering_job", b"rendering_job", "revision", b"revision", "script", b"script", "timeline", b"timeline"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "format_version", b"format_version", "genre", b"genre", "id", b"id", "library", b"library", "name", b"name", "notices", b"notices", "planning", b"planning", "planning_error", b"planning_error", "planning_job", b"planning_job", "redo_revisions", b"redo_revisions", "render_error", b"render_error", "render_job", b"render_job", "rendering_job", b"rendering_job", "request_ids", b"request_ids", "revision", b"revision", "script", b"script", "settings", b"settings", "story", b"story", "timeline", b"timeline", "undo_group", b"undo_group", "undo_revisions", b"undo_revisions", "written_script", b"written_script"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Project: _TypeAlias = Project  # noqa: Y015
+
+@_typing.final
+class Story(_message.Message):
+    """What a project's film is to be made from."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    SCRIPT_URI_FIELD_NUMBER: _builtins.int
+    BRIEF_FIELD_NUMBER: _builtins.int
+    ABOUT_FIELD_NUMBER: _builtins.int
+    VOICEOVER_URI_FIELD_NUMBER: _builtins.int
+    MONTAGE_FIELD_NUMBER: _builtins.int
+    LENGTH_SECONDS_FIELD_NUMBER: _builtins.int
+    REWRITE_FIELD_NUMBER: _builtins.int
+    DRAWS_WEAK_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """"script", "genre", "about", "voiceover" or "montage". Default "script"."""
+    script_uri: _builtins.str
+    """A script as a file, in place of the project's text."""
+    voiceover_uri: _builtins.str
+    """For a voice-over."""
+    length_seconds: _builtins.float
+    """For a factual film or a montage, the running time to aim for."""
+    rewrite: _builtins.bool
+    """As in MakeRequest."""
+    draws_weak: _builtins.bool
+    """The story GAN draws the weak scenes."""
+    @_builtins.property
+    def brief(self) -> _plotgen_pb2.Brief:
+        """For a genre."""
+
+    @_builtins.property
+    def about(self) -> _plotgen_pb2.About:
+        """For a factual film."""
+
+    @_builtins.property
+    def montage(self) -> _timeline_pb2.Montage:
+        """For a montage."""
+
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        script_uri: _builtins.str = ...,
+        brief: _plotgen_pb2.Brief | None = ...,
+        about: _plotgen_pb2.About | None = ...,
+        voiceover_uri: _builtins.str = ...,
+        montage: _timeline_pb2.Montage | None = ...,
+        length_seconds: _builtins.float = ...,
+        rewrite: _builtins.bool = ...,
+        draws_weak: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "brief", b"brief", "montage", b"montage"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "brief", b"brief", "draws_weak", b"draws_weak", "kind", b"kind", "length_seconds", b"length_seconds", "montage", b"montage", "rewrite", b"rewrite", "script_uri", b"script_uri", "voiceover_uri", b"voiceover_uri"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Story: _TypeAlias = Story  # noqa: Y015
+
+@_typing.final
+class Planning(_message.Message):
+    """What a planning job started from, so that later edits can be told."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_FIELD_NUMBER: _builtins.int
+    SCRIPT_FIELD_NUMBER: _builtins.int
+    OUTDATED_FIELD_NUMBER: _builtins.int
+    script: _builtins.str
+    """The project's script then."""
+    outdated: _builtins.bool
+    """The timeline has been edited since."""
+    @_builtins.property
+    def request(self) -> _orchestrator_pb2.MakeRequest:
+        """Its request, without the earlier timeline."""
+
+    def __init__(
+        self,
+        *,
+        request: _orchestrator_pb2.MakeRequest | None = ...,
+        script: _builtins.str = ...,
+        outdated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outdated", b"outdated", "request", b"request", "script", b"script"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Planning: _TypeAlias = Planning  # noqa: Y015
+
+@_typing.final
+class ChangeProjectRequest(_message.Message):
+    """A change to a project. With none, it takes the results of jobs that have ended, and makes the timeline exact."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    UNDO_GROUP_FIELD_NUMBER: _builtins.int
+    EDIT_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    REPLACE_LOST_FIELD_NUMBER: _builtins.int
+    ACCEPT_CHANGED_FIELD_NUMBER: _builtins.int
+    UNDO_FIELD_NUMBER: _builtins.int
+    REDO_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    LIBRARY_FIELD_NUMBER: _builtins.int
+    SCRIPT_FIELD_NUMBER: _builtins.int
+    STORY_FIELD_NUMBER: _builtins.int
+    PLAN_FIELD_NUMBER: _builtins.int
+    RENDER_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The project's id."""
+    request_id: _builtins.str
+    """Makes a retry safe: a change is made once."""
+    undo_group: _builtins.str
+    """Edits that follow each other with the same one are undone together."""
+    title: _builtins.str
+    """Sets the film's title."""
+    replace_lost: _builtins.bool
+    """As in ApplyEditsRequest."""
+    accept_changed: _builtins.bool
+    """As `accept` in RelinkRequest."""
+    undo: _builtins.int
+    """Goes back to this revision's film. If it is not the last of `undo_revisions`, the reason is CONFLICT."""
+    redo: _builtins.int
+    """The same with `redo_revisions`."""
+    name: _builtins.str
+    """Renames it."""
+    library: _builtins.str
+    """Has it cut from this library when it is next planned."""
+    render: _builtins.bool
+    """Starts rendering it."""
+    @_builtins.property
+    def edit(self) -> _edits_pb2.Edit:
+        """Edits the timeline. A new shot is framed by the next call with no change."""
+
+    @_builtins.property
+    def settings(self) -> Global___SettingsChange:
+        """Changes some settings, and fits the scenes again if they need that."""
+
+    @_builtins.property
+    def script(self) -> Global___ScriptChange:
+        """Changes its script."""
+
+    @_builtins.property
+    def story(self) -> Global___StoryChange:
+        """Changes part of its story."""
+
+    @_builtins.property
+    def plan(self) -> Global___Plan:
+        """Starts planning it. Edits that are made meanwhile are kept."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        undo_group: _builtins.str = ...,
+        edit: _edits_pb2.Edit | None = ...,
+        settings: Global___SettingsChange | None = ...,
+        title: _builtins.str = ...,
+        replace_lost: _builtins.bool = ...,
+        accept_changed: _builtins.bool = ...,
+        undo: _builtins.int = ...,
+        redo: _builtins.int = ...,
+        name: _builtins.str = ...,
+        library: _builtins.str = ...,
+        script: Global___ScriptChange | None = ...,
+        story: Global___StoryChange | None = ...,
+        plan: Global___Plan | None = ...,
+        render: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["accept_changed", b"accept_changed", "change", b"change", "edit", b"edit", "library", b"library", "name", b"name", "plan", b"plan", "redo", b"redo", "render", b"render", "replace_lost", b"replace_lost", "script", b"script", "settings", b"settings", "story", b"story", "title", b"title", "undo", b"undo"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accept_changed", b"accept_changed", "change", b"change", "edit", b"edit", "id", b"id", "library", b"library", "name", b"name", "plan", b"plan", "redo", b"redo", "render", b"render", "replace_lost", b"replace_lost", "request_id", b"request_id", "script", b"script", "settings", b"settings", "story", b"story", "title", b"title", "undo", b"undo", "undo_group", b"undo_group"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["edit", "settings", "title", "replace_lost", "accept_changed", "undo", "redo", "name", "library", "script", "story", "plan", "render"]  # noqa: Y015
+    _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_change) -> _WhichOneofReturnType_change | None: ...
+
+Global___ChangeProjectRequest: _TypeAlias = ChangeProjectRequest  # noqa: Y015
+
+@_typing.final
+class SettingsChange(_message.Message):
+    """New values for some settings."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def settings(self) -> _timeline_pb2.RenderSettings:
+        """The values."""
+
+    @_builtins.property
+    def fields(self) -> _field_mask_pb2.FieldMask:
+        """Which of them to take."""
+
+    def __init__(
+        self,
+        *,
+        settings: _timeline_pb2.RenderSettings | None = ...,
+        fields: _field_mask_pb2.FieldMask | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "settings", b"settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "settings", b"settings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SettingsChange: _TypeAlias = SettingsChange  # noqa: Y015
+
+@_typing.final
+class StoryChange(_message.Message):
+    """New values for part of a story."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STORY_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def story(self) -> Global___Story:
+        """The values."""
+
+    @_builtins.property
+    def fields(self) -> _field_mask_pb2.FieldMask:
+        """Which of them to take."""
+
+    def __init__(
+        self,
+        *,
+        story: Global___Story | None = ...,
+        fields: _field_mask_pb2.FieldMask | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "story", b"story"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "story", b"story"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoryChange: _TypeAlias = StoryChange  # noqa: Y015
+
+@_typing.final
+class ScriptChange(_message.Message):
+    """A new script."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    before: _builtins.str
+    """What it was changed from. If the project now has another, the reason is CONFLICT."""
+    after: _builtins.str
+    """What it is to be."""
+    def __init__(
+        self,
+        *,
+        before: _builtins.str = ...,
+        after: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScriptChange: _TypeAlias = ScriptChange  # noqa: Y015
+
+@_typing.final
+class Plan(_message.Message):
+    """How to plan."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRESH_FIELD_NUMBER: _builtins.int
+    fresh: _builtins.bool
+    """Writes another story, and keeps no edit."""
+    def __init__(
+        self,
+        *,
+        fresh: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fresh", b"fresh"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Plan: _TypeAlias = Plan  # noqa: Y015
+
+@_typing.final
+class ChangeProjectResponse(_message.Message):
+    """A changed project."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROJECT_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def project(self) -> Global___Project:
+        """As it is stored now."""
+
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Things that the user should read."""
+
+    def __init__(
+        self,
+        *,
+        project: Global___Project | None = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["project", b"project"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["notices", b"notices", "project", b"project"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChangeProjectResponse: _TypeAlias = ChangeProjectResponse  # noqa: Y015
 
 @_typing.final
 class SaveProjectRequest(_message.Message):
@@ -167,8 +557,11 @@ class GetProjectResponse(_message.Message):
 
     PROJECT_FIELD_NUMBER: _builtins.int
     EXPORTS_URI_FIELD_NUMBER: _builtins.int
+    LASTING_EXPORTS_URI_FIELD_NUMBER: _builtins.int
     exports_uri: _builtins.str
     """A folder for its exports, which is deleted with it."""
+    lasting_exports_uri: _builtins.str
+    """A folder for exports that must outlast it."""
     @_builtins.property
     def project(self) -> Global___Project:
         """The project."""
@@ -178,10 +571,11 @@ class GetProjectResponse(_message.Message):
         *,
         project: Global___Project | None = ...,
         exports_uri: _builtins.str = ...,
+        lasting_exports_uri: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["project", b"project"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["exports_uri", b"exports_uri", "project", b"project"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exports_uri", b"exports_uri", "lasting_exports_uri", b"lasting_exports_uri", "project", b"project"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -211,22 +605,64 @@ class ListProjectsResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PROJECTS_FIELD_NUMBER: _builtins.int
+    OUTLINES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def projects(self) -> _containers.RepeatedCompositeFieldContainer[Global___Project]:
         """Newest first."""
+
+    @_builtins.property
+    def outlines(self) -> _containers.RepeatedCompositeFieldContainer[Global___Outline]:
+        """One for each."""
 
     def __init__(
         self,
         *,
         projects: _abc.Iterable[Global___Project] | None = ...,
+        outlines: _abc.Iterable[Global___Outline] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["projects", b"projects"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outlines", b"outlines", "projects", b"projects"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListProjectsResponse: _TypeAlias = ListProjectsResponse  # noqa: Y015
+
+@_typing.final
+class Outline(_message.Message):
+    """What tells a project from the others."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OPENING_FIELD_NUMBER: _builtins.int
+    SCENE_COUNT_FIELD_NUMBER: _builtins.int
+    POSTER_FIELD_NUMBER: _builtins.int
+    SAVED_AT_FIELD_NUMBER: _builtins.int
+    opening: _builtins.str
+    """Its title, or else how it starts."""
+    scene_count: _builtins.int
+    """How many scenes it has."""
+    saved_at: _builtins.float
+    """When it was last saved, in seconds from 1970."""
+    @_builtins.property
+    def poster(self) -> _timeline_pb2.Span:
+        """Its first shot."""
+
+    def __init__(
+        self,
+        *,
+        opening: _builtins.str = ...,
+        scene_count: _builtins.int = ...,
+        poster: _timeline_pb2.Span | None = ...,
+        saved_at: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["poster", b"poster"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["opening", b"opening", "poster", b"poster", "saved_at", b"saved_at", "scene_count", b"scene_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Outline: _TypeAlias = Outline  # noqa: Y015
 
 @_typing.final
 class DeleteProjectRequest(_message.Message):

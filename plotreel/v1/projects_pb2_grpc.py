@@ -40,6 +40,11 @@ class ProjectsServiceStub:
                 request_serializer=plotreel_dot_v1_dot_projects__pb2.SaveProjectRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_projects__pb2.SaveProjectResponse.FromString,
                 _registered_method=True)
+        self.ChangeProject = channel.unary_unary(
+                '/plotreel.v1.ProjectsService/ChangeProject',
+                request_serializer=plotreel_dot_v1_dot_projects__pb2.ChangeProjectRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_projects__pb2.ChangeProjectResponse.FromString,
+                _registered_method=True)
         self.GetProject = channel.unary_unary(
                 '/plotreel.v1.ProjectsService/GetProject',
                 request_serializer=plotreel_dot_v1_dot_projects__pb2.GetProjectRequest.SerializeToString,
@@ -63,6 +68,13 @@ class ProjectsServiceServicer:
 
     def SaveProject(self, request, context):
         """Stores a project as its next revision. If it is not based on the latest, the reason is CONFLICT.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ChangeProject(self, request, context):
+        """Makes one change to the latest revision, whoever saved that, and stores the result.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -96,6 +108,11 @@ def add_ProjectsServiceServicer_to_server(servicer, server):
                     servicer.SaveProject,
                     request_deserializer=plotreel_dot_v1_dot_projects__pb2.SaveProjectRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_projects__pb2.SaveProjectResponse.SerializeToString,
+            ),
+            'ChangeProject': grpc.unary_unary_rpc_method_handler(
+                    servicer.ChangeProject,
+                    request_deserializer=plotreel_dot_v1_dot_projects__pb2.ChangeProjectRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_projects__pb2.ChangeProjectResponse.SerializeToString,
             ),
             'GetProject': grpc.unary_unary_rpc_method_handler(
                     servicer.GetProject,
@@ -141,6 +158,33 @@ class ProjectsService:
             '/plotreel.v1.ProjectsService/SaveProject',
             plotreel_dot_v1_dot_projects__pb2.SaveProjectRequest.SerializeToString,
             plotreel_dot_v1_dot_projects__pb2.SaveProjectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ChangeProject(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.ProjectsService/ChangeProject',
+            plotreel_dot_v1_dot_projects__pb2.ChangeProjectRequest.SerializeToString,
+            plotreel_dot_v1_dot_projects__pb2.ChangeProjectResponse.FromString,
             options,
             channel_credentials,
             insecure,

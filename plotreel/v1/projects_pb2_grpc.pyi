@@ -35,6 +35,8 @@ class ProjectsServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ProjectsServiceAsyncStub: ...
     SaveProject: _grpc.UnaryUnaryMultiCallable[_projects_pb2.SaveProjectRequest, _projects_pb2.SaveProjectResponse]
     """Stores a project as its next revision. If it is not based on the latest, the reason is CONFLICT."""
+    ChangeProject: _grpc.UnaryUnaryMultiCallable[_projects_pb2.ChangeProjectRequest, _projects_pb2.ChangeProjectResponse]
+    """Makes one change to the latest revision, whoever saved that, and stores the result."""
     GetProject: _grpc.UnaryUnaryMultiCallable[_projects_pb2.GetProjectRequest, _projects_pb2.GetProjectResponse]
     """Returns a project's latest revision."""
     ListProjects: _grpc.UnaryUnaryMultiCallable[_projects_pb2.ListProjectsRequest, _projects_pb2.ListProjectsResponse]
@@ -49,6 +51,8 @@ class ProjectsServiceAsyncStub(ProjectsServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     SaveProject: _aio.UnaryUnaryMultiCallable[_projects_pb2.SaveProjectRequest, _projects_pb2.SaveProjectResponse]  # type: ignore[assignment]
     """Stores a project as its next revision. If it is not based on the latest, the reason is CONFLICT."""
+    ChangeProject: _aio.UnaryUnaryMultiCallable[_projects_pb2.ChangeProjectRequest, _projects_pb2.ChangeProjectResponse]  # type: ignore[assignment]
+    """Makes one change to the latest revision, whoever saved that, and stores the result."""
     GetProject: _aio.UnaryUnaryMultiCallable[_projects_pb2.GetProjectRequest, _projects_pb2.GetProjectResponse]  # type: ignore[assignment]
     """Returns a project's latest revision."""
     ListProjects: _aio.UnaryUnaryMultiCallable[_projects_pb2.ListProjectsRequest, _projects_pb2.ListProjectsResponse]  # type: ignore[assignment]
@@ -66,6 +70,14 @@ class ProjectsServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_projects_pb2.SaveProjectResponse, _abc.Awaitable[_projects_pb2.SaveProjectResponse]]:
         """Stores a project as its next revision. If it is not based on the latest, the reason is CONFLICT."""
+
+    @_abc_1.abstractmethod
+    def ChangeProject(
+        self,
+        request: _projects_pb2.ChangeProjectRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_projects_pb2.ChangeProjectResponse, _abc.Awaitable[_projects_pb2.ChangeProjectResponse]]:
+        """Makes one change to the latest revision, whoever saved that, and stores the result."""
 
     @_abc_1.abstractmethod
     def GetProject(

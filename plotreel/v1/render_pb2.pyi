@@ -198,22 +198,26 @@ class Film(_message.Message):
     URI_FIELD_NUMBER: _builtins.int
     SUBTITLES_URI_FIELD_NUMBER: _builtins.int
     DURATION_SECONDS_FIELD_NUMBER: _builtins.int
+    HAS_CAPTION_TRACK_FIELD_NUMBER: _builtins.int
     uri: _builtins.str
     """The MP4."""
     subtitles_uri: _builtins.str
     """The SRT."""
     duration_seconds: _builtins.float
     """Its running time."""
+    has_caption_track: _builtins.bool
+    """Its captions are a track, which a player has to be given."""
     def __init__(
         self,
         *,
         uri: _builtins.str = ...,
         subtitles_uri: _builtins.str = ...,
         duration_seconds: _builtins.float = ...,
+        has_caption_track: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration_seconds", b"duration_seconds", "subtitles_uri", b"subtitles_uri", "uri", b"uri"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration_seconds", b"duration_seconds", "has_caption_track", b"has_caption_track", "subtitles_uri", b"subtitles_uri", "uri", b"uri"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -513,12 +517,15 @@ class ExportRequest(_message.Message):
     OUTPUT_URI_FIELD_NUMBER: _builtins.int
     WITH_MEDIA_FIELD_NUMBER: _builtins.int
     LINKS_URI_FIELD_NUMBER: _builtins.int
+    ZIPPED_FIELD_NUMBER: _builtins.int
     output_uri: _builtins.str
     """The file to write. Its extension picks the format: .otio, .xml, .fcpxml, .edl or .html."""
     with_media: _builtins.bool
     """Also writes what the film uses of its footage, with handles, and links to that. Footage in S3 always gets this."""
     links_uri: _builtins.str
     """The folder that the export and its `files` will be moved to, as a file: URI, for the links to them."""
+    zipped: _builtins.bool
+    """Packs it and its `files` into one .zip of the same name, with links from the folder that they are unpacked in."""
     @_builtins.property
     def timeline(self) -> _timeline_pb2.Timeline:
         """The timeline."""
@@ -530,10 +537,11 @@ class ExportRequest(_message.Message):
         output_uri: _builtins.str = ...,
         with_media: _builtins.bool = ...,
         links_uri: _builtins.str = ...,
+        zipped: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["links_uri", b"links_uri", "output_uri", b"output_uri", "timeline", b"timeline", "with_media", b"with_media"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["links_uri", b"links_uri", "output_uri", b"output_uri", "timeline", b"timeline", "with_media", b"with_media", "zipped", b"zipped"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -646,6 +654,190 @@ class PreviewResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PreviewResponse: _TypeAlias = PreviewResponse  # noqa: Y015
+
+@_typing.final
+class PlanPlaybackRequest(_message.Message):
+    """A timeline to play."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIMELINE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def timeline(self) -> _timeline_pb2.Timeline:
+        """It must be exact."""
+
+    def __init__(
+        self,
+        *,
+        timeline: _timeline_pb2.Timeline | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlanPlaybackRequest: _TypeAlias = PlanPlaybackRequest  # noqa: Y015
+
+@_typing.final
+class PlanPlaybackResponse(_message.Message):
+    """How to play a film. Times are from its start."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SECONDS_FIELD_NUMBER: _builtins.int
+    PICTURE_FIELD_NUMBER: _builtins.int
+    SOUND_FIELD_NUMBER: _builtins.int
+    CAPTIONS_FIELD_NUMBER: _builtins.int
+    SCENES_FIELD_NUMBER: _builtins.int
+    seconds: _builtins.float
+    """Its running time."""
+    @_builtins.property
+    def picture(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlaybackPiece]:
+        """Its picture, end to end."""
+
+    @_builtins.property
+    def sound(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlaybackPiece]:
+        """Its sound, end to end."""
+
+    @_builtins.property
+    def captions(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.TimedWord]:
+        """Its captions, if they are a track."""
+
+    @_builtins.property
+    def scenes(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayedScene]:
+        """One for each scene."""
+
+    def __init__(
+        self,
+        *,
+        seconds: _builtins.float = ...,
+        picture: _abc.Iterable[Global___PlaybackPiece] | None = ...,
+        sound: _abc.Iterable[Global___PlaybackPiece] | None = ...,
+        captions: _abc.Iterable[_timeline_pb2.TimedWord] | None = ...,
+        scenes: _abc.Iterable[Global___PlayedScene] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["captions", b"captions", "picture", b"picture", "scenes", b"scenes", "seconds", b"seconds", "sound", b"sound"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlanPlaybackResponse: _TypeAlias = PlanPlaybackResponse  # noqa: Y015
+
+@_typing.final
+class PlaybackPiece(_message.Message):
+    """A few seconds of picture or of sound."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_SECONDS_FIELD_NUMBER: _builtins.int
+    END_SECONDS_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    start_seconds: _builtins.float
+    """When it starts."""
+    end_seconds: _builtins.float
+    """When it ends."""
+    key: _builtins.str
+    """Pieces with the same key hold the same."""
+    def __init__(
+        self,
+        *,
+        start_seconds: _builtins.float = ...,
+        end_seconds: _builtins.float = ...,
+        key: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_seconds", b"end_seconds", "key", b"key", "start_seconds", b"start_seconds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlaybackPiece: _TypeAlias = PlaybackPiece  # noqa: Y015
+
+@_typing.final
+class PlayedScene(_message.Message):
+    """What is heard and seen in a scene."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORDS_FIELD_NUMBER: _builtins.int
+    WINDOWS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.TimedWord]:
+        """Its words, timed from the start of the scene."""
+
+    @_builtins.property
+    def windows(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Box]:
+        """For each of its shots, the part of the source that the frame shows, halfway through."""
+
+    def __init__(
+        self,
+        *,
+        words: _abc.Iterable[_timeline_pb2.TimedWord] | None = ...,
+        windows: _abc.Iterable[_timeline_pb2.Box] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["windows", b"windows", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlayedScene: _TypeAlias = PlayedScene  # noqa: Y015
+
+@_typing.final
+class PlayRequest(_message.Message):
+    """Names a piece."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIMELINE_FIELD_NUMBER: _builtins.int
+    SOUND_FIELD_NUMBER: _builtins.int
+    PLACE_FIELD_NUMBER: _builtins.int
+    sound: _builtins.bool
+    """A piece of the sound, and not of the picture."""
+    place: _builtins.int
+    """Its place in that list, from 0."""
+    @_builtins.property
+    def timeline(self) -> _timeline_pb2.Timeline:
+        """As in PlanPlaybackRequest."""
+
+    def __init__(
+        self,
+        *,
+        timeline: _timeline_pb2.Timeline | None = ...,
+        sound: _builtins.bool = ...,
+        place: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["timeline", b"timeline"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["place", b"place", "sound", b"sound", "timeline", b"timeline"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlayRequest: _TypeAlias = PlayRequest  # noqa: Y015
+
+@_typing.final
+class PlayResponse(_message.Message):
+    """One piece."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATA_FIELD_NUMBER: _builtins.int
+    data: _builtins.bytes
+    """A fragmented MP4 that starts at 0, of small H.264 or of FLAC."""
+    def __init__(
+        self,
+        *,
+        data: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PlayResponse: _TypeAlias = PlayResponse  # noqa: Y015
 
 @_typing.final
 class EncodeRequest(_message.Message):

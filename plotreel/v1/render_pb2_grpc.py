@@ -75,6 +75,16 @@ class RenderServiceStub:
                 request_serializer=plotreel_dot_v1_dot_render__pb2.PreviewRequest.SerializeToString,
                 response_deserializer=plotreel_dot_v1_dot_render__pb2.PreviewResponse.FromString,
                 _registered_method=True)
+        self.PlanPlayback = channel.unary_unary(
+                '/plotreel.v1.RenderService/PlanPlayback',
+                request_serializer=plotreel_dot_v1_dot_render__pb2.PlanPlaybackRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_render__pb2.PlanPlaybackResponse.FromString,
+                _registered_method=True)
+        self.Play = channel.unary_unary(
+                '/plotreel.v1.RenderService/Play',
+                request_serializer=plotreel_dot_v1_dot_render__pb2.PlayRequest.SerializeToString,
+                response_deserializer=plotreel_dot_v1_dot_render__pb2.PlayResponse.FromString,
+                _registered_method=True)
         self.Encode = channel.unary_unary(
                 '/plotreel.v1.RenderService/Encode',
                 request_serializer=plotreel_dot_v1_dot_render__pb2.EncodeRequest.SerializeToString,
@@ -142,6 +152,20 @@ class RenderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PlanPlayback(self, request, context):
+        """Divides an exact timeline into short pieces of picture and of sound, so that it can be played without rendering.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Play(self, request, context):
+        """Gives one of those pieces.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Encode(self, request, context):
         """Encodes one segment of a film into the shared cache. Replicas call it on each other.
         """
@@ -191,6 +215,16 @@ def add_RenderServiceServicer_to_server(servicer, server):
                     servicer.Preview,
                     request_deserializer=plotreel_dot_v1_dot_render__pb2.PreviewRequest.FromString,
                     response_serializer=plotreel_dot_v1_dot_render__pb2.PreviewResponse.SerializeToString,
+            ),
+            'PlanPlayback': grpc.unary_unary_rpc_method_handler(
+                    servicer.PlanPlayback,
+                    request_deserializer=plotreel_dot_v1_dot_render__pb2.PlanPlaybackRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_render__pb2.PlanPlaybackResponse.SerializeToString,
+            ),
+            'Play': grpc.unary_unary_rpc_method_handler(
+                    servicer.Play,
+                    request_deserializer=plotreel_dot_v1_dot_render__pb2.PlayRequest.FromString,
+                    response_serializer=plotreel_dot_v1_dot_render__pb2.PlayResponse.SerializeToString,
             ),
             'Encode': grpc.unary_unary_rpc_method_handler(
                     servicer.Encode,
@@ -415,6 +449,60 @@ class RenderService:
             '/plotreel.v1.RenderService/Preview',
             plotreel_dot_v1_dot_render__pb2.PreviewRequest.SerializeToString,
             plotreel_dot_v1_dot_render__pb2.PreviewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PlanPlayback(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RenderService/PlanPlayback',
+            plotreel_dot_v1_dot_render__pb2.PlanPlaybackRequest.SerializeToString,
+            plotreel_dot_v1_dot_render__pb2.PlanPlaybackResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Play(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/plotreel.v1.RenderService/Play',
+            plotreel_dot_v1_dot_render__pb2.PlayRequest.SerializeToString,
+            plotreel_dot_v1_dot_render__pb2.PlayResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -49,6 +49,10 @@ class RenderServiceStub:
     """Writes a timeline for an editor, or a storyboard."""
     Preview: _grpc.UnaryUnaryMultiCallable[_render_pb2.PreviewRequest, _render_pb2.PreviewResponse]
     """Gives a small still or video of a clip, in a form that browsers show."""
+    PlanPlayback: _grpc.UnaryUnaryMultiCallable[_render_pb2.PlanPlaybackRequest, _render_pb2.PlanPlaybackResponse]
+    """Divides an exact timeline into short pieces of picture and of sound, so that it can be played without rendering."""
+    Play: _grpc.UnaryUnaryMultiCallable[_render_pb2.PlayRequest, _render_pb2.PlayResponse]
+    """Gives one of those pieces."""
     Encode: _grpc.UnaryUnaryMultiCallable[_render_pb2.EncodeRequest, _render_pb2.EncodeResponse]
     """Encodes one segment of a film into the shared cache. Replicas call it on each other."""
 
@@ -73,6 +77,10 @@ class RenderServiceAsyncStub(RenderServiceStub):
     """Writes a timeline for an editor, or a storyboard."""
     Preview: _aio.UnaryUnaryMultiCallable[_render_pb2.PreviewRequest, _render_pb2.PreviewResponse]  # type: ignore[assignment]
     """Gives a small still or video of a clip, in a form that browsers show."""
+    PlanPlayback: _aio.UnaryUnaryMultiCallable[_render_pb2.PlanPlaybackRequest, _render_pb2.PlanPlaybackResponse]  # type: ignore[assignment]
+    """Divides an exact timeline into short pieces of picture and of sound, so that it can be played without rendering."""
+    Play: _aio.UnaryUnaryMultiCallable[_render_pb2.PlayRequest, _render_pb2.PlayResponse]  # type: ignore[assignment]
+    """Gives one of those pieces."""
     Encode: _aio.UnaryUnaryMultiCallable[_render_pb2.EncodeRequest, _render_pb2.EncodeResponse]  # type: ignore[assignment]
     """Encodes one segment of a film into the shared cache. Replicas call it on each other."""
 
@@ -142,6 +150,22 @@ class RenderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_render_pb2.PreviewResponse, _abc.Awaitable[_render_pb2.PreviewResponse]]:
         """Gives a small still or video of a clip, in a form that browsers show."""
+
+    @_abc_1.abstractmethod
+    def PlanPlayback(
+        self,
+        request: _render_pb2.PlanPlaybackRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_render_pb2.PlanPlaybackResponse, _abc.Awaitable[_render_pb2.PlanPlaybackResponse]]:
+        """Divides an exact timeline into short pieces of picture and of sound, so that it can be played without rendering."""
+
+    @_abc_1.abstractmethod
+    def Play(
+        self,
+        request: _render_pb2.PlayRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_render_pb2.PlayResponse, _abc.Awaitable[_render_pb2.PlayResponse]]:
+        """Gives one of those pieces."""
 
     @_abc_1.abstractmethod
     def Encode(

@@ -66,6 +66,7 @@ class IndexRequest(_message.Message):
     SHARDS_FIELD_NUMBER: _builtins.int
     SHARD_FIELD_NUMBER: _builtins.int
     UPGRADE_FIELD_NUMBER: _builtins.int
+    READMITTED_FIELD_NUMBER: _builtins.int
     folder_uri: _builtins.str
     """An absolute path on the server, or a file: or s3:// URI."""
     library: _builtins.str
@@ -88,6 +89,10 @@ class IndexRequest(_message.Message):
     """Which of them this is, from 0."""
     upgrade: _builtins.bool
     """In place of indexing a folder, indexes the library's pictures again with the server's picture model."""
+    @_builtins.property
+    def readmitted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Sources that were kept out by RemoveLibrary, and may come back."""
+
     def __init__(
         self,
         *,
@@ -102,10 +107,11 @@ class IndexRequest(_message.Message):
         shards: _builtins.int = ...,
         shard: _builtins.int = ...,
         upgrade: _builtins.bool = ...,
+        readmitted: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "pictures", b"pictures", "transcribe", b"transcribe"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "embedder", b"embedder", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "metadata_uri", b"metadata_uri", "pictures", b"pictures", "preset", b"preset", "shard", b"shard", "shards", b"shards", "transcribe", b"transcribe", "upgrade", b"upgrade"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_pictures", b"_pictures", "_transcribe", b"_transcribe", "embedder", b"embedder", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "metadata_uri", b"metadata_uri", "pictures", b"pictures", "preset", b"preset", "readmitted", b"readmitted", "shard", b"shard", "shards", b"shards", "transcribe", b"transcribe", "upgrade", b"upgrade"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__pictures: _TypeAlias = _typing.Literal["pictures"]  # noqa: Y015
     _WhichOneofArgType__pictures: _TypeAlias = _typing.Literal["_pictures", b"_pictures"]  # noqa: Y015
@@ -626,6 +632,7 @@ class FindQuotesRequest(_message.Message):
     QUOTES_FIELD_NUMBER: _builtins.int
     EXCLUDED_URIS_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    WITHIN_FIELD_NUMBER: _builtins.int
     library: _builtins.str
     """Default "default"."""
     folder_uri: _builtins.str
@@ -642,6 +649,10 @@ class FindQuotesRequest(_message.Message):
     def excluded_uris(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Files that give no bites, wherever the library has them."""
 
+    @_builtins.property
+    def within(self) -> _timeline_pb2.Span:
+        """Looks only in the captions that overlap this."""
+
     def __init__(
         self,
         *,
@@ -651,10 +662,11 @@ class FindQuotesRequest(_message.Message):
         quotes: _abc.Iterable[_builtins.str] | None = ...,
         excluded_uris: _abc.Iterable[_builtins.str] | None = ...,
         language: _builtins.str = ...,
+        within: _timeline_pb2.Span | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["within", b"within"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["excluded_uris", b"excluded_uris", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "online_only", b"online_only", "quotes", b"quotes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["excluded_uris", b"excluded_uris", "folder_uri", b"folder_uri", "language", b"language", "library", b"library", "online_only", b"online_only", "quotes", b"quotes", "within", b"within"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1493,19 +1505,23 @@ class RemoveLibraryRequest(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     URI_FIELD_NUMBER: _builtins.int
+    KEEP_OUT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The library."""
     uri: _builtins.str
     """Forgets only this file, or the sources under this folder. If it is set, it may not be empty."""
+    keep_out: _builtins.bool
+    """Indexing passes over those sources from now on, wherever they are moved to."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         uri: _builtins.str | None = ...,
+        keep_out: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_uri", b"_uri", "uri", b"uri"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_uri", b"_uri", "name", b"name", "uri", b"uri"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_uri", b"_uri", "keep_out", b"keep_out", "name", b"name", "uri", b"uri"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__uri: _TypeAlias = _typing.Literal["uri"]  # noqa: Y015
     _WhichOneofArgType__uri: _TypeAlias = _typing.Literal["_uri", b"_uri"]  # noqa: Y015
@@ -1552,6 +1568,8 @@ class Library(_message.Message):
     PICTURE_MODEL_REVISION_FIELD_NUMBER: _builtins.int
     PROBLEM_FIELD_NUMBER: _builtins.int
     BANS_FIELD_NUMBER: _builtins.int
+    FOLDERS_FIELD_NUMBER: _builtins.int
+    KEPT_OUT_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name."""
     embedder: _builtins.str
@@ -1578,6 +1596,14 @@ class Library(_message.Message):
     def bans(self) -> _containers.RepeatedCompositeFieldContainer[_timeline_pb2.Span]:
         """What no film may use. Filled by GetLibrary only. An end of 0 is the end of the source."""
 
+    @_builtins.property
+    def folders(self) -> _containers.RepeatedCompositeFieldContainer[Global___IndexedFolder]:
+        """The folders that were indexed into it. Filled by GetLibrary only."""
+
+    @_builtins.property
+    def kept_out(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The paths of the sources that are kept out. Filled by GetLibrary only."""
+
     def __init__(
         self,
         *,
@@ -1592,14 +1618,52 @@ class Library(_message.Message):
         picture_model_revision: _builtins.str = ...,
         problem: _builtins.str = ...,
         bans: _abc.Iterable[_timeline_pb2.Span] | None = ...,
+        folders: _abc.Iterable[Global___IndexedFolder] | None = ...,
+        kept_out: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bans", b"bans", "clip_count", b"clip_count", "embedder", b"embedder", "embedder_revision", b"embedder_revision", "name", b"name", "picture_model", b"picture_model", "picture_model_revision", b"picture_model_revision", "problem", b"problem", "shot_count", b"shot_count", "source_count", b"source_count", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bans", b"bans", "clip_count", b"clip_count", "embedder", b"embedder", "embedder_revision", b"embedder_revision", "folders", b"folders", "kept_out", b"kept_out", "name", b"name", "picture_model", b"picture_model", "picture_model_revision", b"picture_model_revision", "problem", b"problem", "shot_count", b"shot_count", "source_count", b"source_count", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Library: _TypeAlias = Library  # noqa: Y015
+
+@_typing.final
+class IndexedFolder(_message.Message):
+    """How indexing left a folder."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    URI_FIELD_NUMBER: _builtins.int
+    UNFINISHED_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    UPLOADS_FIELD_NUMBER: _builtins.int
+    uri: _builtins.str
+    """The folder."""
+    unfinished: _builtins.bool
+    """Its last run has not reached the end. Index it again to go on."""
+    uploads: _builtins.bool
+    """It holds the library's uploads."""
+    @_builtins.property
+    def skipped(self) -> _containers.RepeatedCompositeFieldContainer[Global___Skipped]:
+        """The first 200 of its files that cannot be used as they are now."""
+
+    def __init__(
+        self,
+        *,
+        uri: _builtins.str = ...,
+        unfinished: _builtins.bool = ...,
+        skipped: _abc.Iterable[Global___Skipped] | None = ...,
+        uploads: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["skipped", b"skipped", "unfinished", b"unfinished", "uploads", b"uploads", "uri", b"uri"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___IndexedFolder: _TypeAlias = IndexedFolder  # noqa: Y015
 
 @_typing.final
 class Source(_message.Message):
@@ -1619,6 +1683,8 @@ class Source(_message.Message):
     DATE_FIELD_NUMBER: _builtins.int
     CREDIT_FIELD_NUMBER: _builtins.int
     SPEAKER_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
     path: _builtins.str
     """Where it was last seen."""
     kind: _builtins.str
@@ -1643,6 +1709,10 @@ class Source(_message.Message):
     """Who is to be credited for it."""
     speaker: _builtins.str
     """Who speaks in it."""
+    digest: _builtins.str
+    """Of its content, as in SourceFile."""
+    missing: _builtins.bool
+    """Its file is not where it was last seen."""
     def __init__(
         self,
         *,
@@ -1658,10 +1728,12 @@ class Source(_message.Message):
         date: _builtins.str = ...,
         credit: _builtins.str = ...,
         speaker: _builtins.str = ...,
+        digest: _builtins.str = ...,
+        missing: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip_count", b"clip_count", "credit", b"credit", "date", b"date", "description", b"description", "duration_seconds", b"duration_seconds", "kind", b"kind", "path", b"path", "speaker", b"speaker", "speech_seconds", b"speech_seconds", "title", b"title", "uploaded", b"uploaded", "word_count", b"word_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clip_count", b"clip_count", "credit", b"credit", "date", b"date", "description", b"description", "digest", b"digest", "duration_seconds", b"duration_seconds", "kind", b"kind", "missing", b"missing", "path", b"path", "speaker", b"speaker", "speech_seconds", b"speech_seconds", "title", b"title", "uploaded", b"uploaded", "word_count", b"word_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -56,11 +56,13 @@ class Assembly:
         self.highlights = dict(zip((line.script_text for line in script.lines), highlights, strict=False))
         self.request, self.peers, self.earlier, self.script = request, peers, earlier, script
         self.footage = Footage.for_request(peers, request, script.language)
-        self.footage.scope.favoured_shots.extend(plot.shots)
+        # A plot that is given back as a script is still for the footage that it was written for.
+        shots = plot.shots or (earlier.origin.shots if request.plot_genre else [])
+        self.footage.scope.favoured_shots.extend(shots)
         self.plot = plot
         self.genre = request.brief.genre or request.plot_genre
         self.timeline = Timeline(format_version=FORMAT_VERSION, genre=self.genre, library=self.footage.scope.library)
-        self.timeline.origin.shots.extend(plot.shots)
+        self.timeline.origin.shots.extend(shots)
         self.timeline.pronunciations.update(script.pronunciations)
         if request.HasField("montage"):
             self.timeline.origin.montage.CopyFrom(request.montage)

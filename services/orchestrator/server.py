@@ -1,15 +1,17 @@
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING
 
 import grpc
 
-from plotreel.errors import BadInput, Denied, within
+from plotreel.errors import BadInput, Denied, NotFound, within
 from plotreel.rpc import access
 from plotreel.rpc.service import Service
 from plotreel.rpc.stubs import Stubs
 from plotreel.runtime import tasks
 from plotreel.runtime.loading import load_once
+from plotreel.storage.places import remove_folder
 from plotreel.timeline.relink import relink
 from plotreel.v1 import edits_pb2 as edits
 from plotreel.v1 import edits_pb2_grpc, files_pb2_grpc, projects_pb2_grpc
@@ -19,8 +21,10 @@ from plotreel.v1 import orchestrator_pb2_grpc as rpc
 from plotreel.v1 import projects_pb2 as kept
 from plotreel.v1.retrieval_pb2 import RemoveLibraryRequest
 
-from . import projects, transfer
+from . import transfer
 from .edits.operations import apply_edits
+from .projects import revisions
+from .projects.changes import change_project
 
 if TYPE_CHECKING:
     from .jobs.queue import Jobs
@@ -42,7 +46,7 @@ class Orchestrator(Service, rpc.OrchestratorServiceServicer):
         rpc.add_OrchestratorServiceServicer_to_server(self, server)
         edits_pb2_grpc.add_EditServiceServicer_to_server(Edits(self.peers), server)
         files_pb2_grpc.add_FilesServiceServicer_to_server(Files(self.peers), server)
-        projects_pb2_grpc.add_ProjectsServiceServicer_to_server(Projects(), server)
+        projects_pb2_grpc.add_ProjectsServiceServicer_to_server(Projects(self.peers), server)
 
     def SubmitJob(self, request: pb.SubmitJobRequest, context: object) -> pb.SubmitJobResponse:
         if not request.WhichOneof("work"):
@@ -91,7 +95,7 @@ class Files(files_pb2_grpc.FilesServiceServicer):
     def Upload(self, request_iterator: Iterator[files.UploadRequest], context: object) -> files.UploadResponse:
         first = next(request_iterator, files.UploadRequest())
         folder, chunks = transfer.upload_folder(first.library), (part.data for part in chain([first], request_iterator))
-        file = transfer.receive(folder, first.name, first.size, chunks)
+        file = transfer.receive(folder, first.name, first.size, chunks, first.replace)
         return files.UploadResponse(uri=str(file), folder_uri=str(folder))
 
     def Download(self, request: files.DownloadRequest, context: object) -> Iterator[files.DownloadResponse]:
@@ -106,19 +110,39 @@ class Files(files_pb2_grpc.FilesServiceServicer):
         )
         return files.DeleteFileResponse()
 
+    def DeleteUploads(self, request: files.DeleteUploadsRequest, context: object) -> files.DeleteUploadsResponse:
+        access.require_library(request.library, write=True)
+        with suppress(NotFound):
+            self.peers.retrieval.RemoveLibrary(RemoveLibraryRequest(name=request.library))
+        remove_folder(transfer.upload_folder(request.library))
+        return files.DeleteUploadsResponse()
+
 
 class Projects(projects_pb2_grpc.ProjectsServiceServicer):
+    def __init__(self, peers: Stubs) -> None:
+        self.peers = peers
+
     def SaveProject(self, request: kept.SaveProjectRequest, context: object) -> kept.SaveProjectResponse:
-        projects.save(request.project)
+        revisions.save(request.project)
         return kept.SaveProjectResponse(id=request.project.id, revision=request.project.revision)
 
+    def ChangeProject(self, request: kept.ChangeProjectRequest, context: object) -> kept.ChangeProjectResponse:
+        notices = tasks.collect_notices()
+        return kept.ChangeProjectResponse(project=change_project(request, self.peers), notices=notices)
+
     def GetProject(self, request: kept.GetProjectRequest, context: object) -> kept.GetProjectResponse:
-        exports = projects.folder_of(request.id) / "exports"
-        return kept.GetProjectResponse(project=projects.load(request.id), exports_uri=str(exports))
+        return kept.GetProjectResponse(
+            project=revisions.load(request.id),
+            exports_uri=str(revisions.folder_of(request.id) / "exports"),
+            lasting_exports_uri=str(access.own_folder() / "exports" / request.id),
+        )
 
     def ListProjects(self, request: kept.ListProjectsRequest, context: object) -> kept.ListProjectsResponse:
-        return kept.ListProjectsResponse(projects=projects.headings())
+        listed = revisions.listed()
+        return kept.ListProjectsResponse(
+            projects=[project for project, _ in listed], outlines=[outline for _, outline in listed]
+        )
 
     def DeleteProject(self, request: kept.DeleteProjectRequest, context: object) -> kept.DeleteProjectResponse:
-        projects.delete(request.id)
+        revisions.delete(request.id)
         return kept.DeleteProjectResponse()

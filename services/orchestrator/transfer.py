@@ -7,6 +7,7 @@ from io import BufferedReader
 from typing import cast
 
 from plotreel.errors import BadInput, Denied, NotFound, Refused, within
+from plotreel.media.probing import AUDIO_SUFFIXES, CAPTION_SUFFIXES, VIDEO_SUFFIXES, probe
 from plotreel.rpc import access
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
@@ -28,8 +29,30 @@ def _digest(file: Place) -> bytes:
         return hashlib.file_digest(cast(BufferedReader, opened), "sha256").digest()
 
 
-def receive(folder: Place, name: str, size: int, chunks: Iterable[bytes]) -> Place:
-    """Sending the same file again is safe. Another file of the same name is refused."""
+def _is_playable(file: Place) -> bool:
+    with suppress(BadInput):
+        return bool(probe(file))
+    return False
+
+
+def _delete_sidecars(source: Place) -> None:
+    """Its captions and its .info.json, which would otherwise pass to the next file of its name."""
+
+    def is_for(file: Place, other: Place) -> bool:
+        return file.name.casefold().startswith(f"{other.stem.casefold()}.")
+
+    neighbours: list[Place] = [*source.parent.iterdir()]
+    timed = [file for file in neighbours if file.suffix.lower() in VIDEO_SUFFIXES | AUDIO_SUFFIXES]
+    # Such as take1.b.mp4 beside take1.mp4.
+    namesakes = [file for file in timed if file != source and is_for(file, source)]
+    for file in neighbours if source in timed else []:
+        is_sidecar = file.name.lower().endswith((*CAPTION_SUFFIXES, ".info.json")) and is_for(file, source)
+        if is_sidecar and not any(is_for(file, other) for other in namesakes):
+            file.unlink(missing_ok=True)
+
+
+def receive(folder: Place, name: str, size: int, chunks: Iterable[bytes], replace: bool = False) -> Place:
+    """Sending the same file again is safe. Another file of the same name is refused, unless it is to `replace` it."""
     parts = name.split("/")
     if len(name) > 500 or not all(part and part[0] != "." and part.isprintable() for part in parts):
         raise BadInput(f"{name[:100]!r} cannot name a file. Give a relative name, with no part that starts with a dot.")
@@ -44,13 +67,16 @@ def receive(folder: Place, name: str, size: int, chunks: Iterable[bytes]) -> Pla
         tasks.check()
         if draft.stat().st_size != size:
             raise BadInput(f"{name} did not come to the {size:,} bytes stated. Send it again.", "UPLOAD_SIZE")
-        if target.exists():
-            if _digest(target) != _digest(draft):
+        if target.exists() and _digest(target) == _digest(draft):
+            # Keeping the old one keeps its time, so it is not indexed again.
+            draft.unlink()
+        elif target.exists():
+            if not replace:
                 raise Refused(
                     f"Another file named {name} is there already. Rename yours, or delete that.", "NAME_TAKEN"
                 )
-            # Keeping the old one keeps its time, so it is not indexed again.
-            draft.unlink()
+            if _is_playable(target):
+                _delete_sidecars(target)
     return target
 
 
@@ -77,4 +103,5 @@ def delete(uri: str, forget: Callable[[str], object]) -> None:
     if in_footage and file.is_file():
         with suppress(NotFound):
             forget(in_footage[0])
+        _delete_sidecars(file)
     file.unlink(missing_ok=True)

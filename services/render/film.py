@@ -54,6 +54,7 @@ def render(timeline: Timeline, output: Place, farm: Farm | None) -> Film:
         uri=output.as_uri(),
         subtitles_uri=output.with_suffix(".srt").as_uri(),
         duration_seconds=layout.seconds(layout.frames),
+        has_caption_track=layout.look.captions == "track",
     )
 
 

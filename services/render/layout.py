@@ -16,7 +16,7 @@ from plotreel.timeline.sources import media_of, naming
 from plotreel.timeline.timing import LEAD_SECONDS, bounds, clip_length, frames_of, scene_length, spoken_text
 from plotreel.timeline.titles import LONGEST_TITLE, Card, credit_cards, is_montage, section_title, title_card
 from plotreel.timeline.words import paced, words_of_sound
-from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
+from plotreel.v1.timeline_pb2 import Clip, Scene, TimedWord, Timeline
 
 from .captions import Caption, Utterance, moved, pages_of, said_in, word_by_word
 from .lettering import TextLine
@@ -66,6 +66,8 @@ class Layout(Canvas):
         self.narration: list[tuple[float, Recording]] = []
         self.sounds: list[Sound] = []
         self.titles: list[Title] = []
+        # What is heard in each scene, by its number, and timed from its start.
+        self.words: dict[int, list[TimedWord]] = {}
         self._utterances: list[Utterance] = []
         self.frames = 0
         texts = ["" if self.look.audio == "original" else spoken_text(scene) for scene in timeline.scenes]
@@ -136,7 +138,9 @@ class Layout(Canvas):
         titles = self._titles_of(number, scene, first)
         self.titles += titles
         if self.lettered:
-            self._utterances += [said for said in self._heard_in(scene, segments, recording) if said.words]
+            heard = [said for said in self._heard_in(scene, segments, recording) if said.words]
+            self._utterances += heard
+            self.words[number] = moved((word for said in heard for word in said.words), -self.seconds(first))
             for title in titles:
                 self._letter(title, segments)
 
@@ -161,7 +165,7 @@ class Layout(Canvas):
             start = max(min(start, words[0].start_seconds), words[0].start_seconds - CAPTION_LEAD_SECONDS, 0)
             return [Utterance(start, min(end, words[-1].end_seconds + CAPTION_TAIL_SECONDS), words)]
         spoken = [self._said_in(segment) for segment in segments if self.look.caption_text == "speech"]
-        if any(said.words for said in spoken):
+        if any(said.words for said in spoken) or (spoken and self.look.audio == "original" and clips_of(scene)):
             return spoken
         if recording:
             return [Utterance(start, end, moved(recording.spoken.words, start + LEAD_SECONDS))]

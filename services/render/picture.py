@@ -64,18 +64,18 @@ def codec_for(look: RenderSettings) -> dict[str, Any]:
 
 def moving(segment: Segment, canvas: Canvas, skip: int, frames: int, feeds: ExitStack, threads: int) -> Stream:
     """`frames` frames of a segment, from `skip` frames into it, at the film's size and rate."""
-    look, rate, media = canvas.look, str(canvas.rate), segment.media
+    rate, media = str(canvas.rate), segment.media
     if media is None:
         card = ffmpeg.input(f"color={CARD_COLOUR}:size=16x16:rate={rate}", format="lavfi").filter("trim", end_frame=1)
-        picture = decoding.standard(card, Media(Path(), 16, 16, tagged_colours=False), look.width, look.height)
+        picture = decoding.standard(card, Media(Path(), 16, 16, tagged_colours=False), *canvas.size)
         picture = picture.filter("loop", loop=-1, size=1)
     elif media.is_photo:
-        raw = {"format": "rawvideo", "pix_fmt": "yuv420p", "s": f"{look.width}x{look.height}", "framerate": rate}
+        raw = {"format": "rawvideo", "pix_fmt": "yuv420p", "s": "{}x{}".format(*canvas.size), "framerate": rate}
         picture = decoding.tagged(feeds.enter_context(decoding.feed(push_in(segment, canvas, skip, frames), **raw)))
     else:
         picture = decoding.picture_at(canvas.rate, media, canvas.seconds(segment.first + skip), threads=threads)
         first, last = canvas.window(segment, skip), canvas.window(segment, skip + frames)
-        picture = fitted(picture, canvas.frame_of(segment), first, last, frames)
+        picture = fitted(picture, canvas.frame_of(segment), first, last, canvas.size, frames)
     return picture.filter("trim", end_frame=frames).filter("settb", str(1 / canvas.rate)).filter("setpts", "N")
 
 
@@ -92,7 +92,15 @@ def _identity(segment: Segment | None, canvas: Canvas) -> object:
 def name_of(segment: Segment, canvas: Canvas) -> str:
     """In the cache. It comes from all that an encoded segment depends on."""
     look = canvas.look
-    shape = look.width, look.height, look.fps, look.fit, look.font and stamp(place(look.font)), codec_for(look)
+    shape = (
+        look.width,
+        look.height,
+        canvas.size,
+        look.fps,
+        look.fit,
+        look.font and stamp(place(look.font)),
+        codec_for(look),
+    )
     # As floats, which is how another replica is told them.
     text_lines = [(text_line.text, *map(float, astuple(text_line)[1:])) for text_line in segment.text_lines]
     recipe = (
@@ -129,24 +137,30 @@ def _composed(segment: Segment, canvas: Canvas, scratch: Path, feeds: ExitStack,
     return picture
 
 
+def write(segment: Segment, canvas: Canvas, target: Path, threads: int, options: dict[str, Any]) -> None:
+    """`target` is in a folder of its own."""
+    with ExitStack() as feeds:
+        output = _composed(segment, canvas, target.parent, feeds, threads).output(
+            f"file:{target}",
+            pix_fmt="yuv420p",
+            r=str(canvas.rate),
+            vframes=segment.frames,
+            video_track_timescale=canvas.timescale,
+            map_metadata=-1,
+            map_chapters=-1,
+            threads=threads,
+            **options,
+        )
+        if segment.media and segment.media.format not in decoding.BLIND_SEEKERS:
+            # ffmpeg would hold the last good frame over a hole in the file.
+            output = output.global_args("-max_error_rate", str(MOST_DAMAGE))
+        deadline = decoding.deadline_for(canvas.seconds(segment.frames))
+        decoding.run(output, deadline, segment.media.path if segment.media else None, target.parent)
+
+
 def encode(segment: Segment, canvas: Canvas, workspace: Workspace, threads: int) -> Path:
     def make(target: Path) -> None:
-        with _encoders, ExitStack() as feeds:
-            output = _composed(segment, canvas, target.parent, feeds, threads).output(
-                f"file:{target}",
-                pix_fmt="yuv420p",
-                r=str(canvas.rate),
-                vframes=segment.frames,
-                video_track_timescale=canvas.timescale,
-                map_metadata=-1,
-                map_chapters=-1,
-                threads=threads,
-                **codec_for(canvas.look),
-            )
-            if segment.media and segment.media.format not in decoding.BLIND_SEEKERS:
-                # ffmpeg would hold the last good frame over a hole in the file.
-                output = output.global_args("-max_error_rate", str(MOST_DAMAGE))
-            deadline = decoding.deadline_for(canvas.seconds(segment.frames))
-            decoding.run(output, deadline, segment.media.path if segment.media else None, target.parent)
+        with _encoders:
+            write(segment, canvas, target, threads, codec_for(canvas.look))
 
     return workspace.cached(name_of(segment, canvas), make)

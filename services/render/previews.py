@@ -4,7 +4,7 @@ from pathlib import Path
 
 import ffmpeg
 
-from plotreel.errors import within
+from plotreel.errors import BadInput, within
 from plotreel.media import decoding
 from plotreel.media.probing import Media
 from plotreel.media.signals import mixed
@@ -34,6 +34,8 @@ def _media(clip: Clip) -> Media:
 def thumbnail(clip: Clip, workspace: Workspace) -> Path:
     """A JPEG of the middle frame."""
     media = _media(clip)
+    if not media.has_picture:
+        raise BadInput(f"{media.path} has no picture.", "NO_PICTURE")
     moment = round(max(0, min((clip.start_seconds + clip.end_seconds) / 2, media.duration - 0.1)), 1)
     name = cache.name_for((stamp(media.path), moment), [media.path], ".jpg")
     return workspace.cached(name, lambda target: still(media, moment, *_size(media, THUMBNAIL_SIDE)).save(target))
@@ -48,8 +50,10 @@ def proxy(clip: Clip, workspace: Workspace) -> Path:
     signals = signals_of(clip)
 
     def make(target: Path) -> None:
-        picture = decoding.progressive(decoding.picture(media, start), media).filter("fps", 25, start_time=0)
-        streams = [decoding.standard(picture, media, *_size(media, PROXY_SIDE))]
+        streams = []
+        if media.has_picture:
+            picture = decoding.progressive(decoding.picture(media, start), media).filter("fps", 25, start_time=0)
+            streams.append(decoding.standard(picture, media, *_size(media, PROXY_SIDE)))
         if signals:
             streams.append(mixed(signals, 44100, start))
         options = {"preset": "ultrafast", "crf": 27, "ac": 2, "movflags": "+faststart", "map_metadata": -1}

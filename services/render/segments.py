@@ -48,6 +48,13 @@ class Canvas:
         self.look, self.rate, self.lettering = look, parse_rate(look.fps), Lettering(look)
         # Ticks a second, such that a frame is a whole number of them.
         self.timescale = self.rate.numerator * math.ceil(10_000 / self.rate.numerator)
+        # What is drawn, which is smaller than the film in a preview. All is still laid out for the film.
+        self.size = look.width, look.height
+
+    def scaled_to(self, width: int, height: int) -> Canvas:
+        canvas = Canvas(self.look)
+        canvas.size = width, height
+        return canvas
 
     def seconds(self, frames: int) -> float:
         return float(frames / self.rate)

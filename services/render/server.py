@@ -29,6 +29,7 @@ from .film import render
 from .lettering import TextLine
 from .narration import narrate, require_voice
 from .picture import encode
+from .playback import playback_of
 from .previews import proxy, thumbnail
 from .segments import Canvas, Segment
 from .workspace import open_workspace
@@ -140,8 +141,11 @@ class Render(Service, rpc.RenderServiceServicer):
 
     def Export(self, request: pb.ExportRequest, context: object) -> pb.ExportResponse:
         notices = tasks.collect_notices()
-        export, timeline = Export(access.writable(request.output_uri), request.links_uri), self._exact(request.timeline)
+        export = Export(access.writable(request.output_uri), "." if request.zipped else request.links_uri)
+        timeline = self._exact(request.timeline)
         export.write(timeline, request.with_media, lambda: self._bans(timeline))
+        if request.zipped:
+            return pb.ExportResponse(uri=export.pack().as_uri(), notices=notices)
         files = {name: file.as_uri() for file, name in export.files.items()}
         return pb.ExportResponse(uri=export.output.as_uri(), files=files, notices=notices)
 
@@ -158,3 +162,10 @@ class Render(Service, rpc.RenderServiceServicer):
             file = (proxy if request.moving else thumbnail)(request.clip, workspace)
             kind = "video/mp4" if file.suffix == ".mp4" else "image/jpeg"
             return pb.PreviewResponse(data=file.read_bytes(), media_type=kind)
+
+    def PlanPlayback(self, request: pb.PlanPlaybackRequest, context: object) -> pb.PlanPlaybackResponse:
+        return playback_of(request.timeline).plan()
+
+    def Play(self, request: pb.PlayRequest, context: object) -> pb.PlayResponse:
+        playback = playback_of(request.timeline)
+        return pb.PlayResponse(data=(playback.sound if request.sound else playback.picture)(request.place))

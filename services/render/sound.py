@@ -75,22 +75,27 @@ class Stem:
 
 
 class Mix:
-    def __init__(self, seconds: float, workspace: Workspace) -> None:
+    def __init__(self, seconds: float, workspace: Workspace, start: float = 0) -> None:
+        """Of that many seconds of the film, from `start`."""
         self.path, self.samples = workspace.scratch() / "mix.raw", round(seconds * RATE)
+        self._first = round(start * RATE)
         with self.path.open("wb") as file:
             file.truncate(8 * self.samples)
 
-    def add(self, stem: Stem, part: Part) -> None:
-        at, level = round(part.at * RATE), 10 ** ((stem.evening_gain(part.most_gain) + part.level) / 20)
-        edges = fade(part.at, part.at + stem.seconds, part.edge, part.edge)
+    def add(self, stem: Stem, part: Part, decibels: float, skipped: float = 0) -> None:
+        """The stem may start `skipped` seconds into its part."""
+        at, level = round((part.at + skipped) * RATE), 10 ** ((decibels + part.level) / 20)
+        # A source may run out early.
+        is_whole = at + stem.seconds * RATE < self._first + self.samples
+        edges = fade(part.at, part.at + (skipped + stem.seconds if is_whole else part.seconds), part.edge, part.edge)
         with self.path.open("r+b") as file:
             for block in stem.blocks():
                 tasks.check()
-                file.seek(8 * at)
+                file.seek(8 * (at - self._first))
                 bed = np.frombuffer(file.read(8 * len(block)), np.float32).reshape(-1, 2)
                 times = (at + np.arange(len(bed))) / RATE
                 gain = level * np.interp(times, *edges) * np.interp(times, *part.envelope)
-                file.seek(8 * at)
+                file.seek(8 * (at - self._first))
                 file.write((bed + block[: len(bed)] * gain[:, None].astype(np.float32)).tobytes())
                 at += len(block)
 
@@ -125,7 +130,7 @@ def stems_of(parts: Sequence[Part], workspace: Workspace) -> Iterator[tuple[Part
         stem.path.unlink()
 
 
-def _identity(part: Part) -> object:
+def identity_of(part: Part) -> object:
     """A narrator's line is in another folder each time, and is named by its words."""
     files = [s.media.path.name if part.role == NARRATION else stamp(s.media.path) for s in part.signals]
     return files, [signal[1:] for signal in part.signals], part._replace(signals=[], scene=0)
@@ -137,7 +142,7 @@ def soundtrack(layout: Layout, workspace: Workspace) -> Path:
     def make(target: Path) -> None:
         mix = Mix(seconds, workspace)
         for part, stem in stems_of(parts, workspace):
-            mix.add(stem, part)
+            mix.add(stem, part, stem.evening_gain(part.most_gain))
         mix.master(target)
 
     # With the sources whose sound is on a recorder.
@@ -145,4 +150,4 @@ def soundtrack(layout: Layout, workspace: Workspace) -> Path:
     sources = [s.media.path for part in parts if part.role not in (NARRATION, MUSIC) for s in part.signals]
     sources += [place(sound.clip.path) for sound in layout.sounds]
     sources += [s.media.path for s in layout.segments if s.media and s.scene in heard and s.clip and s.clip.microphones]
-    return workspace.cached(cache.name_for((seconds, list(map(_identity, parts))), sources, ".m4a"), make)
+    return workspace.cached(cache.name_for((seconds, list(map(identity_of, parts))), sources, ".m4a"), make)

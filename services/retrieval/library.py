@@ -133,6 +133,13 @@ class Ban(NamedTuple):
     end: float
 
 
+class IndexedFolder(NamedTuple):
+    path: str
+    unfinished: bool
+    # The path of each file that was skipped, the reason, and its stamp then.
+    skipped: list[list[str]]
+
+
 @dataclass
 class Manifest:
     embedder: str
@@ -149,6 +156,10 @@ class Manifest:
     bans: list[list[Any]] = field(default_factory=list)
     # Whether any two sources have been the same footage, or a video and its sound.
     has_twins: bool = False
+    # Each is an IndexedFolder.
+    folders: list[list[Any]] = field(default_factory=list)
+    # The path and digest of each source that indexing passes over.
+    kept_out: list[list[str]] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 
 
@@ -293,6 +304,17 @@ class Library:
     def set_bans(self, bans: Sequence[Ban]) -> None:
         self._note(bans=[list(ban) for ban in bans])
         self.store.flush()
+
+    @property
+    def folders(self) -> list[IndexedFolder]:
+        return [IndexedFolder(*folder) for folder in self.manifest.folders]
+
+    def set_folders(self, folders: Sequence[IndexedFolder]) -> None:
+        self._note(folders=[list(folder) for folder in folders])
+        self.store.flush()
+
+    def set_kept_out(self, sources: list[list[str]]) -> None:
+        self._note(kept_out=sources)
 
     @cached_property
     def _bans_by_name(self) -> dict[str, list[Ban]]:

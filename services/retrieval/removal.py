@@ -8,6 +8,7 @@ from plotreel.storage import cache
 from plotreel.storage.places import Place, place
 from plotreel.v1.orchestrator_pb2 import ForgetFootageRequest
 
+from .index.folders import forget_folders
 from .library import Library, collections_of, library_names
 from .store.base import Store
 
@@ -31,12 +32,15 @@ def remove_library(store: Store, name: str, peers: Stubs) -> int:
     return len(paths)
 
 
-def remove_sources(library: Library, path: Place, peers: Stubs) -> int:
+def remove_sources(library: Library, path: Place, peers: Stubs, keep_out: bool = False) -> int:
     """Those at or under a path."""
     library.require()
     sources = library.sources_under(path)
     if sources:
         _forget_in_jobs(ForgetFootageRequest(library=library.name, paths=[source.path for source in sources]), peers)
+        if keep_out:
+            library.set_kept_out(library.manifest.kept_out + [[source.path, source.digest] for source in sources])
+        forget_folders(library, path.resolve())
         library.forget(sources)
         library.store.flush()
         library.compact()

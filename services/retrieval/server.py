@@ -22,6 +22,7 @@ from plotreel.v1 import retrieval_pb2_grpc as rpc
 from plotreel.v1.timeline_pb2 import SourceFile
 
 from .bans import check_footage, listed_bans, set_ban
+from .index.folders import listed_folders
 from .index.indexer import Indexer
 from .index.locks import sole_writer
 from .index.metadata import Metadata
@@ -193,6 +194,8 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
         described, uploads = _describe(library), f"{stored('footage').resolve()}/"
         sources = sorted(library.sources(), key=lambda source: source.path)
         described.bans.extend(listed_bans(library, sources))
+        described.folders.extend(listed_folders(library, stored("footage").resolve()))
+        described.kept_out.extend(path for path, _ in library.manifest.kept_out)
         for s in sources[request.offset :][: request.limit or None]:
             described.sources.add(
                 path=s.path,
@@ -207,6 +210,8 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
                 speech_seconds=s.speech_seconds,
                 word_count=s.word_count,
                 uploaded=s.path.startswith(uploads),
+                digest=s.digest,
+                missing=s.kind != "offline" and not s.at_hand,
             )
         return pb.GetLibraryResponse(library=described)
 
@@ -225,7 +230,9 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
             raise BadInput("The path is empty. Name what to remove, or leave it out to remove the library.", "URI")
         with sole_writer(request.name):
             if request.uri:
-                removed = remove_sources(Library(open_store(), request.name), place(request.uri), self.peers)
+                removed = remove_sources(
+                    Library(open_store(), request.name), place(request.uri), self.peers, request.keep_out
+                )
             else:
                 removed = remove_library(open_store(), request.name, self.peers)
         return pb.RemoveLibraryResponse(removed=removed)

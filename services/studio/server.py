@@ -15,7 +15,7 @@ from plotreel.runtime.settings import settings
 from .app import create_app
 from .sign_in import SignIn
 
-# A page that follows a job or plays a film holds one.
+# An upload or a film that is playing holds one.
 THREADS = 64
 
 

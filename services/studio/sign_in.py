@@ -46,6 +46,9 @@ class SignIn:
         if foreign or embedded:
             raise Denied("The studio answers only its own pages.", "ORIGIN")
 
+    def is_needed(self) -> bool:
+        return self.needs_token or not _is_own_connection()
+
     def caller(self, secret: str) -> Caller:
         if self.needs_token:
             return identify(secret, [])

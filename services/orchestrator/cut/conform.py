@@ -1,6 +1,6 @@
 """The last step of every Cut, and the only one that a timeline passes on its way to be rendered."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from plotreel.rpc.stubs import Stubs
@@ -8,7 +8,7 @@ from plotreel.runtime import tasks
 from plotreel.timeline.checks import check
 from plotreel.timeline.clips import clips_of, seconds_of, set_clips
 from plotreel.timeline.scores import WEAK_BELOW
-from plotreel.v1.timeline_pb2 import Timeline
+from plotreel.v1.timeline_pb2 import Clip, Timeline
 
 from ..soundtrack.music import beats_in
 from ..soundtrack.timing import Passage, lay_soundtrack
@@ -26,33 +26,35 @@ def conform(
     targets: Mapping[int, Target],
     screening: Screening | None = None,
     soundtrack: Sequence[Passage] = (),
+    framed: bool = True,
 ) -> None:
     """Makes it exact, with offline media let through. `targets` are by the scenes' places, from 0."""
     screening = screening or Screening(timeline, peers)
     screening.drop_alternatives(timeline)
     settle_bites(timeline, screening)
-    targets = _replace_banned(timeline, screening) | dict(targets)
+    targets = replace_shots(timeline, screening.is_banned, "is banned") | dict(targets)
     check(timeline, offline_allowed=True)
     usage = Usage(timeline, [span for spans in screening.bans.values() for span in spans])
     music = timeline.settings.music
     beats = [beat.seconds for beat in beats_in(music, peers).beats] if music and targets else []
     Fitter(timeline, usage, targets, beats).fit(soundtrack or lay_soundtrack(timeline, peers))
     time_speech(timeline, peers)
-    frame_shots(timeline, peers)
+    if framed:
+        frame_shots(timeline, peers)
     for scene in timeline.scenes:
         settle(scene)
 
 
-def _replace_banned(timeline: Timeline, screening: Screening) -> dict[int, Target]:
+def replace_shots(timeline: Timeline, must_go: Callable[[Clip], bool], objection: str) -> dict[int, Target]:
     """Each scene keeps its length."""
     targets, usage = {}, Usage(timeline)
     for at, scene in enumerate(timeline.scenes):
-        banned = [clip for clip in clips_of(scene) if screening.is_banned(clip)]
-        if not banned:
+        unwanted = list(filter(must_go, clips_of(scene)))
+        if not unwanted:
             continue
-        tasks.notify(f"Scene {at + 1}: its shot from {Path(banned[0].path).name} is banned, and was taken out.")
+        tasks.notify(f"Scene {at + 1}: its shot from {Path(unwanted[0].path).name} {objection}, and was taken out.")
         targets[at] = Target(seconds_of(scene))
-        allowed = [clip for clip in clips_of(scene) if clip not in banned]
+        allowed = [clip for clip in clips_of(scene) if clip not in unwanted]
         if not allowed:
             allowed = spare_shots(scene, usage, floor=0)[:1]
             for clip in allowed:

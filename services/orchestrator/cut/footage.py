@@ -122,6 +122,12 @@ class Footage:
         query = _query_of_shot(timeline, at, text, timeline.scenes[at].clip)
         return max((clip.score for clip in self.search([query], limit=1)[0].results), default=0)
 
+    def score_for(self, timeline: Timeline, at: int, clip: Clip) -> None:
+        """Sets how well a clip would fit the scene at that place."""
+        if subject_of(timeline.scenes[at]):
+            for found in self._look_at(timeline, [(at, clip)])[0].results:
+                clip.score = found.score
+
     def add_source(self, timeline: Timeline, at: int, ranking: pb.Ranking) -> None:
         """A line of fact is best shown by the source that it was written from."""
         for source in timeline.scenes[at].sources[:1]:

@@ -7,7 +7,7 @@ from itertools import batched
 from plotreel.errors import Refused, Unavailable
 from plotreel.rpc.stubs import Stubs
 from plotreel.runtime import tasks
-from plotreel.timeline.clips import clips_of
+from plotreel.timeline.clips import clips_of, runs_on
 from plotreel.timeline.framing import Frame
 from plotreel.timeline.sources import is_offline, media_of
 from plotreel.v1.retrieval_pb2 import FindFramingRequest, Shot
@@ -27,11 +27,8 @@ def unbroken_shots(timeline: Timeline) -> Iterator[tuple[Scene, list[Clip]]]:
     first = Scene()
     for scene in timeline.scenes:
         for clip in clips_of(scene):
-            runs_on = (
-                clips and clips[-1].path == clip.path and abs(clips[-1].end_seconds - clip.start_seconds) < SAME_SECONDS
-            )
             # The user may have framed the two apart.
-            if clips and not (runs_on and _choices(clips[-1].framing) == _choices(clip.framing)):
+            if clips and not (runs_on(clips[-1], clip) and _choices(clips[-1].framing) == _choices(clip.framing)):
                 yield first, clips
                 clips = []
             first = first if clips else scene

@@ -114,10 +114,10 @@ class Usage:
 
 def spare_shots(scene: Scene, usage: Usage, floor: float) -> list[Clip]:
     """The scene's alternatives that could go in the film now, best first."""
-    return [clip for clip in scene.alternatives if clip.score >= floor and usage.is_free(clip) and _is_at_hand(clip)]
+    return [clip for clip in scene.alternatives if clip.score >= floor and usage.is_free(clip) and is_at_hand(clip)]
 
 
-def _is_at_hand(clip: Clip) -> bool:
+def is_at_hand(clip: Clip) -> bool:
     if is_offline(clip) or has_changed(clip):
         return False
     try:

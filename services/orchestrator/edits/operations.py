@@ -1,28 +1,32 @@
 """The edits that a user can ask for. The command line, the client and the studio all come here."""
 
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
-from plotreel.errors import BadInput, NotFound, within
+from plotreel.errors import BadInput, NotFound, Refused, within
 from plotreel.rpc.stubs import Stubs
 from plotreel.timeline.checks import MAX_CHARACTERS, check_outline, check_source, check_times
-from plotreel.timeline.clips import clips_of, overlap, seconds_of, set_alternatives, set_clips
+from plotreel.timeline.clips import WHOLE, clips_of, overlap, seconds_of, set_alternatives, set_clips
 from plotreel.timeline.relink import relink, require_unchanged
 from plotreel.timeline.scores import WEAK_BELOW
+from plotreel.timeline.settings import completed
 from plotreel.timeline.sources import is_offline, naming
 from plotreel.v1 import edits_pb2 as pb
 from plotreel.v1.retrieval_pb2 import Query
 from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
-from ..cut.conform import conform
-from ..cut.covering import Covering
+from ..cut.conform import conform, replace_shots
 from ..cut.fitting import Target
-from ..cut.footage import Footage, query_in
+from ..cut.footage import Footage, subject_of
+from ..cut.lengths import SHORTEST_CLIP_SECONDS
 from ..cut.screening import Screening
-from ..cut.takes import Usage, spare_shots
-from ..soundtrack.timing import lay_soundtrack
+from ..cut.takes import Usage, is_at_hand, spare_shots
+from ..cut.weakness import set_weak
 from .cropping import crop_shot
+from .finding import find_bite, find_shots
 from .origin import has_edited_pictures, ids_in, mark_hand_edits, new_id, record_pictures
+from .rolling import Overhang, is_stray, overhangs, roll
 
 MAX_EDITS = 1000
 
@@ -30,16 +34,26 @@ MAX_EDITS = 1000
 def apply_edits(request: pb.ApplyEditsRequest, peers: Stubs) -> Timeline:
     within("The number of edits", len(request.edits), 0, MAX_EDITS)
     timeline = request.timeline
-    check_outline(timeline)
+    if timeline.scenes or not request.edits:
+        check_outline(timeline)
+    else:
+        timeline.settings.CopyFrom(completed(timeline.settings))
     relink(timeline, peers)
     mark_hand_edits(timeline)
     editor = _Editor(timeline, peers)
+    if request.replace_lost:
+        editor.replace_lost()
     for edit in request.edits:
         editor.apply(edit)
     if request.refit:
         editor.refit()
-    editor.finish()
+    editor.finish(framed=not request.unframed)
     return timeline
+
+
+def _cuts_in(scene: Scene) -> list[float]:
+    """When each of its shots after the first starts."""
+    return list(accumulate(clip.end_seconds - clip.start_seconds for clip in clips_of(scene)[:-1]))
 
 
 class _Editor:
@@ -50,10 +64,12 @@ class _Editor:
         self.screening = Screening(timeline, peers)
 
     def apply(self, edit: pb.Edit) -> None:
-        operation, at = edit.WhichOneof("operation"), edit.scene - 1
-        within("The scene's number", edit.scene, 1, len(self.scenes) + (1 if operation == "add" else 0))
-        beats = [scene.beat_seconds for scene in self.scenes]
-        with naming(edit.scene):
+        operation = edit.WhichOneof("operation")
+        at = self._place_of(edit, is_new=operation == "add")
+        beats, ends_of_shots = [scene.beat_seconds for scene in self.scenes], list(overhangs(self.scenes))
+        with naming(at + 1):
+            if edit.shot_path and operation != "add":
+                self._require_shot(at, edit.shot or 1, edit.shot_path)
             match operation:
                 case "swap":
                     self._swap(at, edit.shot, edit.swap)
@@ -75,10 +91,53 @@ class _Editor:
                     self._move(at, edit.move_to)
                 case "delete":
                     self._delete(at, edit.delete)
+                case "direct":
+                    self._direct(at, edit.direct)
+                case "add_shot":
+                    self._add_shot(at, edit.shot or 1, edit.add_shot)
+                case "remove_shot" if edit.remove_shot:
+                    self._remove_shot(at, edit.shot or 1)
+                case "roll_seconds":
+                    self._roll(at, edit.shot, edit.roll_seconds)
+                case "keep" if edit.keep:
+                    self._keep(at)
                 case _:
                     raise BadInput("the edit names no operation.")
-        if all(beats):
+        if operation != "roll_seconds":
+            self._drop_strays(ends_of_shots)
+        if beats and all(beats):
             self._keep_to_beats(beats)
+
+    def _place_of(self, edit: pb.Edit, is_new: bool) -> int:
+        if not edit.scene_id:
+            within("The scene's number", edit.scene, 1, len(self.scenes) + is_new)
+            return edit.scene - 1
+        ids = [scene.id for scene in self.scenes]
+        if edit.scene_id not in ids:
+            raise Refused("That scene is no longer in the film, so nothing was changed.", "CONFLICT")
+        return ids.index(edit.scene_id) + is_new
+
+    def _require_shot(self, at: int, shot: int, path: str) -> None:
+        paths = {number: clip.path for number, clip in enumerate(clips_of(self.scenes[at]), 1)}
+        if paths.get(shot) != path:
+            raise Refused("its shot has just been changed, so this change was not made.", "CONFLICT")
+
+    def _drop_strays(self, ends_of_shots: list[Overhang]) -> None:
+        """When a shot whose cut was moved has gone, the end that it left in the next scene would only flash by."""
+        for overhang in ends_of_shots:
+            for at, scene in enumerate(self.scenes):
+                if scene.id and scene.id == overhang.scene_id and is_stray(overhang, self.scenes, at):
+                    self._take_out(at, 1 if overhang.is_first else len(clips_of(scene)))
+
+    def replace_lost(self) -> None:
+        def is_lost(clip: Clip) -> bool:
+            return not (is_offline(clip) or is_at_hand(clip))
+
+        for scene in self.scenes:
+            if scene.HasField("sound") and is_lost(scene.sound):
+                scene.ClearField("sound")
+        for at, target in replace_shots(self.timeline, is_lost, "is missing or has changed").items():
+            self.targets[at] = target
 
     def _keep_to_beats(self, beats: list[float]) -> None:
         """In a montage the music stays where it is, so each place keeps its length whichever shot is in it."""
@@ -93,12 +152,12 @@ class _Editor:
             if not scene.locked:
                 self.targets[at] = self.targets[at] or Target()
 
-    def finish(self) -> None:
+    def finish(self, framed: bool) -> None:
         """A scene that is only fitted anew, as after a change of voice, does not become the user's."""
         recorded = {chosen.id: chosen for chosen in self.timeline.origin.scenes}
         untouched = [s for s in self.scenes if s.id in recorded and not has_edited_pictures(s, recorded[s.id])]
         targets = {at: target for at, target in enumerate(self.targets) if target is not None}
-        conform(self.timeline, self.peers, targets, self.screening)
+        conform(self.timeline, self.peers, targets, self.screening, framed=framed)
         record_pictures(self.timeline.origin, untouched)
 
     def _shot(self, at: int, number: int) -> Clip:
@@ -113,11 +172,10 @@ class _Editor:
         scene = self.scenes[at]
         clips, incoming = clips_of(scene), self._incoming(at, swap)
         outgoing = [self._shot(at, shot)] if shot else clips
-        cuts, elapsed = [], 0.0
-        for clip in clips[:-1] if shot else []:
-            elapsed += clip.end_seconds - clip.start_seconds
-            cuts.append(elapsed)
-        self.targets[at] = Target(seconds_of(scene), cuts)
+        self.targets[at] = Target(seconds_of(scene), _cuts_in(scene) if shot else [])
+        is_offered = any(overlap(clip, incoming) for clip in scene.alternatives) and scene.text == scene.script_text
+        if swap.HasField("clip") and not is_offered:
+            self._score(at, incoming)
         incoming.rejected = incoming.trimmed = False
         spare = [clip for clip in scene.alternatives if not overlap(clip, incoming)]
         for clip in outgoing:
@@ -132,6 +190,76 @@ class _Editor:
         scene.ClearField("wanted")
         if shot in (0, len(clips)):
             self._hold_anew_after(at)
+
+    def _score(self, at: int, clip: Clip) -> None:
+        """It was found for other words."""
+        if clip.matched_by:
+            with suppress(NotFound, Refused):
+                Footage.of_film(self.peers, self.timeline).score_for(self.timeline, at, clip)
+
+    def _add_shot(self, at: int, shot: int, swap: pb.Swap) -> None:
+        scene, divided = self.scenes[at], self._shot(at, shot)
+        clips, incoming, cuts = clips_of(scene), self._incoming(at, swap), _cuts_in(scene)
+        half = (divided.end_seconds - divided.start_seconds) / 2
+        if half < SHORTEST_CLIP_SECONDS:
+            raise BadInput(f"that shot is too short to share: each needs {SHORTEST_CLIP_SECONDS:g} s. Swap it instead.")
+        self._score(at, incoming)
+        cuts.insert(shot - 1, [0, *cuts][shot - 1] + half)
+        self.targets[at] = Target(seconds_of(scene), cuts)
+        divided.end_seconds -= half
+        incoming.rejected = incoming.trimmed = False
+        set_alternatives(scene, [clip for clip in scene.alternatives if not overlap(clip, incoming)])
+        set_clips(scene, [*clips[:shot], incoming, *clips[shot:]])
+
+    def _remove_shot(self, at: int, shot: int) -> None:
+        scene, outgoing = self.scenes[at], self._shot(at, shot)
+        if not scene.extra_clips:
+            raise BadInput("that is its only shot. Swap it, or delete the scene.")
+        if not (scene.hold and shot == 1):
+            scene.alternatives.append(outgoing)
+            scene.alternatives[-1].rejected = True
+        self._take_out(at, shot)
+
+    def _take_out(self, at: int, shot: int) -> None:
+        """The shot before it takes its time, or else the one after."""
+        scene = self.scenes[at]
+        clips, cuts = clips_of(scene), _cuts_in(scene)
+        heir = max(0, shot - 2)
+        del clips[shot - 1], cuts[heir]
+        self.targets[at] = Target(seconds_of(scene), cuts)
+        clips[heir].trimmed = False
+        set_clips(scene, clips)
+        scene.hold = scene.hold and shot > 1
+
+    def _roll(self, at: int, shot: int, seconds: float) -> None:
+        within("the seconds to move a cut by", seconds, -WHOLE, WHOLE)
+        if any(self.targets) or not self.timeline.settings.fps:
+            # It works in frames, so the edits before it are made exact first.
+            self.finish(framed=False)
+            self.targets = [None] * len(self.scenes)
+        for place in roll(self.timeline, self._shot(at, shot), seconds):
+            if any(map(self.screening.is_banned, clips_of(self.scenes[place]))):
+                raise BadInput("that would take in a banned span. Move the cut less, or lift the ban.", "BANNED")
+
+    def _keep(self, at: int) -> None:
+        set_weak(self.scenes[at], "")
+        self.scenes[at].ClearField("wanted")
+
+    def _direct(self, at: int, direction: str) -> None:
+        scene = self.scenes[at]
+        within("its direction's length in characters", len(direction), 0, MAX_CHARACTERS)
+        scene.direction, scene.card = " ".join(direction.split()), False
+        if not subject_of(scene):
+            return
+        set_clips(scene, [])
+        scene.hold = False
+        self.targets[at] = find_shots(self.timeline, at, self.peers)
+        self._hold_anew_after(at)
+        # These shots are plotreel's choice.
+        record_pictures(self.timeline.origin, [scene])
+        for chosen in self.timeline.origin.scenes:
+            if chosen.id == scene.id:
+                chosen.direction = scene.direction
 
     def _incoming(self, at: int, swap: pb.Swap) -> Clip:
         scene = self.scenes[at]
@@ -167,7 +295,7 @@ class _Editor:
 
     def _hold_anew_after(self, at: int) -> None:
         for later in range(at + 1, len(self.scenes)):
-            if not self.scenes[later].hold:
+            if not self.scenes[later].hold or (self.scenes[later].extra_clips and self.scenes[later].clip.trimmed):
                 break
             self.targets[later] = Target(seconds_of(self.scenes[later]))
             set_clips(self.scenes[later], [])
@@ -233,13 +361,12 @@ class _Editor:
             scene.clip.trimmed = not scene.text
         elif not scene.text:
             raise BadInput("it needs a line or a clip.")
+        if add.HasField("said_in"):
+            find_bite(self.timeline, scene, add.said_in, self.peers)
         self.scenes.insert(at, scene)
         self.targets.insert(at, Target())
         if not add.HasField("clip"):
-            footage = Footage.of_film(self.peers, self.timeline)
-            [ranking] = footage.search([query_in(self.timeline, at, scene.text)])
-            covering = Covering(self.timeline, lay_soundtrack(self.timeline, self.peers), footage)
-            self.targets[at] = covering.cover({at: ranking})[at]
+            self.targets[at] = find_shots(self.timeline, at, self.peers)
 
     def _move(self, at: int, number: int) -> None:
         within("its new number", number, 1, len(self.scenes))

@@ -1,13 +1,15 @@
 """Writing a timeline for an editor, or as a storyboard."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from urllib.parse import quote
+from zipfile import ZipFile
 
 from plotreel.errors import BadInput, Refused
 from plotreel.rpc import access
 from plotreel.runtime.extras import needing
-from plotreel.storage.files import copy, write_keeping
+from plotreel.storage.files import atomic, copy, write_keeping
 from plotreel.storage.places import Place
 from plotreel.text.sentences import plain
 from plotreel.timeline.checks import check
@@ -68,6 +70,17 @@ class Export:
                     collect(timeline, bans(), lambda name: self._beside("media", name))
                 text = writer(self._tracks(timeline, workspace))
         write_keeping(output, text)
+
+    def pack(self) -> Place:
+        """Moves all that was written into a .zip."""
+        target, names = self.output.with_name(f"{self.output.name}.zip"), {self.output: self.output.name} | self.files
+        with atomic(access.checked(target, write=True)) as draft, ZipFile(draft, "w") as archive:
+            for file, name in names.items():
+                with file.open("rb") as source, archive.open(name, "w", force_zip64=True) as packed:
+                    shutil.copyfileobj(source, packed)
+        for file in names:
+            file.unlink(missing_ok=True)
+        return target
 
     def _tracks(self, timeline: Timeline, workspace: Workspace) -> Tracks:
         layout, name = Layout(timeline, workspace, lettered=False), plain(timeline.title or self.output.stem)

@@ -22,6 +22,7 @@ from ..library import Library, Manifest, Source
 from ..store.base import Point
 from . import stages
 from .changes import Change, compare
+from .folders import note_run
 from .metadata import Metadata
 from .scan import in_shard, scan
 from .twins import picture_originals, sound_originals
@@ -52,6 +53,7 @@ def manifest_for(library: Library, request: IndexRequest) -> Manifest:
                 f"with --library, or first run `plotreel library {remedy} {library.name}`.",
                 "OTHER_MODEL",
             )
+    manifest.kept_out = [source for source in manifest.kept_out if source[0] not in request.readmitted]
     manifest.language = request.language or manifest.language
     manifest.transcribe = request.transcribe if request.HasField("transcribe") else manifest.transcribe
     manifest.pictures = request.pictures if request.HasField("pictures") else manifest.pictures
@@ -93,38 +95,54 @@ class Indexer:
             known = [source for source in known if in_shard(place(source.path).name, self.shard)]
             # Other shards may have found something, and may be writing already.
             self._may_be_empty = True
+        if not (listing.found or self._may_be_empty):
+            self._skip_all(listing.skipped)
+            self._require_footage(folder)
+        is_new, is_alone = not self.library.exists, self.shard[1] == 1
+        # From here on, a run that is stopped shows as unfinished.
+        self.library.save(self.manifest, alone=is_alone)
+        if is_alone:
+            note_run(self.library, folder, unfinished=True)
         changes = compare(listing, known, metadata, self.manifest.language)
-        for path, reason in listing.skipped:
-            self._skip(path, BadInput(reason))
-        if metadata and self.shard[1] == 1 and (unused := sorted(metadata.rows.keys() - metadata.used)):
+        self._skip_all(listing.skipped)
+        if metadata and is_alone and (unused := sorted(metadata.rows.keys() - metadata.used)):
             tasks.notify(f"No file here matches {len(unused)} rows of {metadata.path.name}, such as {unused[0]}.")
-        self.changes = changes.present
+        self.changes = self._admitted(changes.present)
         self._digests = Counter(change.source.digest for change in self.changes)
         work = [change for change in self.changes if any(self._is_due(change, stage) for stage in change.source.todo)]
         for change in work:
             change.verdict = "updated" if change.verdict == "unchanged" else change.verdict
+        reread = {str(file) for change in self._due("words") for file in (change.found.path, *change.found.sidecars)}
         self._each("Reading files", [change for change in work if change.found.kind != "offline"], self._probe)
-        self._require_footage(folder)
-
-        is_new = not self.library.exists
-        self.library.save(self.manifest, alone=self.shard[1] == 1)
-        try:
-            self._record(changes.gone)
-            gone = {source.source for source in changes.gone}
-            self._known = {source.source: source for source in known if source.source not in gone}
-            self._run_stages()
-        finally:
-            self.library.store.flush()
-        if changes.gone:
-            self.library.compact()
+        if self._usable or self._may_be_empty:
+            self._update(known, changes.gone)
+        self.report.skipped.sort(key=lambda skipped: skipped.path)
         if is_new and not (self._usable or self._may_be_empty):
             self.library.drop()
+        elif is_alone:
+            note_run(self.library, folder, False, self.report.skipped, reread)
         self._require_footage(folder)
         for change in self._usable:
             setattr(self.report, change.verdict, getattr(self.report, change.verdict) + 1)
         self.report.removed = len(changes.gone)
-        self.report.skipped.sort(key=lambda skipped: skipped.path)
         return self.report
+
+    def _admitted(self, changes: list[Change]) -> list[Change]:
+        kept_out = {digest for _, digest in self.manifest.kept_out}
+        admitted = [c for c in changes if not (c.verdict == "added" and c.source.digest in kept_out)]
+        self._may_be_empty |= len(admitted) < len(changes)
+        return admitted
+
+    def _update(self, known: list[Source], gone: list[Source]) -> None:
+        try:
+            self._record(gone)
+            forgotten = {source.source for source in gone}
+            self._known = {source.source: source for source in known if source.source not in forgotten}
+            self._run_stages()
+        finally:
+            self.library.store.flush()
+        if gone:
+            self.library.compact()
 
     @property
     def _usable(self) -> list[Change]:
@@ -144,6 +162,10 @@ class Indexer:
                 f"There is no usable footage in {folder}. Give a folder of videos, photos, sound or captions.{bad}",
                 "NO_FOOTAGE",
             )
+
+    def _skip_all(self, files: list[tuple[Place, str]]) -> None:
+        for path, reason in files:
+            self._skip(path, BadInput(reason))
 
     def _skip(self, path: Place, error: Exception) -> None:
         reason = f"{error.strerror}." if isinstance(error, OSError) else str(error)

@@ -12,6 +12,7 @@ from plotreel.storage.digests import digest_of
 from plotreel.text.words import is_negative
 from plotreel.timeline.sources import signals_of
 from plotreel.v1.retrieval_pb2 import Bite, FindQuotesRequest
+from plotreel.v1.timeline_pb2 import Span
 
 from ..captions import SubtitleClip
 from ..captions.words import Word
@@ -37,6 +38,8 @@ TRAILING_SECONDS = 0.15
 SLACK_SECONDS = 0.4
 # So much of a long caption is listened to, either side of the quote.
 REACH_SECONDS = 2.0
+# A caption that only touches a span is not in it.
+EDGE_SECONDS = 0.01
 
 
 class _Match(NamedTuple):
@@ -63,16 +66,22 @@ def _best_part(quote: str, words: Sequence[str]) -> tuple[float, slice]:
     return max(scored, key=lambda pair: pair[0], default=(0, slice(0, 0)))
 
 
+def _words_in(points: Sequence[Point]) -> list[Word]:
+    return paced(SubtitleClip.stored_as(point.payload) for point in points)
+
+
 class QuoteFinder:
     def __init__(self, library: Library, request: FindQuotesRequest) -> None:
         self.library, self.english = library, request.language in ("", "en")
         self.where = library.scope(request.folder_uri, request.online_only)
+        self.within = request.within if request.HasField("within") else None
         files = map(access.readable, request.excluded_uris)
         self.excluded = {digest_of([file]) for file in files if file.is_file()}
 
     def find(self, quote: str) -> Bite:
         distinct: list[_Match] = []
-        for match in sorted(self._matches(quote), key=lambda match: (-match.likeness, match.point.id)):
+        matches = self._matches_within(quote, self.within) if self.within else self._matches(quote)
+        for match in sorted(matches, key=lambda match: (-match.likeness, match.point.id)):
             if all((match.source.source, match.span) != (other.source.source, other.span) for other in distinct):
                 distinct.append(match)
         bites = (self._bite(quote, match) for match in distinct[:LISTENED_TO])
@@ -100,6 +109,21 @@ class QuoteFinder:
             if likeness >= WORTH_HEARING:
                 own = [c for c in clips if c.end > words[part][0].start and c.start < words[part][-1].end] or clips
                 yield _Match(likeness, source, points[0], words, part, (own[0].start, own[-1].end))
+
+    def _matches_within(self, quote: str, span: Span) -> Iterator[_Match]:
+        library, letters = self.library, self._letters(quote.split())
+        where = library.sources_at(span.path)
+        inside = where._replace(span=(span.start_seconds + EDGE_SECONDS, span.end_seconds - EDGE_SECONDS))
+        own = list(library.store.scroll(library.clips, inside))
+        if not (own and letters):
+            return
+        [source] = library.sources(where=Where([source_of(own[0].id)]))
+        before, after = (_words_in(library.store.get(library.clips, [n])) for n in (own[0].id - 1, own[-1].id + 1))
+        words = _words_in(own)
+        likeness, part = _best_part(letters, letters_of([word.text for word in words], self.english))
+        if likeness >= WORTH_HEARING:
+            part = slice(len(before) + part.start, len(before) + part.stop)
+            yield _Match(likeness, source, own[0], [*before, *words, *after], part, (words[0].start, words[-1].end))
 
     def _bite(self, quote: str, match: _Match) -> Bite | None:
         words, part, hearing = self._listen(match)

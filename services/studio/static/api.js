@@ -1,58 +1,72 @@
-// The gRPC API, through the studio's server.
+// Calling the studio's server.
 
-import { button, fill, h, toast } from "./dom.js";
+const LOST = { code: "UNAVAILABLE", message: "The studio does not answer. Start it again, and this page will go on." };
+const JOB_POLL_MS = 250, RETRY_MS = 1000;
 
-const failure = (facts) => Object.assign(new Error(facts.message), facts);
-const LOST = { code: "UNAVAILABLE", message: "The studio does not answer. Start it again with: plotreel studio" };
+export const failure = (facts) => Object.assign(new Error(facts.message), facts);
 export const pause = (ms) => new Promise((wake) => setTimeout(wake, ms));
+export const isPassing = (error) => error.code === "UNAVAILABLE" || error.reason === "OVERLOADED";
+export const address = (path, query) => `${path}?${new URLSearchParams(query)}`;
+export const fileAddress = (uri) => address("/file", { uri });
 
-export async function post(path, body, options = {}) {
-  const response = await fetch(path, { method: "POST", body, ...options }).catch((error) => {
+export async function request(path, options = {}) {
+  const response = await fetch(path, options).catch((error) => {
     throw error.name === "AbortError" ? error : failure(LOST);
   });
   if (!response.ok) throw failure((await response.json().catch(() => ({ error: LOST }))).error);
   return response;
 }
 
-const ask = (name, body, signal) => post(`/api/${name}`, JSON.stringify(body), { signal, headers: { "Content-Type": "application/json" } });
-export const call = async (name, body = {}) => (await ask(name, body)).json();
-export const upload = async (file, name, library = "") => (await post(`/upload?${new URLSearchParams({ name, library })}`, file)).json();
-export const fileAddress = (uri) => `/file?${new URLSearchParams({ uri })}`;
-export const submit = async (work) => (await call("orchestrator/SubmitJob", work)).job.id;
+async function readJson(response) {
+  if (response.status === 204) return undefined;
+  return response.json().catch(() => Promise.reject(failure(LOST)));
+}
 
-async function* updates(id, signal) {
-  const reader = (await ask("orchestrator/WatchJob", { id }, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let held = "", part; !(part = await reader.read()).done; ) {
-    const lines = (held + part.value).split("\n");
-    held = lines.pop();
-    for (const { job, error } of lines.map((line) => JSON.parse(line))) {
-      if (error) throw failure(error);
-      yield job;
+export const get = async (path) => readJson(await request(path));
+export const post = async (path, body = {}) => readJson(await request(path, { method: "POST", body: JSON.stringify(body) }));
+export const call = (name, body) => post(`/api/${name}`, body);
+
+// Tries again for as long as the server is down or busy.
+export async function patiently(attempt, onTrouble) {
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!isPassing(error)) throw error;
+      onTrouble?.(error);
+      await pause(RETRY_MS);
     }
   }
 }
 
-// Shows a job's progress in `place` until it ends, through restarts of the server, and gives its result.
-export async function follow(id, place, { signal, onUpdate } = {}) {
-  const stage = h("span", "Starting"), bar = h("progress", { "aria-label": "Progress" }), told = new Set();
-  fill(place, h(".job", { role: "status" }, stage, bar, button("Cancel", () => call("orchestrator/CancelJob", { id }))));
-  try {
-    for (;; await pause(1000)) {
-      try {
-        for await (const job of updates(id, signal)) {
-          if (job.result) return job.result;
-          if (job.error) throw failure({ ...job.error, final: true });
-          for (const notice of job.notices.filter((notice) => !told.has(notice))) told.add(notice), toast(notice);
-          stage.textContent = job.progress?.stage || "Starting";
-          job.progress?.total ? (bar.value = job.progress.done / job.progress.total) : bar.removeAttribute("value");
-          onUpdate?.(job);
-        }
-      } catch (error) {
-        if (error.final || !(error.code === "UNAVAILABLE" || error instanceof TypeError)) throw error;
-        stage.textContent = "Waiting for the server";
-      }
-    }
-  } finally {
-    fill(place);
+// Unlike fetch, XMLHttpRequest says how much has been sent.
+export function upload(file, query, { signal, onProgress } = {}) {
+  const { promise, resolve, reject } = Promise.withResolvers();
+  const sending = new XMLHttpRequest();
+  sending.open("POST", address("/upload", query));
+  sending.responseType = "json";
+  sending.upload.onprogress = (event) => onProgress?.(event.loaded);
+  sending.onload = () => (sending.status === 200 ? resolve(sending.response) : reject(failure(sending.response?.error ?? LOST)));
+  sending.onerror = () => reject(failure(LOST));
+  sending.onabort = () => reject(signal.reason);
+  signal?.addEventListener("abort", () => sending.abort());
+  sending.send(file);
+  return promise;
+}
+
+// A script, a recording or a song. Each has a folder of its own, so none replaces another of the same name.
+export async function uploadOwn(file) {
+  const name = `${crypto.randomUUID().slice(0, 8)}/${file.name.replace(/^\.+/, "")}`;
+  return (await upload(file, { name })).uri;
+}
+
+// Gives the job when it has ended, through restarts of the server.
+export async function follow(id, onUpdate, signal) {
+  for (;;) {
+    signal?.throwIfAborted();
+    const job = await patiently(() => get(`/jobs/${id}`));
+    if (job.state !== "JOB_STATE_RUNNING") return job;
+    onUpdate(job);
+    await pause(JOB_POLL_MS);
   }
 }

@@ -1,128 +1,142 @@
-// The open project: its edits, their undoing, and saving as it goes.
+// The open project, as the server last gave it. The page never alters it: it asks for changes, one at a time.
 
-import { call, pause } from "./api.js";
+import { address, call, follow, get, patiently, post } from "./api.js";
+import { toast } from "./dom.js";
 
-const UNDO_STEPS = 100;
+const POLL_MS = 3000, CATCH_UP_MS = 700;
 export const events = new EventTarget();
 export let project;
-// "saved", "saving", "failed" or "conflict", and for a failure its message.
-export let saving = { state: "saved" };
-let past = [], future = [], unsaved = false, queue = Promise.resolve(), pending = 0, lastRun;
+// Why the server cannot be reached, while it cannot.
+export let trouble = "";
+export let waiting = 0;
+// The latest progress of the project's jobs, by their ids.
+export const progress = new Map();
+const otherTabs = new BroadcastChannel("projects");
+let queue = Promise.resolve(), catchUpTimer;
 
 const announce = (name) => events.dispatchEvent(new Event(name));
-const setSaving = (state, message) => ((saving = { state, message }), announce("saving"));
-export const canUndo = () => past.length > 0;
-export const canRedo = () => future.length > 0;
-export const scenes = () => project.timeline?.scenes ?? [];
+export const scenes = () => project.timeline.scenes;
+export const sceneWith = (id) => scenes().find((scene) => scene.id === id);
+export const clipsOf = (scene) => [scene.clip, ...scene.extra_clips].filter(Boolean);
+export const lengthOf = (clip) => clip.end_seconds - clip.start_seconds;
+export const secondsOf = (scene) => clipsOf(scene).reduce((sum, clip) => sum + lengthOf(clip), scene.card_seconds);
+export const filmLibrary = () => project.timeline.library || project.library || "default";
+export const settled = () => queue;
 
-function identify() {
-  for (const scene of scenes()) scene.id ||= Math.random().toString(36).slice(2);
+export function whenChanged(show, signal) {
+  events.addEventListener("changed", show, { signal });
+  show();
 }
 
-function show(next) {
-  project = next;
-  identify();
-  lastRun = undefined;
-  [past, future, unsaved] = [[], [], false];
-  setSaving("saved");
-  announce("opened");
+function setTrouble(message) {
+  trouble = message;
+  announce("saving");
 }
 
-export const open = async (id) => show((await call("projects/GetProject", { id })).project);
-export const startNew = (library = "default") => show({ id: "", revision: 0, name: "", library, script: "", genre: "" });
-
-// Picks up what another tab has saved, if nothing here would be lost.
-export async function refresh() {
-  const before = project;
-  if (!project?.id || saving.state !== "saved") return;
-  const latest = (await call("projects/GetProject", { id: project.id })).project;
-  if (project === before && saving.state === "saved" && !pending && latest.revision > project.revision) show(latest);
+// Answers may overtake each other, so only a later revision is taken.
+function take(latest) {
+  if (!latest || latest.id !== project.id || latest.revision <= project.revision) return;
+  project = latest;
+  announce("changed");
+  followJobs();
 }
 
-export function keepAsCopy() {
-  Object.assign(project, { id: "", revision: 0, name: `${project.name || "Untitled"} (my copy)` });
-  setSaving("saved");
-  announce("opened");
-  return save();
+async function send(id, change) {
+  const asked = { ...change, request_id: crypto.randomUUID() };
+  const answer = await patiently(() => post(`/projects/${id}`, asked), (error) => setTrouble(error.message)).finally(() => setTrouble(""));
+  if (answer.project.revision > project.revision) otherTabs.postMessage(id);
+  take(answer.project);
+  for (const notice of answer.notices) toast(notice);
 }
 
-async function save() {
-  unsaved = true;
-  if (saving.state !== "saved") return;
-  setSaving("saving");
-  // After a failure the very same is sent again, in case only the answer was lost.
-  for (let saved = project, sent; (unsaved || sent) && project === saved; ) {
-    if (!sent) [sent, unsaved] = [structuredClone(saved), false];
+// Takes what jobs have made, follows moved footage, and frames new shots.
+export const catchUp = () => send(project.id, {});
+
+function catchUpSoon() {
+  clearTimeout(catchUpTimer);
+  catchUpTimer = setTimeout(() => waiting || catchUp().catch(() => {}), CATCH_UP_MS);
+}
+
+// `asked` may be a function, which is called when its turn comes, and may then ask for nothing.
+// `onMade` is called before the next change has its turn.
+export function change(asked, onMade) {
+  const { id } = project;
+  async function make() {
+    const now = typeof asked === "function" ? asked() : asked, { cut } = project;
     try {
-      Object.assign(saved, await call("projects/SaveProject", { project: sent }));
-      sent = undefined;
+      if (now) await send(id, now);
+      onMade?.();
     } catch (error) {
-      if (error.reason === "CONFLICT") return setSaving("conflict");
-      if (error.code === "INVALID_ARGUMENT") [sent, unsaved] = [undefined, true];
-      setSaving("failed", error.message);
-      await pause(2000);
+      if (error.reason === "CONFLICT") await poll();
+      throw error;
+    } finally {
+      waiting--;
+      announce("saving");
+      if (project.cut !== cut) catchUpSoon();
     }
   }
-  setSaving("saved");
+  waiting++;
+  announce("saving");
+  const made = queue.then(make);
+  queue = made.catch(() => {});
+  return made;
 }
 
-// Waits for every edit to reach the server, and says whether it did.
-export async function settled() {
-  await queue;
-  while (saving.state === "saving") await pause(20);
-  return saving.state === "saved";
-}
+export const edit = (scene_id, operation, undo_group) => change({ edit: { scene_id, ...operation }, undo_group });
+export const undo = () => change(() => project.undo_revisions.length && { undo: project.undo_revisions.at(-1) });
+export const redo = () => change(() => project.redo_revisions.length && { redo: project.redo_revisions.at(-1) });
 
-export function set(fields) {
-  Object.assign(project, fields);
-  save();
-}
+const maskOf = (values) => Object.keys(values).join().replaceAll(/_(\w)/g, (_, letter) => letter.toUpperCase());
+export const setSettings = (settings) => change({ settings: { settings, fields: maskOf(settings) } });
 
-function setTimeline(timeline) {
-  project.timeline = timeline;
-  identify();
-  set({ edited: true });
-  announce("edited");
-}
-
-// Edits run in turn, since some need the server.
-function inTurn(work) {
-  const edited = project;
-  pending++;
-  const done = queue.then(() => edited === project && work()).finally(() => pending--);
-  queue = done.catch(() => {});
-  return done;
-}
-
-// `change` is given a copy of the timeline, and alters it or returns another. Edits of one `run` are undone together.
-export const edit = (change, run) =>
-  inTurn(async () => {
-    const copy = structuredClone(project.timeline), edited = project;
-    const next = (await change(copy)) ?? copy;
-    if (edited !== project) return;
-    if (project.timeline && !(run && run === lastRun)) past = [...past.slice(1 - UNDO_STEPS), project.timeline];
-    [future, lastRun] = [[], run];
-    setTimeline(next);
+export function setStory(valuesFrom) {
+  return change(() => {
+    const story = valuesFrom(project.story);
+    return { story: { story, fields: maskOf(story) } };
   });
-
-// The scene is looked for when its turn comes, since earlier edits may have moved, locked or deleted it.
-export const editScene = (id, change, run) =>
-  edit((timeline) => {
-    const at = timeline.scenes.findIndex((scene) => scene.id === id);
-    if (at < 0 || timeline.scenes[at].locked) throw new Error("That scene is locked or deleted, so it was not changed.");
-    return change(timeline, at);
-  }, run);
-
-function travel(from, to) {
-  if (!from.length) return;
-  to.push(project.timeline);
-  lastRun = undefined;
-  setTimeline(from.pop());
 }
 
-export const undo = () => inTurn(() => travel(past, future));
-export const redo = () => inTurn(() => travel(future, past));
+async function followJob(id) {
+  function onUpdate(job) {
+    progress.set(id, job.progress);
+    announce("progress");
+  }
+  const { id: projectId, planning_job } = project;
+  progress.set(id, undefined);
+  await follow(id, onUpdate).catch(() => {});
+  if (project.id === projectId) await catchUp();
+  progress.delete(id);
+  if (project.id === projectId && id === planning_job && !project.planning_job) announce("planned");
+}
 
-export const conformed = async (timeline, trim = false) => (await call("render/Conform", { timeline, trim })).timeline;
+function followJobs() {
+  for (const id of [project.planning_job, project.rendering_job]) {
+    if (id && !progress.has(id)) followJob(id).catch((error) => toast(error.message, "error"));
+  }
+}
 
-addEventListener("beforeunload", (event) => (pending || saving.state !== "saved") && event.preventDefault());
+async function poll() {
+  if (!project || document.hidden) return;
+  try {
+    take(await get(address(`/projects/${project.id}`, { known: project.revision })));
+    if (trouble && !waiting) setTrouble("");
+  } catch (error) {
+    setTrouble(error.message);
+  }
+}
+
+export async function open(id) {
+  await queue;
+  project = await get(`/projects/${encodeURIComponent(id)}`);
+  setTrouble("");
+  // A project from an earlier release has yet to be made exact.
+  if (scenes().some((scene) => !scene.id)) await catchUp();
+  else if (scenes().length) catchUpSoon();
+  followJobs();
+}
+
+export const create = async (library) => (await call("projects/SaveProject", { project: { library } })).id;
+
+otherTabs.onmessage = poll;
+document.addEventListener("visibilitychange", poll);
+setInterval(poll, POLL_MS);

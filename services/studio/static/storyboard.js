@@ -1,122 +1,184 @@
-// The Storyboard screen: a card for each scene.
+// The Storyboard screen: the scenes, the cut as it plays, and the selected scene up close.
 
-import { play, sourceLine, thumbnail, why } from "./clips.js";
-import { button, clock, count, empty, fill, h, keepingFocus } from "./dom.js";
-import { inspect, swap } from "./inspector.js";
-import { conformed, edit, editScene, events, scenes } from "./project.js";
+import { picture } from "./clips.js";
+import { bound, jobStatus } from "./controls.js";
+import { button, clock, count, dialog, empty, field, fill, form, guarded, h, list, redraw, saveAs, toast } from "./dom.js";
+import { createPlayer } from "./player.js";
+import { change, clipsOf, edit, project, scenes, sceneWith, secondsOf, settled, whenChanged } from "./project.js";
+import { moveScene, scenePanel } from "./scene.js";
+import { chooseBite } from "./source.js";
+import { createStrip } from "./strip.js";
 
-const seconds = (scene) =>
-  [scene.clip, ...scene.extra_clips].reduce((sum, clip) => sum + (clip ? clip.end_seconds - clip.start_seconds : 0), scene.card_seconds);
+const DRAGGED = "text/x-scene";
+const KEYS = "Space plays · ↑ ↓ scenes · N next weak scene · ← → try other shots · K keep";
+// By project, so that the place is kept through a look at another screen.
+const lastSelected = new Map();
 
-const reword = (id, text) => editScene(id, ({ scenes }, at) => void (scenes[at].text = text), `words of ${id}`);
-const retime = (id) => edit(conformed, `words of ${id}`);
-const move = (id, place) => editScene(id, ({ scenes }, at) => void scenes.splice(Math.max(0, place(at)), 0, ...scenes.splice(at, 1)));
-const toggleLock = (id) => edit(({ scenes }) => scenes.filter((scene) => scene.id === id).forEach((scene) => (scene.locked = !scene.locked)));
-
-function loopHistory(scene) {
-  const looped = scene.iterations.at(-1)?.text, rewritten = looped && looped !== scene.script_text;
-  if (!scene.iterations.some((step) => step.merged)) return;
-  const steps = scene.iterations.filter((step) => step.merged).map((step) =>
-    h("li", h("p", `The clip says “${step.clip.text}”`), h("p", `Merged: ${step.merged}`), step.rejection && h("p", `Turned down, since ${step.rejection}.`)));
-  const shown = rewritten && scene.text === looped;
-  return [
-    shown && h("p.change", h("del", scene.script_text), button("Restore", () => (reword(scene.id, scene.script_text), retime(scene.id)), ".small", { disabled: scene.locked })),
-    h("details", h("summary", rewritten ? "How it was reworded" : "Rewording was tried"), h("ol", steps)),
-  ];
+function tagsOf(scene) {
+  const shots = clipsOf(scene).length;
+  const tags = [scene.quote && "Sound bite", scene.locked && "Locked", scene.clip?.generated && "Generated", shots > 1 && `${shots} shots`];
+  return [h("span.dim", `${secondsOf(scene).toFixed(1)} s`), scene.weak && h("span.tag.weak", "Weak"), tags.filter(Boolean).map((tag) => h("span.tag", tag))];
 }
 
-function picture({ id, clip, weak, locked }, number, length) {
-  return [
-    clip
-      ? thumbnail(clip, () => play(clip), { "data-key": `play-${id}` })
-      : h("button.frame.words", { type: "button", onclick: () => inspect(id), disabled: locked }, h("span", "Text card")),
-    h("span.tag.number", `${number}`),
-    h("span.tag.length", `${length.toFixed(1)} s`),
-    h(".flags", weak && h("span.tag.weak", "Weak match"), clip?.generated && h("span.tag", "Generated"), locked && h("span.tag", "Locked")),
-  ];
-}
-
-const facts = (scene) => [
-  scene.clip ? [sourceLine(scene.clip), h("p.why", { title: why(scene.clip) }, why(scene.clip))] : h("p.why", scene.card ? "The script asks for a card." : "Nothing in the library fits, so the words appear on a card."),
-  scene.direction && h("p.why", `Direction: ${scene.direction}`),
-  scene.clip && scene.weak_reason && h("p.why", `Weak: ${scene.weak_reason}.`),
-  scene.extra_clips.map(sourceLine),
-  loopHistory(scene),
-];
-
-function tools(id, number, locked, canSwap, last) {
-  const tool = (label, name, action, off) =>
-    button(label, action, ".quiet.small", { "aria-label": `${name} scene ${number}`, title: name, disabled: off, "data-key": `${name}-${id}` });
-  // The second click of a double click would land on the next card.
-  const remove = (event) => event.detail < 2 && editScene(id, ({ scenes }, at) => void scenes.splice(at, 1));
-  return [
-    tool("Swap", "Swap", () => swap(id), locked || !canSwap),
-    tool("Choose…", "Choose or trim", () => inspect(id), locked),
-    tool(locked ? "Unlock" : "Lock", "Lock or unlock", () => toggleLock(id)),
-    h("span.gap"),
-    tool("←", "Move earlier", () => move(id, (at) => at - 1), locked || number === 1),
-    tool("→", "Move later", () => move(id, (at) => at + 1), locked || last),
-    tool("✕", "Delete", remove, locked),
-  ];
-}
-
-// Only the parts that changed are built again, so a card keeps its picture and whatever is being typed or pressed.
-function card(id) {
-  const text = h("textarea", {
-    rows: 2, dir: "auto", "data-key": `text-${id}`,
-    oninput: () => reword(id, text.value),
-    onchange: () => retime(id),
-    onkeydown: (event) => event.key === "Enter" && !event.isComposing && (event.preventDefault(), text.blur(), text.focus()),
-  });
-  const grip = h(".picture", { draggable: "true", ondragstart: (event) => event.dataTransfer.setData("text/x-scene", id) });
-  const about = h(".facts"), footer = h("footer"), looks = new Map();
-  const ondrop = ({ dataTransfer: dragged }) =>
-    dragged.types.includes("text/x-scene") && move(dragged.getData("text/x-scene"), () => scenes().findIndex((scene) => scene.id === id));
-  const node = h("article.card.scene", { ondrop, ondragover: (event) => event.preventDefault() }, grip, h(".body", text, about), footer);
-
-  function part(place, build, ...given) {
-    const look = JSON.stringify(given);
-    if (looks.get(place) !== look) looks.set(place, look), fill(place, build(...given));
+function sceneRow(id, select) {
+  function onkeydown(event) {
+    if (!["Enter", "Escape"].includes(event.key) || event.isComposing) return;
+    event.preventDefault();
+    if (event.key === "Escape") text.value = sceneWith(id).text;
+    node.focus();
   }
+  function ondrop({ dataTransfer }) {
+    return dataTransfer.types.includes(DRAGGED) && moveScene(dataTransfer.getData(DRAGGED), () => scenes().indexOf(sceneWith(id)));
+  }
+  const box = h("textarea", { rows: 1, dir: "auto", placeholder: "No words", onkeydown, onfocus: () => select(id) });
+  const text = bound(box, () => sceneWith(id)?.text, (reword) => edit(id, { reword }));
+  const face = h(".face", { ondragstart: (event) => event.dataTransfer.setData(DRAGGED, id) }), tags = h(".row.tags"), number = h("b.number");
+  const node = h("article.scene", { tabindex: -1, "data-scene": id, onclick: () => select(id), ondrop, ondragover: (event) => event.preventDefault() }, number, face, h(".grow", text, tags));
 
-  function show(scene, number, last) {
-    const { clip, weak, locked } = scene;
-    part(grip, picture, { id, clip, weak, locked }, number, seconds(scene));
-    part(about, facts, { ...scene, film_seconds: 0 });
-    part(footer, tools, id, number, locked, scene.alternatives.length > 0, last);
-    node.classList.toggle("weak", weak);
-    node.ariaLabel = `Scene ${number}`;
-    Object.assign(text, { readOnly: locked, ariaLabel: `Sentence of scene ${number}` }, document.activeElement !== text && { value: scene.text });
+  function show(scene, at) {
+    const { clip, locked } = scene, shown = clip && [clip.path, clip.start_seconds, clip.end_seconds, clip.source?.digest];
+    redraw(face, shown ?? "card", () => (clip ? picture(clip) : h("span.frame", h("span.none", "Text card"))));
+    redraw(tags, [secondsOf(scene), scene.weak, scene.quote, locked, clipsOf(scene).length, shown], () => tagsOf(scene));
+    redraw(number, at, () => `${at + 1}`);
+    node.ariaLabel = `Scene ${at + 1}`;
+    face.draggable = !locked;
+    Object.assign(text, { readOnly: locked, ariaLabel: `Sentence of scene ${at + 1}` });
   }
   return { node, show };
 }
 
-export function storyboardScreen(screen, signal) {
-  const summary = h("p.dim"), grid = h(".grid.board"), nothing = h("div");
-  const weakOnly = h("input", { type: "checkbox", onchange: () => grid.classList.toggle("weak-only", weakOnly.checked) });
-  const cards = new Map();
+function addScene(after, select) {
+  const line = h("input", { required: true, dir: "auto", autofocus: true }), add = h("button.primary", "Add the scene");
+  async function submit() {
+    let at;
+    add.disabled = true;
+    await change(() => {
+      at = scenes().indexOf(sceneWith(after)) + 1;
+      return { edit: { scene: at + 1, add: { text: line.value } } };
+    }).finally(() => (add.disabled = false));
+    box.close();
+    select(scenes()[at].id);
+  }
+  const box = dialog(".medium", "A new scene", form(".stack", submit, field("Its line", line, "It goes after the selected scene, and a shot is found for it."), add));
+}
 
-  function draw() {
-    const all = scenes(), weak = all.filter((scene) => scene.weak).length;
-    for (const [id, { node }] of cards) {
-      if (all.some((scene) => scene.id === id)) continue;
-      if (node.contains(document.activeElement)) (node.nextSibling ?? node.previousSibling)?.querySelector("button").focus();
-      node.remove();
-      cards.delete(id);
-    }
-    all.forEach((scene, at) => {
-      const { node, show } = cards.get(scene.id) ?? cards.set(scene.id, card(scene.id)).get(scene.id);
-      if (grid.children[at] !== node) grid.insertBefore(node, grid.children[at] ?? null);
-      show(scene, at + 1, at === all.length - 1);
-    });
-    const total = all.reduce((sum, scene) => sum + seconds(scene), 0);
-    summary.textContent = all.length ? [count(all.length, "scene"), clock(total), weak && `${weak} weak`].filter(Boolean).join(" · ") : "";
-    fill(nothing, !all.length && empty("No scenes yet", "Write a script or a plot, and plotreel finds a shot for each sentence.", h("a.button.primary", { href: "#write" }, "Write")));
-    actions.hidden = !all.length;
+const missingShots = () => scenes().flatMap((scene, at) => scene.wanted.map((shot) => `Scene ${at + 1}: ${shot}`));
+
+function showMissingShots() {
+  const download = () => saveAs(URL.createObjectURL(new Blob([missingShots().join("\n")])), "shots to get.txt");
+  const shots = h("ul", missingShots().map((shot) => h("li", { dir: "auto" }, shot)));
+  dialog(".medium", "Shots to go and get", h("p.dim", "Nothing in the library shows these. Add footage that does, and find shots again."), shots, h(".row", button("Download the list", download)));
+}
+
+const showNotices = () => dialog(".medium", "Notes from finding shots", h("ul", project.notices.map((notice) => h("li", { dir: "auto" }, notice))));
+
+export function storyboardScreen(screen, signal) {
+  const [summary, actions, rows, panelPlace, nothing] = [h("p.dim"), h(".row"), h(".scenes"), h(".panel.inspector"), h("div")];
+  const player = createPlayer(signal), strip = createStrip(player, onPick, signal);
+  const showRows = list(rows, (scene) => scene.id, (scene) => sceneRow(scene.id, select));
+  let panel, selectedAt = 0;
+
+  const rowOf = (id) => [...rows.children].find((row) => row.dataset.scene === id);
+
+  function replay() {
+    const scene = sceneWith(panel.id);
+    player.seek(scene.film_seconds);
+    player.play(scene.film_seconds + secondsOf(scene) - 0.1);
   }
 
-  const actions = h(".row", h("label.check", weakOnly, "Weak scenes only"), h("a.button.primary", { href: "#finish" }, "Finish the film"));
-  fill(screen, h(".heading", h("div", h("h1", "Storyboard"), summary), actions), nothing, grid);
-  draw();
-  events.addEventListener("edited", () => keepingFocus(draw), { signal });
+  function select(id, seconds) {
+    const scene = sceneWith(id);
+    if (!scene || (panel?.id === id && seconds === undefined)) return;
+    if (panel?.id !== id) {
+      // What was being typed in the old panel is saved as it loses the focus.
+      if (panelPlace.contains(document.activeElement)) rowOf(id).focus({ preventScroll: true });
+      panel = scenePanel(id, player, replay);
+      fill(panelPlace, panel.node).scrollTop = 0;
+      lastSelected.set(project.id, id);
+    }
+    player.seek(seconds ?? scene.film_seconds);
+    showSelection();
+    if (rows.scrollHeight > rows.clientHeight) rowOf(id).scrollIntoView({ block: "nearest" });
+  }
+
+  function showSelection() {
+    selectedAt = scenes().indexOf(sceneWith(panel.id));
+    for (const row of rows.children) row.ariaCurrent = row.dataset.scene === panel.id ? "true" : null;
+    strip.select(panel.id);
+    panel.show();
+  }
+
+  function onPick(seconds) {
+    select((scenes().findLast((scene) => scene.film_seconds <= seconds) ?? scenes()[0]).id, seconds);
+  }
+
+  function goTo(scene) {
+    if (!scene) return;
+    select(scene.id);
+    rowOf(scene.id).focus({ preventScroll: true });
+  }
+
+  async function nextWeak() {
+    await settled();
+    const weak = [...scenes().slice(selectedAt + 1), ...scenes().slice(0, selectedAt + 1)].find((scene) => scene.weak);
+    if (!weak) return toast("No weak scenes are left.");
+    goTo(weak);
+    replay();
+  }
+
+  async function keep() {
+    await edit(panel.id, { keep: true });
+    await nextWeak();
+  }
+
+  const COMMANDS = {
+    " ": player.toggle,
+    n: nextWeak,
+    k: keep,
+    ArrowUp: () => goTo(scenes()[selectedAt - 1]),
+    ArrowDown: () => goTo(scenes()[selectedAt + 1]),
+    ArrowLeft: () => panel.tryNext(-1),
+    ArrowRight: () => panel.tryNext(1),
+  };
+
+  function onKey(event) {
+    const { key, target } = event, command = COMMANDS[key] ?? COMMANDS[key.toLowerCase()];
+    const isTyping = target.matches("textarea, select, input:not([type=range])") || document.querySelector("dialog");
+    const isItsOwn = key === " " ? target.matches("button, summary") : key.startsWith("Arrow") && target.matches("input");
+    if (!command || !panel || isTyping || isItsOwn || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    return command();
+  }
+
+  function buildActions() {
+    const weak = scenes().some((scene) => scene.weak), missing = missingShots().length, { notices } = project;
+    const action = (label, onclick, key = label) => button(label, onclick, "", { "data-key": key });
+    return [
+      weak && action("Next weak scene", nextWeak),
+      missing > 0 && action(`${count(missing, "missing shot")}`, showMissingShots, "missing"),
+      notices.length > 0 && action(count(notices.length, "note"), showNotices, "notes"),
+      action("Add a scene", () => addScene(panel?.id, select)),
+      action("Add a sound bite", () => chooseBite(panel?.id)),
+      scenes().length > 0 && h("a.button.primary", { href: "#finish" }, "Finish the film"),
+    ];
+  }
+
+  function show() {
+    const all = scenes(), weak = all.filter((scene) => scene.weak).length, last = all.at(-1);
+    summary.textContent = last ? [count(all.length, "scene"), clock(last.film_seconds + secondsOf(last)), weak && `${weak} weak`].filter(Boolean).join(" · ") : "";
+    redraw(actions, [weak > 0, missingShots().length, project.notices.length, Boolean(last)], buildActions);
+    redraw(nothing, !last, () => !last && empty("No scenes yet", "Say what the film is, and plotreel finds its shots.", h("a.button.primary", { href: "#write" }, "Write")));
+    editor.hidden = !last;
+    showRows(all);
+    if (!last) panel = undefined;
+    else if (panel && sceneWith(panel.id)) showSelection();
+    else select((sceneWith(lastSelected.get(project.id)) ?? all[selectedAt] ?? last).id);
+  }
+
+  const viewer = h(".viewer.stack.close", player.node, h("small.keys", KEYS));
+  const editor = h(".editor", rows, viewer, panelPlace, strip.node);
+  screen.classList.add("storyboard");
+  fill(screen, h(".heading", h(".row.baseline", h("h1", "Storyboard"), summary), actions), jobStatus("planning_job", "planning_error", signal), nothing, editor);
+  addEventListener("keydown", guarded(onKey), { signal });
+  whenChanged(show, signal);
 }

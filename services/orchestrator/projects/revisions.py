@@ -1,4 +1,4 @@
-"""Films in progress. Each save is a new file that only one writer can make, so no edit overwrites another."""
+"""Storing projects. Each save is a new file that only one writer can make, so no edit overwrites another."""
 
 import json
 import re
@@ -12,11 +12,14 @@ from plotreel.errors import NotFound, Refused, require_format, within
 from plotreel.rpc import access
 from plotreel.storage.files import atomic
 from plotreel.storage.places import Place, files_under, remove_folder
-from plotreel.timeline.files import MAX_SCENES, as_dict
-from plotreel.v1.projects_pb2 import Project
+from plotreel.timeline.clips import played_clips, span_of
+from plotreel.timeline.files import MAX_SCENES
+from plotreel.v1.projects_pb2 import Outline, Project
 
-FORMAT_VERSION = 1
+# Format 1 is JSON. Format 2 is binary, which is read and written in a hundredth of the time.
+FORMAT_VERSION = 2
 KEPT_REVISIONS = 5
+LONGEST_OPENING = 120
 MAX_PROJECTS, MAX_BYTES = 1000, 32 * 2**20
 
 
@@ -28,35 +31,46 @@ def folder_of(project_id: str) -> Place:
 
 def _revisions(folder: Place) -> list[Place]:
     """Oldest first, within each project."""
-    return sorted((file for file in files_under(folder) if re.fullmatch(r"\d{9}\.json", file.name)), key=str)
+    return sorted((file for file in files_under(folder) if re.fullmatch(r"\d{9}\.(?:json|pb)", file.name)), key=str)
 
 
 def _read(file: Place) -> Project:
-    document = json.loads(file.read_bytes())
-    require_format(document["format_version"], FORMAT_VERSION, "this project")
-    return ParseDict(document, Project())
+    data = file.read_bytes()
+    project = ParseDict(json.loads(data), Project()) if file.suffix == ".json" else Project.FromString(data)
+    require_format(project.format_version, FORMAT_VERSION, "this project")
+    return project
 
 
-def load(project_id: str) -> Project:
-    revisions = _revisions(folder_of(project_id))
+def load(project_id: str, revision: int = 0) -> Project:
+    """By default, its latest revision."""
+    revisions = [file for file in _revisions(folder_of(project_id)) if revision in (0, int(file.stem))]
     if not revisions:
         raise NotFound("That project has been deleted.", "NO_PROJECT")
     return _read(revisions[-1])
 
 
 @lru_cache(4 * MAX_PROJECTS)
-def _heading(file: Place) -> Project:
+def _entry(file: Place) -> tuple[Project, Outline]:
     whole = _read(file)
-    return Project(id=whole.id, revision=whole.revision, name=whole.name, library=whole.library)
+    timeline = whole.timeline
+    opening = timeline.title or next(
+        (scene.text for scene in timeline.scenes if scene.text), whole.script.lstrip("# \n")
+    )
+    outline = Outline(opening=opening[:LONGEST_OPENING].partition("\n")[0], scene_count=len(timeline.scenes))
+    outline.saved_at = file.stat().st_mtime_ns / 1e9
+    for clip in played_clips(timeline)[:1]:
+        outline.poster.CopyFrom(span_of(clip))
+    return Project(id=whole.id, revision=whole.revision, name=whole.name, library=whole.library), outline
 
 
-def headings() -> list[Project]:
+def listed() -> list[tuple[Project, Outline]]:
+    """Newest first."""
     latest = {file.parent.name: file for file in _revisions(access.own_folder() / "projects")}
     found = []
     for file in latest.values():
         with suppress(FileNotFoundError):
-            found.append((file.stat().st_mtime_ns, _heading(file)))
-    return [heading for _, heading in sorted(found, key=lambda pair: -pair[0])]
+            found.append(_entry(file))
+    return sorted(found, key=lambda entry: -entry[1].saved_at)
 
 
 def save(project: Project) -> None:
@@ -64,7 +78,7 @@ def save(project: Project) -> None:
     within("A project's size in bytes", project.ByteSize(), 0, MAX_BYTES)
     within("The number of scenes", len(project.timeline.scenes), 0, MAX_SCENES)
     if not project.id:
-        within("The number of projects", len(headings()) + 1, 1, MAX_PROJECTS)
+        within("The number of projects", len(listed()) + 1, 1, MAX_PROJECTS)
         project.id, project.revision = uuid.uuid4().hex[:12], 0
     folder = folder_of(project.id)
     revisions = _revisions(folder)
@@ -77,12 +91,13 @@ def save(project: Project) -> None:
     if project.revision != latest + 1:
         raise conflict
     try:
-        with atomic(folder / f"{project.revision:09}.json", replace=False) as draft:
-            draft.write_text(json.dumps(as_dict(project)))
+        with atomic(folder / f"{project.revision:09}.pb", replace=False) as draft:
+            draft.write_bytes(project.SerializeToString())
     except FileExistsError:
         raise conflict from None
     for old in revisions[:-KEPT_REVISIONS]:
-        old.unlink(missing_ok=True)
+        if int(old.stem) not in (*project.undo_revisions, *project.redo_revisions):
+            old.unlink(missing_ok=True)
 
 
 def delete(project_id: str) -> None:

@@ -1,0 +1,1 @@
+"""Films in progress, and the changes that the studio asks for."""
