@@ -1,5 +1,6 @@
 """Progress and cancellation for the work in hand, wherever in the call stack it is."""
 
+import os
 import subprocess
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,6 +15,8 @@ from plotreel.v1.common_pb2 import Progress
 
 from .settings import settings
 
+LOWEST_PRIORITY = 19
+
 
 class Task:
     """One request or job. Code that runs under it reports to it and stops when it is cancelled."""
@@ -24,6 +27,8 @@ class Task:
         # Who asked, and for which job. Both go with every call that it makes.
         self.listener, self.caller, self.job = listener, caller, job
         self.cancelled = False
+        # Its child processes give way to all others.
+        self.can_wait = False
         self._stops: list[Callable[[], object]] = []
         self._lock = threading.Lock()
 
@@ -109,6 +114,8 @@ def process(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen
     options.setdefault("stdin", subprocess.DEVNULL)
     with subprocess.Popen(command, **options) as child, current().on_cancel(child.kill):
         try:
+            if current().can_wait:
+                os.setpriority(os.PRIO_PROCESS, child.pid, LOWEST_PRIORITY)
             yield child
         finally:
             child.kill()

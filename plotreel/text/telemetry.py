@@ -12,11 +12,13 @@ _POSITION = re.compile(
 )
 # A number as an instrument writes it: after a label, with a unit stuck to it, or as part of a date or time.
 _READING = re.compile(r"(?i)[a-z]\s?[:=]\s?[-+]?\d|\d\.\d+[a-z°%]|\d[-./:]\d\d[-./:]\d\d|\b(?:iso|ev|ss|f/) ?-?\d")
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[^\W\d_]+")
 
 
 def has_position(text: str) -> bool:
-    return bool(_POSITION.search(text))
+    # Most speech has no figures, and the pattern is slow.
+    return bool(_DIGIT.search(text) and _POSITION.search(text))
 
 
 def _is_readout(text: str) -> bool:

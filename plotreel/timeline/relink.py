@@ -35,7 +35,8 @@ def has_changed(clip: Clip) -> bool:
 def relink(timeline: Timeline, peers: Stubs, accept: bool = False) -> None:
     """Follows files that moved. With `accept`, it also takes those that changed as they are now."""
     known = [clip for clip in every_clip(timeline) if knows_its_source(clip)]
-    moved = _follow_moves([clip for clip in known if _is_missing(clip)], peers)
+    missing = {path for path in {clip.path for clip in known} if _is_missing(Clip(path=path))}
+    moved = _follow_moves([clip for clip in known if clip.path in missing], peers)
     for chosen in timeline.origin.scenes:
         for span in chosen.pictures:
             span.path = moved.get(span.path, span.path)

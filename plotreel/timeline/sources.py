@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from pathlib import Path
 
 from plotreel.errors import BadInput, Denied, Refused, within
 from plotreel.media.probing import CAPTION_SUFFIXES, Media, probe
@@ -111,7 +110,7 @@ def beside(source: str, path: str) -> str:
 
 
 def is_offline(clip: Clip) -> bool:
-    return Path(clip.path).suffix.lower() in CAPTION_SUFFIXES
+    return clip.path.lower().endswith(CAPTION_SUFFIXES)
 
 
 @contextmanager

@@ -32,6 +32,7 @@ _PACKAGED = [
 _PICTOGRAPHS = range(0x1F000, 0x1FB00)
 AS_EMOJI = "\ufe0f"
 _MEASURED_AT = 200
+WIDTHS_KEPT = 20_000
 
 
 class Font:
@@ -46,12 +47,13 @@ class Font:
                 # libass sizes a font by these two, not by its em.
                 self.descent: float = file["OS/2"].usWinDescent / file["head"].unitsPerEm
                 self.height: float = file["OS/2"].usWinAscent / file["head"].unitsPerEm + self.descent
-            self._ruler = ImageFont.truetype(path, _MEASURED_AT, layout_engine=ImageFont.Layout.BASIC)
+            ruler = ImageFont.truetype(path, _MEASURED_AT, layout_engine=ImageFont.Layout.BASIC)
+            self._length = lru_cache(WIDTHS_KEPT)(ruler.getlength)
         except (TTLibError, KeyError, TypeError, OSError) as error:
             raise BadInput(f"{path} is not a TrueType or OpenType font. Give another.", "BAD_FONT") from error
 
     def width(self, text: str) -> float:
-        return self._ruler.getlength(text) / _MEASURED_AT
+        return self._length(text) / _MEASURED_AT
 
 
 _font = lru_cache(64)(Font)

@@ -1,5 +1,6 @@
 """The narrator's lines, as WAV files, with the time of each word."""
 
+import struct
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plotreel.errors import Refused
+from plotreel.media.probing import Media, Track
 from plotreel.models.voices import no_voice, voice_file, voice_for
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
@@ -19,12 +21,19 @@ from plotreel.v1.timeline_pb2 import RenderSettings
 from .workspace import Workspace
 
 PEAK = 0.885
-_WAV_HEADER_BYTES = 44
+# The sample rate, and the length of the sound in bytes.
+_WAV_HEADER = struct.Struct("<24xI12xI")
 
 
 class Recording(NamedTuple):
     path: Path
     spoken: SpokenLine
+    rate: int
+
+    @property
+    def media(self) -> Media:
+        """As probing would find it, which for a long film's lines takes seconds."""
+        return Media(self.path, 0, 0, self.seconds, format="wav", tracks=(Track(channels=1, rate=self.rate),))
 
     @property
     def seconds(self) -> float:
@@ -56,9 +65,9 @@ def _record(text: str, said: list[str], voice: str, path: Path) -> None:
 
 def _read(path: Path) -> Recording:
     with path.open("rb") as file:
-        sound_bytes = int.from_bytes(file.read(_WAV_HEADER_BYTES)[-4:], "little")
+        rate, sound_bytes = _WAV_HEADER.unpack(file.read(_WAV_HEADER.size))
         file.seek(sound_bytes + len(b"word"), 1)
-        return Recording(path, SpokenLine.FromString(file.read(int.from_bytes(file.read(4), "little"))))
+        return Recording(path, SpokenLine.FromString(file.read(int.from_bytes(file.read(4), "little"))), rate)
 
 
 def _is_latin(text: str) -> bool:
@@ -81,7 +90,6 @@ def narrate(
     texts: list[str], voice: str, pronunciations: Mapping[str, str], workspace: Workspace
 ) -> list[Recording | None]:
     """Nothing for a text with nothing to say."""
-    recordings: dict[str, Recording] = {}
     worded = [text for text in dict.fromkeys(texts) if any(map(str.isalnum, text))]
     is_english = Path(voice).name.startswith("en_")
     wanted = [text for text in worded if not is_english or _is_latin(text)]
@@ -90,13 +98,15 @@ def narrate(
             f"Lines in other scripts are shown but not narrated, since {voice} reads English. Choose a --voice."
         )
 
-    def one(text: str) -> None:
-        tasks.report("Recording the narration", len(recordings), len(wanted))
-        said = as_spoken(text.split(), is_english, pronunciations)
-        name = cache.name_for((text, said, voice), [], ".wav")
-        recording = _read(workspace.cached(name, lambda path: _record(text, said, voice, path)))
-        if recording.seconds:
-            recordings[text] = recording
+    said = {text: as_spoken(text.split(), is_english, pronunciations) for text in wanted}
+    names = {text: cache.name_for((text, said[text], voice), [], ".wav") for text in wanted}
+    # After an edit nearly all are recorded already, and need no thread.
+    files = {text: file for text in wanted if (file := workspace.link(names[text]))}
 
-    tasks.parallel(one, wanted)
+    def one(text: str) -> None:
+        tasks.report("Recording the narration", len(files), len(wanted))
+        files[text] = workspace.cached(names[text], lambda path: _record(text, said[text], voice, path))
+
+    tasks.parallel(one, [text for text in wanted if text not in files])
+    recordings = {text: recording for text, file in files.items() if (recording := _read(file)).seconds}
     return [recordings.get(text) for text in texts]

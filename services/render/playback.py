@@ -30,8 +30,8 @@ from .sound_parts import Envelope, Part, parts_of
 from .workspace import Workspace, open_workspace
 
 LONGEST_SIDE = 640
-# No shorter than a cross-fade, which must lie in one piece.
-PICTURE_SECONDS = 2.0
+# A shot's first piece is short, so that it is ready soon. Each takes less time to make than the one before plays for.
+FIRST_PIECE_SECONDS, SECOND_PIECE_SECONDS, PIECE_SECONDS = 0.8, 1.6, 3.0
 SOUND_SECONDS = 4.0
 # Each piece of sound is decoded this far past its end, so that the next one is known to follow on.
 RUN_OUT_SECONDS = 0.05
@@ -46,9 +46,13 @@ _laying_out = threading.Lock()
 
 
 def _pieces_of(segment: Segment, canvas: Canvas) -> Iterator[Segment]:
-    length = to_frame(PICTURE_SECONDS, canvas.rate)
-    starts = range(0, max(1, segment.frames - max(segment.to_black, length // 2) + 1), length)
-    for skip, end in pairwise([*starts, segment.frames]):
+    first, second, usual = (
+        to_frame(s, canvas.rate) for s in (FIRST_PIECE_SECONDS, SECOND_PIECE_SECONDS, PIECE_SECONDS)
+    )
+    # A fade must lie in one piece.
+    first, latest = max(first, segment.fade, segment.from_black), segment.frames - max(segment.to_black, first // 2)
+    cuts = [cut for cut in (first, *range(first + second, latest, usual)) if cut < latest]
+    for skip, end in pairwise([0, *cuts, segment.frames]):
         piece = replace(segment, at=segment.at + skip, frames=end - skip, first=segment.first + skip)
         if skip:
             piece.fade, piece.before, piece.from_black = 0, None, 0

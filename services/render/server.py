@@ -158,6 +158,7 @@ class Render(Service, rpc.RenderServiceServicer):
         return checked.banned if checked else []
 
     def Preview(self, request: pb.PreviewRequest, context: object) -> pb.PreviewResponse:
+        tasks.current().can_wait = not request.moving
         with open_workspace(evict=request.moving) as workspace:
             file = (proxy if request.moving else thumbnail)(request.clip, workspace)
             kind = "video/mp4" if file.suffix == ".mp4" else "image/jpeg"

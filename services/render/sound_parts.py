@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plotreel.media.probing import probe, probe_sound
 from plotreel.media.signals import Signal, as_recorded
 from plotreel.storage.places import place
-from plotreel.timeline.sources import naming, signals_of
+from plotreel.timeline.sources import naming, probed, signals_of
 
 from .layout import Layout
 from .segments import Segment
@@ -86,7 +85,7 @@ def own_sound(segment: Segment, layout: Layout) -> Part | None:
 def _voices(layout: Layout) -> list[Part]:
     look = layout.look
     parts = [
-        Part(NARRATION, as_recorded(probe(line.path)), start, line.seconds, level=look.narration_level)
+        Part(NARRATION, as_recorded(line.media), start, line.seconds, level=look.narration_level)
         for start, line in layout.narration
         if line.seconds
     ]
@@ -100,7 +99,7 @@ def _voices(layout: Layout) -> list[Part]:
 
 def _music(layout: Layout, speech: Spans) -> list[Part]:
     """Once for each time that it plays."""
-    media, seconds = probe_sound(place(layout.look.music)), layout.seconds(layout.frames)
+    media, seconds = probed(place(layout.look.music)), layout.seconds(layout.frames)
     length = min(media.duration, seconds + 2 * MUSIC_SEAM_SECONDS)
     seam = min(MUSIC_SEAM_SECONDS, length / 4)
     envelope = _ducking(speech, MUSIC_DUCKS).by(fade(0, seconds, MUSIC_IN_SECONDS, MUSIC_OUT_SECONDS))

@@ -11,8 +11,16 @@ from pathlib import Path
 from plotreel.runtime.settings import settings
 from plotreel.storage import cache
 from plotreel.storage.files import copy, require_space
+from plotreel.storage.s3 import Object
 
 ABANDONED_SECONDS = 2 * 24 * 3600
+
+
+def _fetched(kept: Object, target: Path) -> bool:
+    with suppress(FileNotFoundError):
+        copy(kept, target)
+        return True
+    return False
 
 
 class Workspace:
@@ -24,16 +32,25 @@ class Workspace:
     def scratch(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
+    def link(self, name: str) -> Path | None:
+        """That entry, if the cache is on this disk and holds it."""
+        mine, kept = self.folder / name, cache.folder() / name
+        if not isinstance(kept, Path):
+            return None
+        with suppress(FileNotFoundError):
+            os.utime(kept)
+            with suppress(FileExistsError):
+                mine.hardlink_to(kept)
+            return mine
+        return None
+
     def cached(self, name: str, make: Callable[[Path], object]) -> Path:
         """`name` is from cache.name_for."""
-        mine, kept, draft = self.folder / name, cache.folder() / name, self.scratch() / name
-        try:
-            if isinstance(kept, Path):
-                os.utime(kept)
-                draft.hardlink_to(kept)
-            else:
-                copy(kept, draft)
-        except FileNotFoundError:
+        mine, kept = self.folder / name, cache.folder() / name
+        if self.link(name):
+            return mine
+        draft = self.scratch() / name
+        if not (isinstance(kept, Object) and _fetched(kept, draft)):
             make(draft)
             self.added = True
             with suppress(FileExistsError):

@@ -1,5 +1,6 @@
 """How long each scene's sound lasts, and when each of its words is heard."""
 
+import time
 import unicodedata
 from itertools import accumulate
 from typing import NamedTuple
@@ -24,6 +25,8 @@ READ_CHARACTERS_A_SECOND = 15
 WORDLESS_SECONDS = 3.0
 # Few enough for a steady progress bar.
 LINES_A_CALL = 16
+# A call that is this quick found its lines recorded, so the next can take more.
+QUICK_SECONDS, RECORDED_LINES_A_CALL = 0.2, 256
 
 
 class Passage(NamedTuple):
@@ -73,14 +76,17 @@ def _narrated(texts: list[str], timeline: Timeline, peers: Stubs) -> list[Spoken
 
 def _recorded(texts: list[str], timeline: Timeline, peers: Stubs) -> list[SpokenLine]:
     lines: list[SpokenLine] = []
-    for first in range(0, len(texts), LINES_A_CALL):
+    count = LINES_A_CALL
+    while (first := len(lines)) < len(texts):
         tasks.report("Recording the narration", first, len(texts))
         asked = NarrateRequest(
-            texts=texts[first : first + LINES_A_CALL],
+            texts=texts[first : first + count],
             voice=timeline.settings.voice,
             pronunciations=timeline.pronunciations,
         )
+        began = time.monotonic()
         narrated = peers.render.Narrate(asked)
+        count = RECORDED_LINES_A_CALL if time.monotonic() - began < QUICK_SECONDS else LINES_A_CALL
         lines += narrated.lines
         for notice in narrated.notices:
             tasks.notify(notice)

@@ -1,5 +1,7 @@
 """Looking at a shot, to fill in its framing."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,7 @@ from plotreel.errors import BadInput
 from plotreel.media import decoding
 from plotreel.media.probing import Media
 from plotreel.media.stills import still
+from plotreel.storage.places import stamp
 from plotreel.timeline.framing import Frame, Rect
 from plotreel.timeline.sources import media_of
 from plotreel.v1.retrieval_pb2 import Shot
@@ -51,6 +54,17 @@ def _part(frames: NDArray[np.uint8], part: Rect) -> NDArray[np.uint8]:
 
 def framing_of(shot: Shot, look: RenderSettings) -> Framing:
     """What the user has set in it stays."""
+    media = media_of(Clip(path=shot.framing.span.path))
+    return _remembered(stamp(media.path), shot.SerializeToString(), look.SerializeToString())
+
+
+@lru_cache(4096)
+def _remembered(stamped: object, shot: bytes, look: bytes) -> Framing:
+    """A project that is edited while its shots are being looked at asks again."""
+    return _looked_at(Shot.FromString(shot), RenderSettings.FromString(look))
+
+
+def _looked_at(shot: Shot, look: RenderSettings) -> Framing:
     span, media = shot.framing.span, media_of(Clip(path=shot.framing.span.path))
     if not media.has_picture:
         raise BadInput(f"{media.path} has no picture to frame.")

@@ -11,10 +11,21 @@ function previewAddress({ path, start_seconds, end_seconds, audio_track, microph
 
 export const stillAddress = (clip) => previewAddress(clip, false);
 
-// A browser opens six connections, and neither an edit nor playback may wait behind thumbnails.
+// A browser opens six connections, and an edit must never wait behind thumbnails.
 const LOADING_AT_ONCE = 2;
 const waiting = [];
-let loading = 0;
+let loading = 0, urgent = 0;
+
+// No more thumbnails are asked for until this work is done, since the server makes them on the same cores.
+export async function beforeThumbnails(work) {
+  urgent++;
+  try {
+    return await work;
+  } finally {
+    urgent--;
+    setTimeout(loadMore, 30);
+  }
+}
 
 async function load(frame) {
   const image = h("img", { alt: "", src: frame.dataset.picture, draggable: "false" });
@@ -25,7 +36,7 @@ async function load(frame) {
 }
 
 function loadMore() {
-  while (loading < LOADING_AT_ONCE && waiting.length) {
+  while (!urgent && loading < LOADING_AT_ONCE && waiting.length) {
     const frame = waiting.shift();
     if (frame.isConnected) load(frame);
   }

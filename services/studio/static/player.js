@@ -1,11 +1,12 @@
 // Playing the cut without rendering it. The server draws and mixes a few seconds at a time, and they are joined here.
 
 import { get, patiently, request } from "./api.js";
-import { button, clock, fill, h } from "./dom.js";
+import { beforeThumbnails } from "./clips.js";
+import { button, clock, fill, h, redraw } from "./dom.js";
 import { change, project, scenes, whenChanged } from "./project.js";
 
 const TYPES = { picture: 'video/mp4; codecs="avc1.42C01F"', sound: 'audio/mp4; codecs="flac"' };
-const AHEAD_SECONDS = 12, AHEAD_WHEN_PAUSED_SECONDS = 2.5, LONGEST_FILM_SECONDS = 13 * 3600;
+const AHEAD_SECONDS = 8, AHEAD_WHEN_PAUSED_SECONDS = 1, LONGEST_FILM_SECONDS = 13 * 3600;
 // Less than a frame, and more than any rounding.
 const SLACK_SECONDS = 0.002;
 
@@ -17,8 +18,8 @@ class Track {
   #held = new Map();
   #isBusy = false;
 
-  constructor(kind, buffer, video) {
-    Object.assign(this, { kind, buffer, video });
+  constructor(kind, buffer, playhead) {
+    Object.assign(this, { kind, buffer, playhead });
   }
 
   #has(piece) {
@@ -36,13 +37,13 @@ class Track {
       this.buffer.remove(Math.max(0, piece.start_seconds - SLACK_SECONDS), piece.end_seconds - SLACK_SECONDS);
       await once(this.buffer, "updateend");
       // The decoder has read ahead, and would go on with what was taken out.
-      const now = this.video.currentTime;
-      if (piece.start_seconds < now + 1 && now < piece.end_seconds) this.video.currentTime = now;
+      const now = this.playhead.now();
+      if (piece.start_seconds < now + 1 && now < piece.end_seconds) this.playhead.seekAgain();
     }
   }
 
   #next(pieces) {
-    const now = this.video.currentTime, until = now + (this.video.paused ? AHEAD_WHEN_PAUSED_SECONDS : AHEAD_SECONDS);
+    const now = this.playhead.now(), until = this.playhead.horizon();
     return pieces.findIndex((piece) => piece.end_seconds > now && piece.start_seconds < until && !this.#has(piece));
   }
 
@@ -86,7 +87,7 @@ export function createPlayer(signal) {
   const toggler = button("Play", toggle, ".primary.toggle", { title: "Space" }), time = h("span.dim.time");
   const scrubber = h("input", { type: "range", min: 0, step: "any", value: 0, "aria-label": "Place in the film", oninput: () => seek(Number(scrubber.value)) });
   const frame = h(".player", video, problem);
-  let tracks = [], plan, askedFor, stopAt = Infinity, wantedTime;
+  let tracks = [], plan, askedFor, stopAt = Infinity, wantedTime, nextFrame;
 
   const latestPlan = () => (!signal.aborted && plan?.cut === project.cut && !problem.firstChild ? plan : undefined);
   const now = () => wantedTime ?? video.currentTime;
@@ -100,7 +101,7 @@ export function createPlayer(signal) {
   }
 
   function load() {
-    for (const track of tracks) track.fill(latestPlan).catch(fail);
+    for (const track of tracks) beforeThumbnails(track.fill(latestPlan)).catch(fail);
   }
 
   function showCaptions() {
@@ -135,21 +136,25 @@ export function createPlayer(signal) {
   }
 
   function showTime() {
-    scrubber.value = now();
-    time.textContent = `${clock(now())} / ${clock(plan?.seconds ?? 0)}`;
-    toggler.textContent = video.paused ? "Play" : "Pause";
+    const words = `${clock(now())} / ${clock(plan?.seconds ?? 0)}`, label = video.paused ? "Play" : "Pause";
+    // This runs for every frame, and any change to these lays the page out again.
+    redraw(time, words, () => words);
+    redraw(toggler, label, () => label);
+    if (video.paused || Math.abs(scrubber.value - now()) > 0.25) scrubber.value = now();
     events.dispatchEvent(new Event("time"));
   }
 
   const isAtEnd = () => plan && now() > plan.seconds - 0.3;
 
   function onFrame() {
+    cancelAnimationFrame(nextFrame);
     if (now() >= stopAt) video.pause();
     showTime();
-    if (!video.paused && !signal.aborted) requestAnimationFrame(onFrame);
+    if (!video.paused && !signal.aborted) nextFrame = requestAnimationFrame(onFrame);
   }
 
   function seek(seconds) {
+    if (stopAt < Infinity) video.pause();
     stopAt = Infinity;
     // It cannot seek before it has had something to play.
     if (video.readyState) video.currentTime = seconds + SLACK_SECONDS;
@@ -170,11 +175,8 @@ export function createPlayer(signal) {
 
   function onOpen() {
     source.duration = LONGEST_FILM_SECONDS;
-    const playhead = {
-      get currentTime() { return now(); },
-      set currentTime(seconds) { video.currentTime = seconds; },
-      get paused() { return video.paused; },
-    };
+    const horizon = () => (video.paused ? now() + AHEAD_WHEN_PAUSED_SECONDS : Math.min(now() + AHEAD_SECONDS, stopAt + AHEAD_WHEN_PAUSED_SECONDS));
+    const playhead = { now, horizon, seekAgain: () => (video.currentTime = now()) };
     tracks = Object.entries(TYPES).map(([kind, type]) => new Track(kind, source.addSourceBuffer(type), playhead));
     load();
   }
@@ -193,5 +195,5 @@ export function createPlayer(signal) {
   signal.addEventListener("abort", () => URL.revokeObjectURL(video.src));
   whenChanged(loadPlan, signal);
   const node = h(".stack.close", frame, h(".row.tight", toggler, scrubber, time));
-  return { node, events, now, seek, play, toggle, pause: () => video.pause(), isPlaying: () => !video.paused, plan: () => (plan?.cut === project.cut ? plan : undefined) };
+  return { node, events, now, seek, play, toggle, pause: () => video.pause(), plan: () => (plan?.cut === project.cut ? plan : undefined) };
 }

@@ -1,6 +1,7 @@
 // The open project, as the server last gave it. The page never alters it: it asks for changes, one at a time.
 
 import { address, call, follow, get, patiently, post } from "./api.js";
+import { beforeThumbnails } from "./clips.js";
 import { toast } from "./dom.js";
 
 const POLL_MS = 3000, CATCH_UP_MS = 700;
@@ -12,7 +13,7 @@ export let waiting = 0;
 // The latest progress of the project's jobs, by their ids.
 export const progress = new Map();
 const otherTabs = new BroadcastChannel("projects");
-let queue = Promise.resolve(), catchUpTimer;
+let queue = Promise.resolve(), catchUpTimer, catchingUp;
 
 const announce = (name) => events.dispatchEvent(new Event(name));
 export const scenes = () => project.timeline.scenes;
@@ -52,9 +53,14 @@ async function send(id, change) {
 // Takes what jobs have made, follows moved footage, and frames new shots.
 export const catchUp = () => send(project.id, {});
 
+// One at a time, and not while there are changes to make.
 function catchUpSoon() {
+  function start() {
+    if (waiting || catchingUp) return catchUpSoon();
+    catchingUp = catchUp().catch(() => {}).finally(() => (catchingUp = undefined));
+  }
   clearTimeout(catchUpTimer);
-  catchUpTimer = setTimeout(() => waiting || catchUp().catch(() => {}), CATCH_UP_MS);
+  catchUpTimer = setTimeout(start, CATCH_UP_MS);
 }
 
 // `asked` may be a function, which is called when its turn comes, and may then ask for nothing.
@@ -64,7 +70,7 @@ export function change(asked, onMade) {
   async function make() {
     const now = typeof asked === "function" ? asked() : asked, { cut } = project;
     try {
-      if (now) await send(id, now);
+      if (now) await beforeThumbnails(send(id, now));
       onMade?.();
     } catch (error) {
       if (error.reason === "CONFLICT") await poll();

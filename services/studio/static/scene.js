@@ -56,7 +56,7 @@ function facts(scene) {
 export function scenePanel(id, player, replay) {
   const scene = () => sceneWith(id), place = () => scenes().indexOf(scene());
   const [heading, about, shots, others, choices] = [h(".row"), h(".stack.close"), h(".stack.close"), h("h3"), h(".stack")];
-  const direction = input({ placeholder: "What to show, such as: wide shot of the harbour" }, () => scene()?.direction, (direct) => edit(id, { direct }));
+  const direction = input({ placeholder: "Such as: a wide shot of the harbour" }, () => scene()?.direction, (direct) => edit(id, { direct }));
   const search = searchBox({ library: filmLibrary(), pictured_only: true, online_only: true }, choices, actionsFor, showAlternatives);
   const alternatives = h(".grid");
   // The number of the shot that another would replace, or 0 for all.

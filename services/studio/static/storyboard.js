@@ -2,7 +2,7 @@
 
 import { picture } from "./clips.js";
 import { bound, jobStatus } from "./controls.js";
-import { button, clock, count, dialog, empty, field, fill, form, guarded, h, list, redraw, saveAs, toast } from "./dom.js";
+import { button, count, dialog, empty, field, fill, form, guarded, h, list, redraw, saveAs, toast } from "./dom.js";
 import { createPlayer } from "./player.js";
 import { change, clipsOf, edit, project, scenes, sceneWith, secondsOf, settled, whenChanged } from "./project.js";
 import { moveScene, scenePanel } from "./scene.js";
@@ -165,7 +165,7 @@ export function storyboardScreen(screen, signal) {
 
   function show() {
     const all = scenes(), weak = all.filter((scene) => scene.weak).length, last = all.at(-1);
-    summary.textContent = last ? [count(all.length, "scene"), clock(last.film_seconds + secondsOf(last)), weak && `${weak} weak`].filter(Boolean).join(" · ") : "";
+    summary.textContent = last ? [count(all.length, "scene"), weak && `${weak} weak`].filter(Boolean).join(" · ") : "";
     redraw(actions, [weak > 0, missingShots().length, project.notices.length, Boolean(last)], buildActions);
     redraw(nothing, !last, () => !last && empty("No scenes yet", "Say what the film is, and plotreel finds its shots.", h("a.button.primary", { href: "#write" }, "Write")));
     editor.hidden = !last;

@@ -4,13 +4,14 @@ import { nameOf, picture } from "./clips.js";
 import { guarded, h, list, redraw } from "./dom.js";
 import { clipsOf, edit, lengthOf, scenes, secondsOf, whenChanged } from "./project.js";
 
-const PIXELS_A_SECOND = 100, KEY_STEP_SECONDS = 0.2;
+const PIXELS_A_SECOND = 120, KEY_STEP_SECONDS = 0.2;
 const pixels = (seconds) => `${(seconds * PIXELS_A_SECOND).toFixed(1)}px`;
 const runsOn = (before, after) => before?.path === after.path && Math.abs(before.end_seconds - after.start_seconds) < 0.005;
 
 // A shot that is held across scenes is one. `last` is where it ends: the scene, and its number in that.
 function shotsOf(scenes) {
-  const shots = [];
+  const opening = scenes[0]?.film_seconds;
+  const shots = opening ? [{ name: "Title card", start: 0, end: opening, last: { scene: {} }, weak: false }] : [];
   for (const [at, scene] of scenes.entries()) {
     let start = scene.film_seconds;
     for (const [place, clip] of clipsOf(scene).entries()) {
@@ -21,13 +22,13 @@ function shotsOf(scenes) {
       if (adjoins && shots.at(-1) !== before) before.cutIsFree = !before.last.scene.locked && !scene.locked;
       start = end;
     }
-    if (scene.card_seconds) shots.push({ start, end: start + scene.card_seconds, last: { scene, shot: 0 }, weak: scene.weak });
+    if (scene.card_seconds) shots.push({ name: "Text card", start, end: start + scene.card_seconds, last: { scene, shot: 0 }, weak: scene.weak });
   }
   return shots;
 }
 
-function shotBlock({ clip }) {
-  const node = h(".shot", clip ? [picture(clip), h("bdi", nameOf(clip))] : h("bdi", "Text card"));
+function shotBlock({ clip, name }) {
+  const node = h(".shot", clip ? [picture(clip), h("bdi", nameOf(clip))] : h("bdi", name));
   function show({ start, end, weak }) {
     Object.assign(node.style, { left: pixels(start), width: pixels(end - start) });
     node.classList.toggle("weak", weak);
@@ -82,15 +83,17 @@ function lineBlock(player) {
     // Its words keep their places until the server has timed the new cut.
     if (player.plan()) timed = { text: scene.text, words: player.plan().scenes[at].words };
     const words = timed.text === scene.text ? timed.words : [];
-    const placed = (word, next) => h("span", { style: { left: pixels(word.start_seconds), maxWidth: next ? pixels(next.start_seconds - word.start_seconds) : "" }, title: word.text }, word.text);
-    redraw(node, [at, words], () => [h("b", `${at + 1}`), words.map((word, place) => placed(word, words[place + 1]))]);
+    // Each word has the room of its time, and borrows from the others if it needs more.
+    const starts = [...words.map((word) => word.start_seconds), secondsOf(scene)].map((start) => Math.max(0, start));
+    const placed = (word, place) => h("span", { style: { flexBasis: pixels(starts[place + 1] - starts[place]) } }, word.text);
+    redraw(node, [at, words, starts], () => [h("b", { style: { flexBasis: pixels(starts[0]) } }, `${at + 1}`), words.map(placed)]);
   }
   return { node, show };
 }
 
 export function createStrip(player, onPick, signal) {
   const [shots, lines, cuts, playhead] = [h(".shots"), h(".lines"), h(".cuts"), h(".playhead")];
-  const showShots = list(shots, ({ clip, last }) => (clip ? `${clip.path} ${clip.start_seconds} ${clip.end_seconds}` : last.scene.id), shotBlock);
+  const showShots = list(shots, ({ clip, last }) => (clip ? `${clip.path} ${clip.start_seconds} ${clip.end_seconds}` : `card ${last.scene.id}`), shotBlock);
   const showCuts = list(cuts, ({ clip }) => clip.path, cutHandle);
   const showLines = list(lines, (scene) => scene.id, () => lineBlock(player));
   const reel = h(".reel", { onclick: (event) => onPick((event.clientX - reel.getBoundingClientRect().left) / PIXELS_A_SECOND) }, shots, lines, cuts, playhead);
