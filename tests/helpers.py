@@ -85,8 +85,9 @@ def scene(path, start=0, end=1, text="", **clip):
 
 
 def timeline(*scenes, **look):
-    """Small, and with no narrator unless a test asks for one."""
-    return Timeline(scenes=scenes, settings=RenderSettings(**{"width": 320, "height": 180, "audio": "original"} | look))
+    """Small, and with no narrator unless a test asks for one. Its lines are still captioned."""
+    quiet = {} if "audio" in look else {"audio": "original", "caption_text": "sentence"}
+    return Timeline(scenes=scenes, settings=RenderSettings(**{"width": 320, "height": 180} | quiet | look))
 
 
 def frames(film):

@@ -24,7 +24,7 @@ const shownIn = new WeakMap();
 
 // Builds an element's children again only if what they show has changed, and leaves the keyboard where it was.
 export function redraw(element, shown, build) {
-  const description = JSON.stringify(shown);
+  const description = JSON.stringify([shown]);
   if (shownIn.get(element) === description) return;
   shownIn.set(element, description);
   keepingFocus(element, () => fill(element, build()));

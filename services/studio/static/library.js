@@ -74,9 +74,11 @@ export async function libraryScreen(screen, signal) {
   async function watch(id) {
     if (watched.has(id)) return;
     const bar = progressBar(() => call("orchestrator/CancelJob", { id }));
-    let stage;
+    let stage, told = 0;
     function onUpdate(job) {
       bar.show(job.progress);
+      for (const notice of job.notices.slice(told)) toast(notice);
+      told = job.notices.length;
       // The library can be used from the first stage on.
       if (stage !== job.progress?.stage) guarded(refresh)();
       stage = job.progress?.stage;
@@ -84,12 +86,13 @@ export async function libraryScreen(screen, signal) {
     watched.add(id);
     indexing.append(bar.node);
     const { result, error, notices } = await follow(id, onUpdate, signal).finally(() => watched.delete(id));
+    for (const notice of notices.slice(told)) toast(notice);
     await refresh();
     bar.node.remove();
     if (error && error.code !== "CANCELLED") toast(error.message, "error");
     if (!result) return;
     const counts = ["added", "updated", "relinked", "removed", "unchanged"].filter((kind) => result.index[kind]);
-    toast([counts.map((kind) => `${result.index[kind]} ${kind}`).join(", "), ...notices.filter((text) => /^No file|is taken for/.test(text))].join(". "));
+    toast(`Indexing has finished: ${counts.map((kind) => `${result.index[kind]} ${kind}`).join(", ") || "nothing new"}.`);
     await catchUp();
   }
 
