@@ -127,6 +127,19 @@ def test_with_the_original_sound_the_captions_are_only_what_is_heard(client, lib
     assert re.findall(r"(?m)^[A-Z].*", (tmp_path / "out/film.srt").read_text()) == ["The rocket is ready for launch."]
 
 
+def test_a_render_is_out_of_date_just_while_the_cut_differs_from_it(client, library, tmp_path):
+    client.index(colour(tmp_path / "red.mp4").parent, library)
+    project = Project(client, library=library, timeline=timeline(scene(tmp_path / "red.mp4", 0, 2, "Red.")))
+    client.wait(project.change(render=True).rendering_job)
+    assert project.change().render_job and not project.latest.edited
+    assert project.change(title="New").edited and not project.change(undo=project.latest.undo_revisions[-1]).edited
+    client.ban(tmp_path / "red.mp4", library)
+    assert (
+        project.change().edited
+        and not project.change(redo=project.latest.redo_revisions[-1]).timeline.scenes[0].clip.path
+    )
+
+
 def test_shots_whose_files_have_gone_can_all_be_replaced(client, tmp_path):
     gone = [scene(colour(tmp_path / f"{name}.mp4"), 0, 2, name) for name in ("red", "lime")]
     gone[0].alternatives.add(path=str(colour(tmp_path / "blue.mp4")), end_seconds=2)

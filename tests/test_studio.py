@@ -169,7 +169,11 @@ def test_weak_scenes_are_cleared_from_the_keyboard(studio, colours):
     expect(page.get_by_role("dialog")).to_contain_text("Scene 3: a harbour")
     page.keyboard.press("Escape")
     expect(page.locator("dialog")).to_have_count(0)
-    for key, rgb in (("n", GREEN), ("ArrowRight", RED), ("ArrowRight", BLUE), ("ArrowLeft", RED), ("k", BLUE)):
+    for key, rgb in (("n", GREEN), ("ArrowLeft", BLUE), ("ArrowRight", GREEN)):
+        page.keyboard.press(key)
+        expect_colour(page, rgb)
+    assert studio.stored(project).timeline.scenes[1].weak
+    for key, rgb in (("ArrowRight", RED), ("ArrowRight", BLUE), ("ArrowLeft", RED), ("k", BLUE)):
         page.keyboard.press(key)
         expect_colour(page, rgb)
     page.keyboard.press("k")
@@ -312,6 +316,9 @@ def test_two_tabs_typing_one_script_lose_nothing_silently(studio):
     eventually(lambda: studio.stored(project).script == "Mine.", 30)
     held[0].continue_()
     expect(second.locator(".notice")).to_contain_text("changed elsewhere")
+    go_to(second, "Library")
+    expect(second.get_by_role("status")).to_have_text("Not saved")
+    go_to(second, "Write")
     expect(second.get_by_label("Script")).to_have_value("Theirs.")
     press(second, "Keep mine")
     expect(first.get_by_label("Script")).to_have_value("Theirs.")
@@ -394,6 +401,8 @@ def test_a_folder_that_is_cancelled_thinned_out_and_moved(studio, client, librar
     folder.rename(tmp_path / "there")
     reword(page, 1, "My cat sleeps.")
     expect(page.locator(".toast.error")).to_contain_text("add its new folder under Library")
+    page.reload()
+    expect(page.get_by_role("button", name="Replace the lost shots")).to_be_visible()
     go_to(page, "Library")
     add(tmp_path / "there")
     expect(page.get_by_text("3 relinked")).to_be_visible()

@@ -1,5 +1,6 @@
 """Timelines on disk: film.json."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -77,3 +78,8 @@ def load_earlier(path: Place) -> Timeline:
         return load_timeline(path)
     except BadInput as error:
         raise BadInput(f"{error} Correct it to keep its edits, or start over with --fresh.", error.reason) from None
+
+
+def cut_of(timeline: Timeline) -> str:
+    """Tells one state of a film from another."""
+    return hashlib.sha256(timeline.SerializeToString(deterministic=True)).hexdigest()[:16]

@@ -29,7 +29,7 @@ from plotreel.v1 import plotgen_pb2 as plotreel_dot_v1_dot_plotgen__pb2
 from plotreel.v1 import timeline_pb2 as plotreel_dot_v1_dot_timeline__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplotreel/v1/projects.proto\x12\x0bplotreel.v1\x1a google/protobuf/field_mask.proto\x1a\x17plotreel/v1/edits.proto\x1a\x1eplotreel/v1/orchestrator.proto\x1a\x19plotreel/v1/plotgen.proto\x1a\x1aplotreel/v1/timeline.proto\"\xd0\x04\n\x07Project\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\n\n\x02id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x05\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x0f\n\x07library\x18\x05 \x01(\t\x12\x0e\n\x06script\x18\x06 \x01(\t\x12\r\n\x05genre\x18\x07 \x01(\t\x12\'\n\x08timeline\x18\x08 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\nrender_job\x18\t \x01(\t\x12\x0e\n\x06\x65\x64ited\x18\n \x01(\x08\x12\x15\n\rrendering_job\x18\x0b \x01(\t\x12\x14\n\x0cplanning_job\x18\x0c \x01(\t\x12!\n\x05story\x18\r \x01(\x0b\x32\x12.plotreel.v1.Story\x12-\n\x08settings\x18\x0e \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12\x16\n\x0ewritten_script\x18\x0f \x01(\t\x12\x16\n\x0eundo_revisions\x18\x10 \x03(\x05\x12\x16\n\x0eredo_revisions\x18\x11 \x03(\x05\x12\x12\n\nundo_group\x18\x12 \x01(\t\x12\x13\n\x0brequest_ids\x18\x13 \x03(\t\x12\'\n\x08planning\x18\x14 \x01(\x0b\x32\x15.plotreel.v1.Planning\x12\x0f\n\x07notices\x18\x15 \x03(\t\x12-\n\x0eplanning_error\x18\x16 \x01(\x0b\x32\x15.plotreel.v1.JobError\x12+\n\x0crender_error\x18\x17 \x01(\x0b\x32\x15.plotreel.v1.JobError\"\xea\x01\n\x05Story\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x12\n\nscript_uri\x18\x02 \x01(\t\x12!\n\x05\x62rief\x18\x03 \x01(\x0b\x32\x12.plotreel.v1.Brief\x12!\n\x05\x61\x62out\x18\x04 \x01(\x0b\x32\x12.plotreel.v1.About\x12\x15\n\rvoiceover_uri\x18\x05 \x01(\t\x12%\n\x07montage\x18\x06 \x01(\x0b\x32\x14.plotreel.v1.Montage\x12\x16\n\x0elength_seconds\x18\x07 \x01(\x01\x12\x0f\n\x07rewrite\x18\x08 \x01(\x08\x12\x12\n\ndraws_weak\x18\t \x01(\x08\"W\n\x08Planning\x12)\n\x07request\x18\x01 \x01(\x0b\x32\x18.plotreel.v1.MakeRequest\x12\x0e\n\x06script\x18\x02 \x01(\t\x12\x10\n\x08outdated\x18\x03 \x01(\x08\"\xbb\x03\n\x14\x43hangeProjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x12\n\nundo_group\x18\x03 \x01(\t\x12!\n\x04\x65\x64it\x18\x04 \x01(\x0b\x32\x11.plotreel.v1.EditH\x00\x12/\n\x08settings\x18\x05 \x01(\x0b\x32\x1b.plotreel.v1.SettingsChangeH\x00\x12\x0f\n\x05title\x18\x06 \x01(\tH\x00\x12\x16\n\x0creplace_lost\x18\x07 \x01(\x08H\x00\x12\x18\n\x0e\x61\x63\x63\x65pt_changed\x18\x08 \x01(\x08H\x00\x12\x0e\n\x04undo\x18\t \x01(\x05H\x00\x12\x0e\n\x04redo\x18\n \x01(\x05H\x00\x12\x0e\n\x04name\x18\x0b \x01(\tH\x00\x12\x11\n\x07library\x18\x0c \x01(\tH\x00\x12+\n\x06script\x18\r \x01(\x0b\x32\x19.plotreel.v1.ScriptChangeH\x00\x12)\n\x05story\x18\x0e \x01(\x0b\x32\x18.plotreel.v1.StoryChangeH\x00\x12!\n\x04plan\x18\x0f \x01(\x0b\x32\x11.plotreel.v1.PlanH\x00\x12\x10\n\x06render\x18\x10 \x01(\x08H\x00\x42\x08\n\x06\x63hange\"k\n\x0eSettingsChange\x12-\n\x08settings\x18\x01 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12*\n\x06\x66ields\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\"\\\n\x0bStoryChange\x12!\n\x05story\x18\x01 \x01(\x0b\x32\x12.plotreel.v1.Story\x12*\n\x06\x66ields\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\"-\n\x0cScriptChange\x12\x0e\n\x06\x62\x65\x66ore\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\"\x15\n\x04Plan\x12\r\n\x05\x66resh\x18\x01 \x01(\x08\"O\n\x15\x43hangeProjectResponse\x12%\n\x07project\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Project\x12\x0f\n\x07notices\x18\x02 \x03(\t\";\n\x12SaveProjectRequest\x12%\n\x07project\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Project\"3\n\x13SaveProjectResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\"\x1f\n\x11GetProjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\"m\n\x12GetProjectResponse\x12%\n\x07project\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Project\x12\x13\n\x0b\x65xports_uri\x18\x02 \x01(\t\x12\x1b\n\x13lasting_exports_uri\x18\x03 \x01(\t\"\x15\n\x13ListProjectsRequest\"f\n\x14ListProjectsResponse\x12&\n\x08projects\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Project\x12&\n\x08outlines\x18\x02 \x03(\x0b\x32\x14.plotreel.v1.Outline\"d\n\x07Outline\x12\x0f\n\x07opening\x18\x01 \x01(\t\x12\x13\n\x0bscene_count\x18\x02 \x01(\x05\x12!\n\x06poster\x18\x03 \x01(\x0b\x32\x11.plotreel.v1.Span\x12\x10\n\x08saved_at\x18\x04 \x01(\x01\"\"\n\x14\x44\x65leteProjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteProjectResponse2\xb7\x03\n\x0fProjectsService\x12P\n\x0bSaveProject\x12\x1f.plotreel.v1.SaveProjectRequest\x1a .plotreel.v1.SaveProjectResponse\x12V\n\rChangeProject\x12!.plotreel.v1.ChangeProjectRequest\x1a\".plotreel.v1.ChangeProjectResponse\x12M\n\nGetProject\x12\x1e.plotreel.v1.GetProjectRequest\x1a\x1f.plotreel.v1.GetProjectResponse\x12S\n\x0cListProjects\x12 .plotreel.v1.ListProjectsRequest\x1a!.plotreel.v1.ListProjectsResponse\x12V\n\rDeleteProject\x12!.plotreel.v1.DeleteProjectRequest\x1a\".plotreel.v1.DeleteProjectResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aplotreel/v1/projects.proto\x12\x0bplotreel.v1\x1a google/protobuf/field_mask.proto\x1a\x17plotreel/v1/edits.proto\x1a\x1eplotreel/v1/orchestrator.proto\x1a\x19plotreel/v1/plotgen.proto\x1a\x1aplotreel/v1/timeline.proto\"\xfd\x04\n\x07Project\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\n\n\x02id\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x05\x12\x0c\n\x04name\x18\x04 \x01(\t\x12\x0f\n\x07library\x18\x05 \x01(\t\x12\x0e\n\x06script\x18\x06 \x01(\t\x12\r\n\x05genre\x18\x07 \x01(\t\x12\'\n\x08timeline\x18\x08 \x01(\x0b\x32\x15.plotreel.v1.Timeline\x12\x12\n\nrender_job\x18\t \x01(\t\x12\x0e\n\x06\x65\x64ited\x18\n \x01(\x08\x12\x15\n\rrendering_job\x18\x0b \x01(\t\x12\x14\n\x0cplanning_job\x18\x0c \x01(\t\x12!\n\x05story\x18\r \x01(\x0b\x32\x12.plotreel.v1.Story\x12-\n\x08settings\x18\x0e \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12\x16\n\x0ewritten_script\x18\x0f \x01(\t\x12\x16\n\x0eundo_revisions\x18\x10 \x03(\x05\x12\x16\n\x0eredo_revisions\x18\x11 \x03(\x05\x12\x12\n\nundo_group\x18\x12 \x01(\t\x12\x13\n\x0brequest_ids\x18\x13 \x03(\t\x12\'\n\x08planning\x18\x14 \x01(\x0b\x32\x15.plotreel.v1.Planning\x12\x0f\n\x07notices\x18\x15 \x03(\t\x12-\n\x0eplanning_error\x18\x16 \x01(\x0b\x32\x15.plotreel.v1.JobError\x12+\n\x0crender_error\x18\x17 \x01(\x0b\x32\x15.plotreel.v1.JobError\x12\x14\n\x0crendered_cut\x18\x18 \x01(\t\x12\x15\n\rrendering_cut\x18\x19 \x01(\t\"\xea\x01\n\x05Story\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x12\n\nscript_uri\x18\x02 \x01(\t\x12!\n\x05\x62rief\x18\x03 \x01(\x0b\x32\x12.plotreel.v1.Brief\x12!\n\x05\x61\x62out\x18\x04 \x01(\x0b\x32\x12.plotreel.v1.About\x12\x15\n\rvoiceover_uri\x18\x05 \x01(\t\x12%\n\x07montage\x18\x06 \x01(\x0b\x32\x14.plotreel.v1.Montage\x12\x16\n\x0elength_seconds\x18\x07 \x01(\x01\x12\x0f\n\x07rewrite\x18\x08 \x01(\x08\x12\x12\n\ndraws_weak\x18\t \x01(\x08\"W\n\x08Planning\x12)\n\x07request\x18\x01 \x01(\x0b\x32\x18.plotreel.v1.MakeRequest\x12\x0e\n\x06script\x18\x02 \x01(\t\x12\x10\n\x08outdated\x18\x03 \x01(\x08\"\xbb\x03\n\x14\x43hangeProjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x12\n\nundo_group\x18\x03 \x01(\t\x12!\n\x04\x65\x64it\x18\x04 \x01(\x0b\x32\x11.plotreel.v1.EditH\x00\x12/\n\x08settings\x18\x05 \x01(\x0b\x32\x1b.plotreel.v1.SettingsChangeH\x00\x12\x0f\n\x05title\x18\x06 \x01(\tH\x00\x12\x16\n\x0creplace_lost\x18\x07 \x01(\x08H\x00\x12\x18\n\x0e\x61\x63\x63\x65pt_changed\x18\x08 \x01(\x08H\x00\x12\x0e\n\x04undo\x18\t \x01(\x05H\x00\x12\x0e\n\x04redo\x18\n \x01(\x05H\x00\x12\x0e\n\x04name\x18\x0b \x01(\tH\x00\x12\x11\n\x07library\x18\x0c \x01(\tH\x00\x12+\n\x06script\x18\r \x01(\x0b\x32\x19.plotreel.v1.ScriptChangeH\x00\x12)\n\x05story\x18\x0e \x01(\x0b\x32\x18.plotreel.v1.StoryChangeH\x00\x12!\n\x04plan\x18\x0f \x01(\x0b\x32\x11.plotreel.v1.PlanH\x00\x12\x10\n\x06render\x18\x10 \x01(\x08H\x00\x42\x08\n\x06\x63hange\"k\n\x0eSettingsChange\x12-\n\x08settings\x18\x01 \x01(\x0b\x32\x1b.plotreel.v1.RenderSettings\x12*\n\x06\x66ields\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\"\\\n\x0bStoryChange\x12!\n\x05story\x18\x01 \x01(\x0b\x32\x12.plotreel.v1.Story\x12*\n\x06\x66ields\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\"-\n\x0cScriptChange\x12\x0e\n\x06\x62\x65\x66ore\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\"\x15\n\x04Plan\x12\r\n\x05\x66resh\x18\x01 \x01(\x08\"O\n\x15\x43hangeProjectResponse\x12%\n\x07project\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Project\x12\x0f\n\x07notices\x18\x02 \x03(\t\";\n\x12SaveProjectRequest\x12%\n\x07project\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Project\"3\n\x13SaveProjectResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\"\x1f\n\x11GetProjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\"m\n\x12GetProjectResponse\x12%\n\x07project\x18\x01 \x01(\x0b\x32\x14.plotreel.v1.Project\x12\x13\n\x0b\x65xports_uri\x18\x02 \x01(\t\x12\x1b\n\x13lasting_exports_uri\x18\x03 \x01(\t\"\x15\n\x13ListProjectsRequest\"f\n\x14ListProjectsResponse\x12&\n\x08projects\x18\x01 \x03(\x0b\x32\x14.plotreel.v1.Project\x12&\n\x08outlines\x18\x02 \x03(\x0b\x32\x14.plotreel.v1.Outline\"d\n\x07Outline\x12\x0f\n\x07opening\x18\x01 \x01(\t\x12\x13\n\x0bscene_count\x18\x02 \x01(\x05\x12!\n\x06poster\x18\x03 \x01(\x0b\x32\x11.plotreel.v1.Span\x12\x10\n\x08saved_at\x18\x04 \x01(\x01\"\"\n\x14\x44\x65leteProjectRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteProjectResponse2\xb7\x03\n\x0fProjectsService\x12P\n\x0bSaveProject\x12\x1f.plotreel.v1.SaveProjectRequest\x1a .plotreel.v1.SaveProjectResponse\x12V\n\rChangeProject\x12!.plotreel.v1.ChangeProjectRequest\x1a\".plotreel.v1.ChangeProjectResponse\x12M\n\nGetProject\x12\x1e.plotreel.v1.GetProjectRequest\x1a\x1f.plotreel.v1.GetProjectResponse\x12S\n\x0cListProjects\x12 .plotreel.v1.ListProjectsRequest\x1a!.plotreel.v1.ListProjectsResponse\x12V\n\rDeleteProject\x12!.plotreel.v1.DeleteProjectRequest\x1a\".plotreel.v1.DeleteProjectResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,41 +37,41 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'plotreel.v1.projects_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PROJECT']._serialized_start=190
-  _globals['_PROJECT']._serialized_end=782
-  _globals['_STORY']._serialized_start=785
-  _globals['_STORY']._serialized_end=1019
-  _globals['_PLANNING']._serialized_start=1021
-  _globals['_PLANNING']._serialized_end=1108
-  _globals['_CHANGEPROJECTREQUEST']._serialized_start=1111
-  _globals['_CHANGEPROJECTREQUEST']._serialized_end=1554
-  _globals['_SETTINGSCHANGE']._serialized_start=1556
-  _globals['_SETTINGSCHANGE']._serialized_end=1663
-  _globals['_STORYCHANGE']._serialized_start=1665
-  _globals['_STORYCHANGE']._serialized_end=1757
-  _globals['_SCRIPTCHANGE']._serialized_start=1759
-  _globals['_SCRIPTCHANGE']._serialized_end=1804
-  _globals['_PLAN']._serialized_start=1806
-  _globals['_PLAN']._serialized_end=1827
-  _globals['_CHANGEPROJECTRESPONSE']._serialized_start=1829
-  _globals['_CHANGEPROJECTRESPONSE']._serialized_end=1908
-  _globals['_SAVEPROJECTREQUEST']._serialized_start=1910
-  _globals['_SAVEPROJECTREQUEST']._serialized_end=1969
-  _globals['_SAVEPROJECTRESPONSE']._serialized_start=1971
-  _globals['_SAVEPROJECTRESPONSE']._serialized_end=2022
-  _globals['_GETPROJECTREQUEST']._serialized_start=2024
-  _globals['_GETPROJECTREQUEST']._serialized_end=2055
-  _globals['_GETPROJECTRESPONSE']._serialized_start=2057
-  _globals['_GETPROJECTRESPONSE']._serialized_end=2166
-  _globals['_LISTPROJECTSREQUEST']._serialized_start=2168
-  _globals['_LISTPROJECTSREQUEST']._serialized_end=2189
-  _globals['_LISTPROJECTSRESPONSE']._serialized_start=2191
-  _globals['_LISTPROJECTSRESPONSE']._serialized_end=2293
-  _globals['_OUTLINE']._serialized_start=2295
-  _globals['_OUTLINE']._serialized_end=2395
-  _globals['_DELETEPROJECTREQUEST']._serialized_start=2397
-  _globals['_DELETEPROJECTREQUEST']._serialized_end=2431
-  _globals['_DELETEPROJECTRESPONSE']._serialized_start=2433
-  _globals['_DELETEPROJECTRESPONSE']._serialized_end=2456
-  _globals['_PROJECTSSERVICE']._serialized_start=2459
-  _globals['_PROJECTSSERVICE']._serialized_end=2898
+  _globals['_PROJECT']._serialized_end=827
+  _globals['_STORY']._serialized_start=830
+  _globals['_STORY']._serialized_end=1064
+  _globals['_PLANNING']._serialized_start=1066
+  _globals['_PLANNING']._serialized_end=1153
+  _globals['_CHANGEPROJECTREQUEST']._serialized_start=1156
+  _globals['_CHANGEPROJECTREQUEST']._serialized_end=1599
+  _globals['_SETTINGSCHANGE']._serialized_start=1601
+  _globals['_SETTINGSCHANGE']._serialized_end=1708
+  _globals['_STORYCHANGE']._serialized_start=1710
+  _globals['_STORYCHANGE']._serialized_end=1802
+  _globals['_SCRIPTCHANGE']._serialized_start=1804
+  _globals['_SCRIPTCHANGE']._serialized_end=1849
+  _globals['_PLAN']._serialized_start=1851
+  _globals['_PLAN']._serialized_end=1872
+  _globals['_CHANGEPROJECTRESPONSE']._serialized_start=1874
+  _globals['_CHANGEPROJECTRESPONSE']._serialized_end=1953
+  _globals['_SAVEPROJECTREQUEST']._serialized_start=1955
+  _globals['_SAVEPROJECTREQUEST']._serialized_end=2014
+  _globals['_SAVEPROJECTRESPONSE']._serialized_start=2016
+  _globals['_SAVEPROJECTRESPONSE']._serialized_end=2067
+  _globals['_GETPROJECTREQUEST']._serialized_start=2069
+  _globals['_GETPROJECTREQUEST']._serialized_end=2100
+  _globals['_GETPROJECTRESPONSE']._serialized_start=2102
+  _globals['_GETPROJECTRESPONSE']._serialized_end=2211
+  _globals['_LISTPROJECTSREQUEST']._serialized_start=2213
+  _globals['_LISTPROJECTSREQUEST']._serialized_end=2234
+  _globals['_LISTPROJECTSRESPONSE']._serialized_start=2236
+  _globals['_LISTPROJECTSRESPONSE']._serialized_end=2338
+  _globals['_OUTLINE']._serialized_start=2340
+  _globals['_OUTLINE']._serialized_end=2440
+  _globals['_DELETEPROJECTREQUEST']._serialized_start=2442
+  _globals['_DELETEPROJECTREQUEST']._serialized_end=2476
+  _globals['_DELETEPROJECTRESPONSE']._serialized_start=2478
+  _globals['_DELETEPROJECTRESPONSE']._serialized_end=2501
+  _globals['_PROJECTSSERVICE']._serialized_start=2504
+  _globals['_PROJECTSSERVICE']._serialized_end=2943
 # @@protoc_insertion_point(module_scope)

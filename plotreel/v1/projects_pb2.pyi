@@ -52,6 +52,8 @@ class Project(_message.Message):
     NOTICES_FIELD_NUMBER: _builtins.int
     PLANNING_ERROR_FIELD_NUMBER: _builtins.int
     RENDER_ERROR_FIELD_NUMBER: _builtins.int
+    RENDERED_CUT_FIELD_NUMBER: _builtins.int
+    RENDERING_CUT_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of this format: 2."""
     id: _builtins.str
@@ -78,6 +80,10 @@ class Project(_message.Message):
     """The script as a model wrote it."""
     undo_group: _builtins.str
     """The `undo_group` of its last edit."""
+    rendered_cut: _builtins.str
+    """A digest of the timeline that `render_job` rendered."""
+    rendering_cut: _builtins.str
+    """The same for `rendering_job`."""
     @_builtins.property
     def timeline(self) -> _timeline_pb2.Timeline:
         """Its scenes, once they are planned."""
@@ -144,10 +150,12 @@ class Project(_message.Message):
         notices: _abc.Iterable[_builtins.str] | None = ...,
         planning_error: _orchestrator_pb2.JobError | None = ...,
         render_error: _orchestrator_pb2.JobError | None = ...,
+        rendered_cut: _builtins.str = ...,
+        rendering_cut: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["planning", b"planning", "planning_error", b"planning_error", "render_error", b"render_error", "settings", b"settings", "story", b"story", "timeline", b"timeline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "format_version", b"format_version", "genre", b"genre", "id", b"id", "library", b"library", "name", b"name", "notices", b"notices", "planning", b"planning", "planning_error", b"planning_error", "planning_job", b"planning_job", "redo_revisions", b"redo_revisions", "render_error", b"render_error", "render_job", b"render_job", "rendering_job", b"rendering_job", "request_ids", b"request_ids", "revision", b"revision", "script", b"script", "settings", b"settings", "story", b"story", "timeline", b"timeline", "undo_group", b"undo_group", "undo_revisions", b"undo_revisions", "written_script", b"written_script"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited", b"edited", "format_version", b"format_version", "genre", b"genre", "id", b"id", "library", b"library", "name", b"name", "notices", b"notices", "planning", b"planning", "planning_error", b"planning_error", "planning_job", b"planning_job", "redo_revisions", b"redo_revisions", "render_error", b"render_error", "render_job", b"render_job", "rendered_cut", b"rendered_cut", "rendering_cut", b"rendering_cut", "rendering_job", b"rendering_job", "request_ids", b"request_ids", "revision", b"revision", "script", b"script", "settings", b"settings", "story", b"story", "timeline", b"timeline", "undo_group", b"undo_group", "undo_revisions", b"undo_revisions", "written_script", b"written_script"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

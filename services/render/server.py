@@ -13,7 +13,7 @@ from plotreel.rpc.serving import streamed
 from plotreel.runtime import tasks
 from plotreel.runtime.settings import settings
 from plotreel.storage.places import stamp
-from plotreel.timeline.checks import MAX_CHARACTERS
+from plotreel.timeline.checks import MAX_CHARACTERS, check
 from plotreel.timeline.clips import every_clip
 from plotreel.timeline.files import MAX_SCENES
 from plotreel.timeline.settings import MAX_FILM_SECONDS, completed
@@ -165,6 +165,8 @@ class Render(Service, rpc.RenderServiceServicer):
             return pb.PreviewResponse(data=file.read_bytes(), media_type=kind)
 
     def PlanPlayback(self, request: pb.PlanPlaybackRequest, context: object) -> pb.PlanPlaybackResponse:
+        # A source may have gone since this timeline was laid out.
+        check(Timeline.FromString(request.timeline.SerializeToString()), offline_allowed=False)
         return playback_of(request.timeline).plan()
 
     def Play(self, request: pb.PlayRequest, context: object) -> pb.PlayResponse:

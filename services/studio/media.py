@@ -13,14 +13,14 @@ from flask import Blueprint, Response, request, send_file
 from plotreel.client import UPLOAD_BYTES
 from plotreel.errors import Refused
 from plotreel.rpc.stubs import Stubs
-from plotreel.timeline.files import as_dict
+from plotreel.timeline.files import as_dict, cut_of
 from plotreel.v1.files_pb2 import DownloadRequest, DownloadResponse
 from plotreel.v1.render_pb2 import PlanPlaybackRequest, PlayRequest, PreviewRequest
 from plotreel.v1.timeline_pb2 import Clip, Timeline
 
 from .backend import Backend
 from .calls import parsed
-from .views import Document, cut_of
+from .views import Document
 
 _SRT_TIMES = re.compile(r"(?m)^(\d+:\d\d:\d\d),(\d{3}) --&gt; (\d+:\d\d:\d\d),(\d{3})$")
 

@@ -1,15 +1,14 @@
 """Messages as the page is given them."""
 
-import hashlib
 from functools import lru_cache
 from typing import Any
 
 from google.protobuf.message import Message
 
 from plotreel.timeline.clips import every_clip
-from plotreel.timeline.files import as_dict
+from plotreel.timeline.files import as_dict, cut_of
 from plotreel.v1.projects_pb2 import Project
-from plotreel.v1.timeline_pb2 import Scene, Timeline
+from plotreel.v1.timeline_pb2 import Scene
 
 from .remedies import reworded
 
@@ -32,11 +31,6 @@ def _in_page_words(value: Any, is_advice: bool = False) -> Any:
 
 def view_of(message: Message) -> Document:
     return dict(_in_page_words(as_dict(message)))
-
-
-def cut_of(timeline: Timeline) -> str:
-    """Tells one state of a film from another."""
-    return hashlib.sha256(timeline.SerializeToString(deterministic=True)).hexdigest()[:16]
 
 
 @lru_cache(4096)

@@ -13,7 +13,7 @@ from plotreel.v1.timeline_pb2 import Clip, Scene, Timeline
 
 from ..soundtrack.timing import SOUND_LEADS_SECONDS, TAIL_SECONDS, Passage
 from .screening import Screening
-from .weakness import NOT_SAID, set_weak
+from .weakness import BANNED_BITE, NOT_SAID, set_weak
 
 FINGERPRINT_BYTES = 32
 HALF_A_FRAME_SECONDS = 0.022
@@ -41,8 +41,9 @@ def settle_bites(timeline: Timeline, screening: Screening) -> None:
             tasks.notify(f"Scene {number}: its bite from {Path(scene.sound.path).name} is banned, and was taken out.")
             scene.ClearField("sound")
             set_clips(scene, [])
+            set_weak(scene, BANNED_BITE)
         if is_missing_bite(scene):
-            set_weak(scene, NOT_SAID)
+            set_weak(scene, BANNED_BITE if scene.weak_reason == BANNED_BITE else NOT_SAID)
         elif shows_speaker(scene) and scene.clip.trimmed:
             _follow_trim(scene)
 

@@ -18,6 +18,7 @@ NOT_AS_DIRECTED = "nothing in the footage meets its direction"
 OFF_SUBJECT = "the line shows nothing, and the shot is off the subject"
 TOO_SHORT = "its shot runs out before its line does"
 NOT_SAID = "nobody in the library says this"
+BANNED_BITE = "its sound bite is banned"
 DOUBTFUL = "its shot may not show this"
 
 

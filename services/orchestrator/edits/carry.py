@@ -143,9 +143,9 @@ def merge(earlier: Timeline, script: Sequence[Line]) -> Merged | None:
     # Only the very same line stands for a scene that the user added.
     pairs = {at: old for at, old in pairs.items() if old < len(recorded) or same_words(known[old].text, lines[at])}
     keeps_most_lines = 2 * len(pairs) > (len(recorded) or len(known))
-    # Sound bites may be gathered before there is a script.
-    is_only_bites = not recorded and all(scene.quote for scene in added)
-    if 2 * len(pairs) < len(lines) and not (keeps_most_lines or is_only_bites):
+    # Scenes may be gathered from a library before there is a script.
+    is_gathered = not recorded and bool(earlier.library)
+    if 2 * len(pairs) < len(lines) and not (keeps_most_lines or is_gathered):
         return None
 
     merged, taken, by_id = Merged([], []), ids_in(earlier), {}

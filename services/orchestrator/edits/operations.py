@@ -295,7 +295,8 @@ class _Editor:
 
     def _hold_anew_after(self, at: int) -> None:
         for later in range(at + 1, len(self.scenes)):
-            if not self.scenes[later].hold or (self.scenes[later].extra_clips and self.scenes[later].clip.trimmed):
+            scene = self.scenes[later]
+            if not scene.hold or scene.locked or (scene.extra_clips and scene.clip.trimmed):
                 break
             self.targets[later] = Target(seconds_of(self.scenes[later]))
             set_clips(self.scenes[later], [])
@@ -376,5 +377,10 @@ class _Editor:
     def _delete(self, at: int, wanted: bool) -> None:
         if wanted and len(self.scenes) == 1:
             raise BadInput("it is the only scene, and a film needs one.")
-        if wanted:
-            del self.scenes[at], self.targets[at]
+        if not wanted:
+            return
+        for after in self.scenes[at + 1 : at + 2]:
+            # The shot that it shared was chosen for the line that is going.
+            if after.alternatives and not (self.scenes[at].hold or after.locked or after.clip.trimmed):
+                self._release(at + 1)
+        del self.scenes[at], self.targets[at]

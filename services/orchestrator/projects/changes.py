@@ -9,6 +9,7 @@ from plotreel.errors import BadInput, Exhausted, Refused, within
 from plotreel.rpc import access
 from plotreel.rpc.stubs import Stubs
 from plotreel.runtime import tasks
+from plotreel.timeline.files import cut_of
 from plotreel.timeline.relink import relink
 from plotreel.timeline.settings import completed
 from plotreel.v1 import projects_pb2 as pb
@@ -59,13 +60,19 @@ class _Change:
 
     def make(self, request: pb.ChangeProjectRequest) -> None:
         project, kind = self.project, request.WhichOneof("change")
+        # Format 1 has neither of these.
         if project.genre and not project.written_script:
             project.written_script = project.script
+        if project.render_job and not (project.rendered_cut or project.edited):
+            project.rendered_cut = cut_of(project.timeline)
+        if kind in ("script", "story", "library"):
+            project.ClearField("planning_error")
         match kind:
             case None:
                 self._catch_up()
             case "undo" | "redo":
                 history.go_to(project, getattr(request, kind), is_redo=kind == "redo")
+                self._make_exact(unframed=True)
             case "name":
                 within("A name's length in characters", len(request.name), 0, LONGEST_NAME)
                 project.name = request.name
@@ -83,6 +90,7 @@ class _Change:
                 self.work.render()
             case _:
                 self._change_film(request)
+        project.edited = bool(project.render_job) and project.rendered_cut != cut_of(project.timeline)
 
     def _change_film(self, request: pb.ChangeProjectRequest) -> None:
         project = self.project
@@ -120,11 +128,12 @@ class _Change:
         self.work.take_results()
         if self.project.timeline.scenes:
             link_to_origin(self.project.timeline)
-        # A film with a source missing must still open. Playing it says what is wrong.
-        try:
-            self._apply()
-        except BadInput, Refused:
-            tasks.check()
+        self._make_exact(unframed=False)
+
+    def _make_exact(self, unframed: bool) -> None:
+        """A film with a source missing must still open. Playing it says what is wrong."""
+        with suppress(BadInput, Refused):
+            self._apply(unframed=unframed)
 
     def _set_script(self, change: pb.ScriptChange) -> None:
         within("A script's length in characters", len(change.after), 0, MAX_CHARACTERS)

@@ -17,7 +17,7 @@ def note_edit(project: Project, group: str = "") -> None:
 
 
 def _mark_changed(project: Project, group: str) -> None:
-    project.undo_group, project.edited = group, True
+    project.undo_group = group
     if project.planning_job:
         project.planning.outdated = True
 

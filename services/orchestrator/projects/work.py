@@ -4,12 +4,16 @@ from contextlib import suppress
 
 from plotreel.errors import NotFound, Refused
 from plotreel.rpc.stubs import Stubs
+from plotreel.runtime import tasks
+from plotreel.timeline.files import cut_of
 from plotreel.v1 import orchestrator_pb2 as pb
 from plotreel.v1.projects_pb2 import Planning, Project
 from plotreel.v1.render_pb2 import RenderRequest
 
 from .history import note_edit
 from .planning import asked_settings, request_for, take_result
+
+SCRIPT_CHANGED = "The script was changed while shots were being found. Find shots again to bring that in."
 
 
 class Work:
@@ -46,7 +50,7 @@ class Work:
         if project.rendering_job:
             raise Refused("This project is being rendered already. Wait for that, or cancel it.", "BUSY")
         project.rendering_job = self._start(pb.SubmitJobRequest(render=RenderRequest(timeline=project.timeline)))
-        project.edited = False
+        project.rendering_cut = cut_of(project.timeline)
         project.ClearField("render_error")
 
     def _ended(self, job_id: str) -> pb.Job | None:
@@ -62,9 +66,7 @@ class Work:
             self._take_plan(job)
         if project.rendering_job and (job := self._ended(project.rendering_job)):
             if job.state == pb.JOB_STATE_SUCCEEDED:
-                project.render_job = project.rendering_job
-            else:
-                project.edited = True
+                project.render_job, project.rendered_cut = project.rendering_job, project.rendering_cut
             if job.state == pb.JOB_STATE_FAILED:
                 project.render_error.CopyFrom(job.error)
             project.rendering_job = ""
@@ -83,8 +85,11 @@ class Work:
             return
         project.planning_job = ""
         if has_film:
-            take_result(project, job.result)
             project.notices[:] = job.notices
+            if project.script != planning.script:
+                project.notices.append(SCRIPT_CHANGED)
+                tasks.notify(SCRIPT_CHANGED)
+            take_result(project, job.result)
             note_edit(project)
         elif job.state == pb.JOB_STATE_FAILED:
             project.planning_error.CopyFrom(job.error)

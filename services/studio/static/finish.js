@@ -18,7 +18,7 @@ function filmPlayer({ uri, subtitles_uri, has_caption_track }) {
 
 function downloads({ uri, subtitles_uri }) {
   const link = (label, uri, suffix, kind) => h(`a.button${kind}`, { href: fileAddress(uri), download: `${baseName()}.${suffix}` }, label);
-  const isOld = project.edited || project.rendering_job;
+  const isOld = project.edited;
   return [
     link(isOld ? "Download the earlier film" : "Download the film", uri, "mp4", isOld ? "" : ".primary"),
     link("Subtitles", subtitles_uri, "srt", ""),

@@ -6,7 +6,7 @@ import { input, updateControls } from "./controls.js";
 import { button, empty, field, fill, form, guarded, h } from "./dom.js";
 import { finishScreen } from "./finish.js";
 import { libraryScreen } from "./library.js";
-import { change, create, events, open, project, redo, scenes, settled, trouble, undo, waiting } from "./project.js";
+import { change, create, events, open, project, redo, scenes, settled, trouble, undo, unsavedScripts, waiting } from "./project.js";
 import { storyboardScreen } from "./storyboard.js";
 import { isUploading } from "./uploads.js";
 import { writeScreen } from "./write.js";
@@ -19,11 +19,12 @@ const steps = h("nav"), status = h("span.dim.status", { role: "status" });
 const undoButton = button("Undo", undo, ".quiet", { title: "Ctrl+Z" }), redoButton = button("Redo", redo, ".quiet", { title: "Ctrl+Shift+Z" });
 let leaving = new AbortController(), session;
 
-const hasUnsaved = () => waiting > 0 || Boolean(document.querySelector("[data-unsaved]"));
+const hasUnsaved = () => waiting > 0 || unsavedScripts.size > 0 || Boolean(document.querySelector("[data-unsaved]"));
 const canUndoHere = () => UNDOING_SCREENS.includes(location.hash.slice(1));
 
 function showState() {
-  status.textContent = !waiting ? "Saved" : trouble ? "Not saved" : "Saving…";
+  const isStuck = unsavedScripts.has(project.id) || (waiting && trouble);
+  status.textContent = isStuck ? "Not saved" : waiting ? "Saving…" : "Saved";
   banner.textContent = trouble && waiting ? `Your last changes are not saved yet. ${trouble}` : trouble;
   undoButton.disabled = !project.undo_revisions.length;
   redoButton.disabled = !project.redo_revisions.length;

@@ -76,7 +76,7 @@ class Track {
 
 function remediesFor({ reason }) {
   const accept = reason === "SOURCE_CHANGED" && button("Use it as it is now", () => change({ accept_changed: true }));
-  return ["SOURCE_CHANGED", "NO_SOURCE"].includes(reason) && h(".row", accept, button("Replace the lost shots", () => change({ replace_lost: true })));
+  return ["SOURCE_CHANGED", "NO_SOURCE", "FILE"].includes(reason) && h(".row", accept, button("Replace the lost shots", () => change({ replace_lost: true })));
 }
 
 // Its `events` are "plan", when it knows a new cut, and "time", as it plays.

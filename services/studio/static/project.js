@@ -12,10 +12,12 @@ export let trouble = "";
 export let waiting = 0;
 // The latest progress of the project's jobs, by their ids.
 export const progress = new Map();
+// Scripts that were typed and could not be saved, by their projects' ids. They wait for the user's answer.
+export const unsavedScripts = new Map();
 const otherTabs = new BroadcastChannel("projects");
 let queue = Promise.resolve(), catchUpTimer, catchingUp;
 
-const announce = (name) => events.dispatchEvent(new Event(name));
+export const announce = (name) => events.dispatchEvent(new Event(name));
 export const scenes = () => project.timeline.scenes;
 export const sceneWith = (id) => scenes().find((scene) => scene.id === id);
 export const clipsOf = (scene) => [scene.clip, ...scene.extra_clips].filter(Boolean);

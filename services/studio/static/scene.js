@@ -3,7 +3,7 @@
 import { nameOf, picture, searchBox, sourceLine, tile, why } from "./clips.js";
 import { input } from "./controls.js";
 import { button, field, fill, h, redraw } from "./dom.js";
-import { change, clipsOf, edit, filmLibrary, lengthOf, scenes, sceneWith, secondsOf } from "./project.js";
+import { change, clipsOf, edit, filmLibrary, lengthOf, project, scenes, sceneWith, secondsOf, undo } from "./project.js";
 import { banDialog, cropDialog, trimDialog } from "./shot.js";
 
 const keyOf = (clip) => `${clip.path} ${clip.shot_end_seconds || clip.start_seconds}`;
@@ -45,7 +45,7 @@ function facts(scene) {
   const keep = button("Keep it", () => edit(scene.id, { keep: true }), ".small", { title: "K" });
   return [
     scene.weak && h(".notice", h("span.grow", `Weak: ${scene.weak_reason}.`), keep),
-    scene.sound && h("p.dim", scene.quote ? `A sound bite from ${[scene.speaker, nameOf(scene.sound)].filter(Boolean).join(", ")}.` : "Your voice-over. Rewording it changes only its captions."),
+    scene.sound && h("p.dim", scene.quote ? `A sound bite from ${[scene.speaker, nameOf(scene.sound)].filter(Boolean).join(", ")}.` : "Your voice-over.", " Rewording it changes only its captions."),
     scene.super_text && h("p.dim", `On the screen: ${scene.super_text}`),
     scene.sources.map((source) => h("p.dim", `From ${nameOf(source)}: “${source.text}”`)),
     rewording(scene),
@@ -67,7 +67,6 @@ export function scenePanel(id, player, replay) {
   const naming = () => ({ shot: target, shot_path: target ? clipsOf(scene())[target - 1]?.path : "" });
 
   async function use(operation) {
-    trying = undefined;
     await edit(id, operation);
     replay();
   }
@@ -82,12 +81,18 @@ export function scenePanel(id, player, replay) {
     const own = clipsOf(scene())[Math.max(0, target - 1)];
     if (scene().locked) throw new Error("This scene is locked. Unlock it first.");
     if (!scene().alternatives.length) throw new Error("This scene has no other shots. Search for one.");
-    trying ??= { clips: [own, ...scene().alternatives].filter(Boolean), at: own ? 0 : -1, group: crypto.randomUUID() };
+    const isGoingOn = trying && project.undo_group === trying.group;
+    if (!isGoingOn) trying = { clips: [own, ...scene().alternatives], at: 0, group: crypto.randomUUID() };
     const { clips, group } = trying;
-    trying.at = (Math.max(trying.at + step, -1) + clips.length) % clips.length;
-    await edit(id, { shot: target, swap: { clip: clips[trying.at] } }, group);
+    trying.at = (trying.at + step + clips.length) % clips.length;
+    // Undoing brings the scene back just as it was, which swapping would not.
+    await (trying.at ? edit(id, { shot: target, swap: { clip: clips[trying.at] } }, group) : undo());
     replay();
   }
+
+  // Each press starts from where the one before has left the scene.
+  let tries = Promise.resolve();
+  const tryInTurn = (step) => (tries = tries.catch(() => {}).then(() => tryNext(step)));
 
   function shotRow(clip, at, all) {
     const shot = at + 1, { locked } = scene();
@@ -124,5 +129,5 @@ export function scenePanel(id, player, replay) {
 
   const changes = h("fieldset.stack", field("Direction", direction), others, search, choices);
   showAlternatives();
-  return { id, node: h("section.stack", { "aria-label": "The selected scene" }, heading, about, shots, changes), show, tryNext };
+  return { id, node: h("section.stack", { "aria-label": "The selected scene" }, heading, about, shots, changes), show, tryNext: tryInTurn };
 }

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { nameOf, preview, stillAddress } from "./clips.js";
-import { button, dialog, field, form, h, options } from "./dom.js";
+import { button, dialog, field, form, h, options, toast } from "./dom.js";
 import { catchUp, edit, filmLibrary, project } from "./project.js";
 import { FITS } from "./settings.js";
 
@@ -71,6 +71,7 @@ export function banDialog(clip) {
     await call("retrieval/SetBan", { library: clip.source?.library || filmLibrary(), span, banned: true });
     box.close();
     await catchUp();
+    toast("Banned. Undo does not lift a ban: that is done under Library.");
   }
   const { path } = clip, isInShot = clip.shot_start_seconds <= clip.start_seconds && clip.end_seconds <= clip.shot_end_seconds;
   const [start_seconds, end_seconds] = isInShot ? [clip.shot_start_seconds, clip.shot_end_seconds] : [clip.start_seconds, clip.end_seconds];

@@ -3,7 +3,7 @@
 import { call, fileAddress, uploadOwn } from "./api.js";
 import { checkbox, input, jobStatus, menu } from "./controls.js";
 import { button, field, fileButton, fileName, fill, form, guarded, h, redraw, tick } from "./dom.js";
-import { change, project, scenes, setStory, whenChanged } from "./project.js";
+import { announce, change, project, scenes, setStory, unsavedScripts, whenChanged } from "./project.js";
 import { recordButton } from "./recorder.js";
 import { musicField, shapeField } from "./settings.js";
 
@@ -18,6 +18,7 @@ const setPart = (part, name) => (value) => setStory((story) => ({ [part]: { ...s
 // It is saved as it is typed. `base` is the saved script that the typing started from.
 function scriptBox(signal) {
   const box = h("textarea.script", { placeholder: EXAMPLE, dir: "auto", "aria-label": "Script", oninput, onblur: save }), clash = h("div");
+  const { id } = project;
   let base, timer;
 
   function show() {
@@ -48,13 +49,21 @@ function scriptBox(signal) {
         return { script: { before: base, after } };
       }, () => (base = after));
     } catch (error) {
+      unsavedScripts.set(id, { text: box.value, base });
+      announce("saving");
       if (error.reason !== "CONFLICT") throw error;
       const choices = [button("Keep mine", () => settle(box.value)), button("Take the other", () => settle(project.script))];
       return fill(clash, h(".notice", { role: "alert" }, h("span.grow", `${error.message} What you see here is not saved.`), choices));
     }
+    unsavedScripts.delete(id);
+    announce("saving");
     if (box.value === after) delete box.dataset.unsaved;
   }
 
+  if (unsavedScripts.has(id)) {
+    ({ text: box.value, base } = unsavedScripts.get(id));
+    oninput();
+  }
   whenChanged(show, signal);
   return [clash, box];
 }
