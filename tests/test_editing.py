@@ -50,7 +50,7 @@ def test_the_cache_is_bounded(tmp_path):
 
 def test_a_trimmed_clip_is_captioned_with_the_words_that_it_keeps(client, tmp_path):
     clip = {"speech_start_seconds": 0, "speech_end_seconds": 8}
-    plan = timeline(scene(colour(tmp_path / "red.mp4", seconds=8), 4, 8, "A line.", **clip))
+    plan = timeline(scene(colour(tmp_path / "red.mp4", seconds=8), 4, 8, "A line.", **clip), audio="original")
     plan.scenes[0].clip.text = "one two three four"
     client.render(plan, tmp_path / "film.mp4")
     assert (tmp_path / "film.srt").read_text().endswith("\nthree four\n\n")

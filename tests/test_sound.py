@@ -126,13 +126,15 @@ def test_with_the_original_sound_cuts_fall_between_words_and_captions_are_the_sp
     loud = np.flatnonzero(np.abs(samples[:192000]) > 0.05) / 48000
     start, end = loud[0] + 0.2, loud[np.argmax(np.diff(loud, append=99) > 0.5)] - 0.15
     plan = timeline(
-        scene(source, start, end, "A greeting.", speech_start_seconds=start, speech_end_seconds=end), titles=False
+        scene(source, start, end, "A greeting.", speech_start_seconds=start, speech_end_seconds=end),
+        titles=False,
+        audio="original",
     )
     plan.scenes[0].clip.text = "Morning all."
     [cut] = conformed(client, plan, trim=True)
     for at in (cut.clip.start_seconds, cut.clip.end_seconds):
         assert np.abs(samples[int(48000 * at) - 500 : int(48000 * at) + 500]).max() < 0.03, (at, start, end)
-    client.render(timeline(cut), tmp_path / "film.mp4")
+    client.render(timeline(cut, audio="original"), tmp_path / "film.mp4")
     assert "Morning all." in (tmp_path / "film.srt").read_text()
 
 

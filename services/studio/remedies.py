@@ -27,6 +27,7 @@ REMEDIES = {
     "--length": "",
     "--writer": "Try again, or with other words.",
     "--library": "Make a new library under Library.",
+    "index the footage": "Plug in its drive, or add its new folder under Library.",
     "index its new place": "Plug in its drive, or add its new folder under Library.",
 }
 # A user's own words stand in quotes, and are left as they are.

@@ -42,7 +42,9 @@ def _has_gone(folder: IndexedFolder, library: Library) -> bool:
 
 
 def forget_folders(library: Library, under: Place) -> None:
-    library.set_folders([known for known in library.folders if not _is_under(known.path, under)])
+    # Removing footage must work on a full disk.
+    with suppress(OSError):
+        library.set_folders([known for known in library.folders if not _is_under(known.path, under)])
 
 
 def listed_folders(library: Library, uploads: Place) -> list[pb.IndexedFolder]:
