@@ -2,8 +2,12 @@ PYTHON ?= python3
 PYTHON_VERSION := $(shell cat .python-version)
 BIN := .venv/bin
 UV := .uv/bin/uv
-INSTALL := $(UV) pip install --compile-bytecode --python $(BIN)/python \
-	$(if $(shell command -v nvidia-smi),,--excludes deploy/without-gpu.txt)
+HAS_GPU := $(shell command -v nvidia-smi)
+INSTALL := $(UV) pip install --compile-bytecode --python $(BIN)/python $(if $(HAS_GPU),,--excludes deploy/without-gpu.txt)
+FOR_FILMS := ".[sample]"
+ifneq ($(HAS_GPU),)
+FOR_FILMS := ".[gpu,sample]"
+endif
 GENRE ?= adventure
 OUTPUT ?= film.mp4
 STUBS ?= .
@@ -26,8 +30,8 @@ $(UV):
 
 # All that a film needs, with no compiler. With no GPU, torch comes without CUDA, if its own index can be reached.
 .venv/for-films: .venv/python-$(PYTHON_VERSION) pyproject.toml | $(UV)
-	UV_HTTP_RETRIES=0 $(INSTALL) --upgrade --torch-backend auto --editable ".[sample]" \
-		|| $(INSTALL) --upgrade --editable ".[sample]"
+	UV_HTTP_RETRIES=0 $(INSTALL) --upgrade --torch-backend auto --editable $(FOR_FILMS) \
+		|| $(INSTALL) --upgrade --editable $(FOR_FILMS)
 	touch $@
 
 # OpenTimelineIO is compiled, and its build would pick the first Python on the path.

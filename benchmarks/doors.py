@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from plotreel.runtime.settings import settings
 from plotreel.v1 import orchestrator_pb2 as jobs
 from plotreel.v1.orchestrator_pb2_grpc import OrchestratorServiceStub
 from plotreel.v1.plotgen_pb2 import Brief
+from plotreel.v1.projects_pb2 import ChangeProjectRequest, SaveProjectRequest
 from plotreel.v1.render_pb2 import ExportRequest, RenderRequest, SwapRequest
 from plotreel.v1.render_pb2_grpc import RenderServiceStub
 from plotreel.v1.retrieval_pb2 import IndexRequest, Query, SearchRequest
@@ -128,16 +130,27 @@ def stubs(client):
 def studio(client):
     """The calls that its pages make. benchmarks/studio.py times the pages themselves."""
 
-    def post(call, body):
-        request = Request(f"http://{STUDIO}/api/{call}", body.encode(), {"Content-Type": "application/json"})
-        with build_opener(ProxyHandler({})).open(request) as answer:
-            return answer.readlines()[-1]
+    def ask(path, message=None):
+        body = json_format.MessageToJson(message).encode() if message else None
+        with build_opener(ProxyHandler({})).open(Request(f"http://{STUDIO}{path}", body)) as answer:
+            return json.load(answer)
+
+    def send_for_project(request):
+        project = client.stubs.projects.SaveProject(SaveProjectRequest(project={"timeline": request.timeline})).id
+        if isinstance(request, SwapRequest):
+            ask(f"/projects/{project}", ChangeProjectRequest(edit={"scene": request.scene, "swap": {}}))
+        else:
+            ask(f"/projects/{project}/export", ExportRequest(output_uri=request.output_uri))
 
     def send(work):
-        answer = json.loads(post(CALLS[type(work.request)], json_format.MessageToJson(work.request)))
-        if "job" in answer:
-            ending = post("orchestrator/WatchJob", json.dumps({"id": answer["job"]["id"]}))
-            require_success(json_format.Parse(ending, jobs.WatchJobResponse()).job)
+        if isinstance(work.request, SwapRequest | ExportRequest):
+            return send_for_project(work.request)
+        job = ask(f"/api/{CALLS[type(work.request)]}", work.request).get("job")
+        while job and job["state"] == "JOB_STATE_RUNNING":
+            time.sleep(0.25)
+            job = ask(f"/jobs/{job['id']}")
+        if job:
+            require_success(json_format.ParseDict(job, jobs.Job()))
 
     with subprocess.Popen([*PLOTREEL, "studio", "--no-browser", "--listen", STUDIO], stderr=subprocess.PIPE) as server:
         try:

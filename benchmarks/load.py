@@ -18,9 +18,8 @@ from plotreel.services.synth.cartoon import build_cartoon
 from plotreel import Client
 from plotreel.media.sample.videos import build_videos
 
-SERVICES = (
-    os.environ.get("SERVICE", "").split() or "summarizer plotgen retrieval render synth orchestrator film".split()
-)
+EVERY_SERVICE = "summarizer plotgen retrieval finding render narration editing synth orchestrator film"
+SERVICES = (os.environ.get("SERVICE") or EVERY_SERVICE).split()
 CLIENTS = [int(count) for count in os.environ.get("CLIENTS", "1 8").split()]
 SECONDS = int(os.environ.get("DURATION", 30))
 

@@ -15,7 +15,9 @@ gevent.get_hub().threadpool.maxsize = 1000
 from plotreel import Client, PlotreelError  # noqa: E402
 from plotreel.rpc.stubs import last  # noqa: E402
 from plotreel.v1 import orchestrator_pb2 as jobs  # noqa: E402
-from plotreel.v1.render_pb2 import RenderRequest  # noqa: E402
+from plotreel.v1 import retrieval_pb2 as retrieval  # noqa: E402
+from plotreel.v1.projects_pb2 import ChangeProjectRequest, SaveProjectRequest  # noqa: E402
+from plotreel.v1.render_pb2 import NarrateRequest, PlanPlaybackRequest, PlayRequest, RenderRequest  # noqa: E402
 from plotreel.v1.summarizer_pb2 import MergeRequest, Pair  # noqa: E402
 from plotreel.v1.synth_pb2 import Beat, DrawRequest  # noqa: E402
 from plotreel.v1.timeline_pb2 import RenderSettings, Scene, Timeline  # noqa: E402
@@ -88,6 +90,43 @@ class Render(Caller):
         look = RenderSettings(width=640, height=360, audio="original")
         plan = Timeline(scenes=[Scene(text=sentence(), clip=clip)], settings=look)
         last(self.client.stubs.render.Render(RenderRequest(timeline=plan, output_uri=self.output)))
+
+
+class Finding(Render):
+    """Retrieval's calls other than a search, in turn."""
+
+    def request(self):
+        calls, start = self.client.stubs.retrieval, random.uniform(0, 2)
+        span = {"path": random.choice(self.videos).path, "start_seconds": start, "end_seconds": start + 2}
+        shots = [{"text": sentence(), "framing": {"span": span}}]
+        calls.FindFraming(retrieval.FindFramingRequest(shots=shots, settings={"width": 360, "height": 640}))
+        calls.FindQuotes(retrieval.FindQuotesRequest(library=LIBRARY, quotes=[random.choice(SAID)]))
+        calls.FindHighlights(retrieval.FindHighlightsRequest(library=LIBRARY, count=4, seconds=2))
+        calls.Research(retrieval.ResearchRequest(library=LIBRARY, subject=random.choice(DOES)))
+        calls.CheckClaims(retrieval.CheckClaimsRequest(claims=[sentence()], sources=[random.choice(SAID)]))
+
+
+class Narration(Caller):
+    def request(self):
+        self.client.stubs.render.Narrate(NarrateRequest(texts=[f"{random.randrange(10**6)}: {sentence()}"]))
+
+
+class Editing(Render):
+    """As in the studio: an edit to a project, and then the start of its cut."""
+
+    def on_start(self):
+        super().on_start()
+        scenes = [{"clip": {"path": video.path, "start_seconds": 2, "end_seconds": 4}} for video in self.videos]
+        project = {"library": LIBRARY, "timeline": {"scenes": scenes, "settings": {"audio": "original"}}}
+        self.project = self.client.stubs.projects.SaveProject(SaveProjectRequest(project=project)).id
+
+    def request(self):
+        start, calls = random.uniform(0, 2), self.client.stubs
+        edit = {"scene": 1, "trim": {"start_seconds": start, "end_seconds": start + 2}}
+        timeline = calls.projects.ChangeProject(ChangeProjectRequest(id=self.project, edit=edit)).project.timeline
+        calls.render.PlanPlayback(PlanPlaybackRequest(timeline=timeline))
+        for is_sound in (False, True):
+            calls.render.Play(PlayRequest(timeline=timeline, sound=is_sound))
 
 
 class Synth(Caller):

@@ -8,9 +8,16 @@ COPY --from=compiled /wheels /src/wheels
 COPY pyproject.toml README.md /src/
 COPY plotreel /src/plotreel
 COPY services /src/services
-# CTranslate2 needs CUDA 12's cuBLAS, whichever version torch brings.
-RUN pip install --no-cache-dir /src/wheels/*.whl "/src[kubernetes,otio,postgres,qdrant,s3,train]" nvidia-cublas-cu12 && rm -r /src
-ENV LD_LIBRARY_PATH=/usr/local/lib/python3.14/site-packages/nvidia/cublas/lib PYTHONUNBUFFERED=1
+RUN pip install --no-cache-dir /src/wheels/*.whl "/src[gpu,kubernetes,otio,postgres,qdrant,s3,train]" nvidia-cuda-runtime-cu12 \
+    && rm -r /src
+# The writer's CUDA build, from its makers. It may not load without a driver, so only the GPU overlay puts it on the path.
+# Their CUDA 13.2 build would not run on an A100 or H100 with driver 580, which is all that torch needs.
+RUN pip install --no-cache-dir --no-deps --target /opt/writer-cuda xllamacpp \
+    --index-url https://xorbitsai.github.io/xllamacpp/whl/cu128
+# Some clusters, such as GKE, mount the driver in /usr/local/nvidia and leave it to the image to look there.
+ARG NVIDIA=/usr/local/lib/python3.14/site-packages/nvidia
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib:$NVIDIA/cublas/lib:$NVIDIA/cuda_runtime/lib \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility,video PYTHONUNBUFFERED=1
 RUN useradd --uid 10001 --create-home plotreel
 USER 10001
 ENTRYPOINT ["plotreel"]

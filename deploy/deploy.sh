@@ -16,6 +16,27 @@ versions() { kubectl -n plotreel get secret plotreel-{storage,tls,service-token}
 # Values come through files and pipes, since command lines are public.
 secret() { kubectl -n plotreel create secret generic "plotreel-$1" "${@:2}" --dry-run=client -o yaml | apply --server-side -f -; }
 
+refuse() { echo "$*" >&2; exit 1; }
+# Gives the claims with that access mode a storage class, if one is named.
+with_class() { awk -v mode="- $1" -v class="$2" '{ print } class && $0 ~ mode "$" { sub(mode, "storageClassName: " class); print }'; }
+
+if [ -n "${DISK_CLASS:-}" ]; then
+  disks=$(kubectl get storageclass "$DISK_CLASS" -o 'jsonpath={.provisioner}')
+else
+  is_default='@.metadata.annotations.storageclass\.kubernetes\.io/is-default-class=="true"'
+  disks=$(kubectl get storageclass -o "jsonpath={.items[?($is_default)].provisioner}")
+fi
+if grep -qiE 'nfs|efs|file|cephfs|smb|gluster|fuse' <<< "$disks"; then
+  refuse "Qdrant loses data on a shared file system, such as $disks. Name a class of block disks in DISK_CLASS."
+fi
+
+manifests=$(kubectl kustomize "$here/k8s/overlays/${OVERLAY:-gpu}")
+qdrant_minor() { sed -n 's|.*qdrant/qdrant:v1\.\([0-9]*\)\..*|\1|p'; }
+running=$(kubectl -n plotreel get statefulset plotreel-qdrant --ignore-not-found -o 'jsonpath={..image}' | qdrant_minor)
+if [ -n "$running" ] && (( $(qdrant_minor <<< "$manifests") - running > 1 )); then
+  refuse "Qdrant 1.$running is running, and must be upgraded one minor version at a time. See docs/operations.md."
+fi
+
 apply -f "$here/k8s/base/namespace.yaml"
 before=$(versions)
 
@@ -44,7 +65,8 @@ fi
 
 # A Job cannot be changed, only made again.
 kubectl -n plotreel delete job plotreel-models-pull --ignore-not-found
-kubectl kustomize "$here/k8s/overlays/${OVERLAY:-gpu}" | sed "s|image: plotreel\$|image: $IMAGE|" | apply -f -
+sed "s|image: plotreel\$|image: $IMAGE|" <<< "$manifests" |
+  with_class ReadWriteOnce "${DISK_CLASS:-}" | with_class ReadWriteMany "${SHARED_CLASS:-}" | apply -f -
 if [ -n "$before" ] && [ "$before" != "$(versions)" ]; then
   kubectl -n plotreel rollout restart deployment --selector app.kubernetes.io/name=plotreel
 fi

@@ -8,6 +8,7 @@ import click
 
 from plotreel import __version__
 from plotreel.errors import PlotreelError, explain
+from plotreel.runtime.environment import set_defaults
 
 from . import edit, evaluate, film, jobs, library, plots, service, studio, tokens, train, transfer
 
@@ -25,7 +26,7 @@ for module in (library, plots, film, edit, studio, train, evaluate, jobs, transf
 
 def main() -> None:
     # These libraries would write over plotreel's own progress.
-    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+    set_defaults()
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

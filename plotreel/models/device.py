@@ -1,6 +1,7 @@
 """Where each runtime computes, and with how many threads."""
 
 import ctypes
+import sysconfig
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,20 @@ import ctranslate2
 import onnxruntime
 
 from plotreel.errors import BadInput, Refused
+from plotreel.runtime.logs import log
 from plotreel.runtime.settings import settings
+
+CUBLAS = "libcublas.so.12"
+
+
+def device_unless(obstacle: str) -> str:
+    """The GPU, if there is no obstacle. If there is, "auto" takes the CPU and says why, and "cuda" stops."""
+    if not obstacle:
+        return "cuda"
+    if settings().device == "cuda":
+        raise Refused(f"PLOTREEL_DEVICE is cuda, but {obstacle}. Unset it to use the CPU.", "NO_GPU")
+    log.warning(f"Using the CPU, since {obstacle}")
+    return "cpu"
 
 
 @cache
@@ -19,26 +33,45 @@ def wants_cuda() -> bool:
         return False
     found: bool = ctranslate2.get_cuda_device_count() > 0
     if settings().device == "cuda" and not found:
-        raise Refused("PLOTREEL_DEVICE is cuda, but no GPU was found. Unset it to use the CPU.", "NO_GPU")
+        device_unless("no GPU was found, or its driver is not on the library path")
     return found
+
+
+@cache
+def _torch_gpu() -> str:
+    import torch
+
+    try:
+        # A card that torch has no code for counts as available, and fails only when it is used.
+        (torch.ones(2, 2, device="cuda") @ torch.ones(2, 2, device="cuda")).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return device_unless(f"torch {torch.__version__} cannot use the GPU ({str(error).splitlines()[0][:200]})")
+    return "cuda"
 
 
 def torch_device() -> str:
     import torch
 
     torch.set_num_threads(settings().threads)
-    return "cuda" if wants_cuda() and torch.cuda.is_available() else "cpu"
+    return _torch_gpu() if wants_cuda() else "cpu"
 
 
-def ctranslate2_device() -> str:
-    if not wants_cuda():
-        return "cpu"
+@cache
+def _ctranslate2_gpu() -> str:
+    """Its wheels need CUDA 12's cuBLAS, whichever version torch brought."""
+    packaged = Path(sysconfig.get_path("platlib"), "nvidia/cublas/lib", CUBLAS)
     try:
-        # Its wheels need CUDA 12, whichever version torch brought.
-        ctypes.CDLL("libcublas.so.12")
+        ctypes.CDLL(str(packaged) if packaged.exists() else CUBLAS)
     except OSError:
-        return "cpu"
+        return device_unless(f"CTranslate2 finds no {CUBLAS}, which the extra gpu installs")
     return "cuda"
+
+
+def ctranslate2_options(precision: str) -> dict[str, Any]:
+    device = _ctranslate2_gpu() if wants_cuda() else "cpu"
+    # Some cards have no int8.
+    is_supported = precision in ctranslate2.get_supported_compute_types(device)
+    return {"device": device, "compute_type": precision if is_supported else "auto"}
 
 
 def on_gpu() -> bool:
@@ -69,7 +102,9 @@ def fast_dtype() -> Any:
     """bfloat16 where the hardware has it, for work that need not match fp32."""
     import torch
 
-    native = (
-        torch.cuda.is_bf16_supported() if torch_device() == "cuda" else torch.cpu.get_capabilities().get("avx512_bf16")
-    )
+    if torch_device() == "cuda":
+        # By default it also says yes for cards that only emulate it.
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32

@@ -17,6 +17,7 @@ from plotreel.errors import Refused
 from plotreel.models import hub
 from plotreel.registry import PORTS, service_class
 from plotreel.runtime import tasks
+from plotreel.runtime.environment import set_defaults
 from plotreel.runtime.settings import settings
 from plotreel.v1 import server_pb2, server_pb2_grpc
 from plotreel.v1.common_pb2 import Progress
@@ -105,6 +106,7 @@ class Server:
     """Serves one service, or all of them, from when it is made until its block ends."""
 
     def __init__(self, only: str | None, addresses: Sequence[str]) -> None:
+        set_defaults()
         # numpy reads it on import. Its matrices here are small, and its idle threads spin on the models' cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         self._services = services = [only] if only else list(PORTS)

@@ -4,7 +4,7 @@ import errno
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
@@ -27,17 +27,29 @@ class Stat(NamedTuple):
         return cls(meta["size"], int(meta["last_modified"].timestamp()) * 10**9)
 
 
+def _region_of(bucket: str) -> str:
+    """S3 sends a request in the wrong region away, and does not say where to. Anyone may ask it beforehand."""
+    import httpx2
+
+    given = settings()
+    endpoint = given.s3_endpoint.rstrip("/") or f"https://s3.{given.s3_region or 'us-east-1'}.amazonaws.com"
+    with suppress(httpx2.HTTPError):
+        return str(httpx2.head(f"{endpoint}/{bucket}", timeout=5).headers.get("x-amz-bucket-region", given.s3_region))
+    return given.s3_region
+
+
 @cache
 def _bucket(name: str) -> Any:
     from obstore.store import S3Store
 
     given = settings()
-    options: dict[str, Any] = {"endpoint": given.s3_endpoint, "region": given.s3_region}
+    options: dict[str, Any] = {"endpoint": given.s3_endpoint}
     if given.s3_access_key and given.s3_secret_key:
         options["access_key_id"] = given.s3_access_key.get_secret_value()
         options["secret_access_key"] = given.s3_secret_key.get_secret_value()
     elif not given.s3_cloud_credentials:
         raise Refused("S3 needs PLOTREEL_S3_ACCESS_KEY and PLOTREEL_S3_SECRET_KEY on the server.", "NO_S3")
+    options["region"] = _region_of(name)
     return S3Store(
         name,
         # A stream lasts as long as ffmpeg takes over it, so only a stall counts.
@@ -114,7 +126,14 @@ class Object:
             raise FileNotFoundError(errno.ENOENT, "No such object", self.uri) from None
         except exceptions.AlreadyExistsError, exceptions.PreconditionError:
             raise FileExistsError(errno.EEXIST, "It exists", self.uri) from None
+        except exceptions.InvalidPathError as error:
+            cause = str(error).splitlines()[0]
+            raise BadInput(
+                f"{self} cannot be read. {cause}. Rename that key, or name a prefix without it.", "URI"
+            ) from error
         except exceptions.BaseError as error:
+            if "redirect" in str(error):
+                raise Refused(f"{self} is in another region. Name it in PLOTREEL_S3_REGION.", "S3_REGION") from error
             if re.search(r"status code: 4\d\d|lacked", str(error)):
                 raise PermissionError(errno.EACCES, "S3 refuses the keys, or has no such bucket", self.uri) from error
             raise Unavailable(f"S3 does not answer for {self}. Check PLOTREEL_S3_ENDPOINT.", "S3_DOWN") from error

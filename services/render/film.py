@@ -24,7 +24,7 @@ from plotreel.v1.render_pb2 import Film
 from plotreel.v1.timeline_pb2 import Timeline
 
 from .layout import Layout
-from .picture import encode, name_of
+from .picture import NVENC, codec_for, encode, name_of
 from .segments import Canvas, Segment
 from .sound import soundtrack
 from .workspace import Workspace, open_workspace
@@ -43,7 +43,7 @@ def render(timeline: Timeline, output: Place, farm: Farm | None) -> Film:
     )
     with open_workspace() as workspace:
         layout = Layout(timeline, workspace)
-        segments, sound = _encode_all(layout, workspace, farm)
+        segments, sound = _encode_somehow(layout, workspace, farm)
         subtitles = _subtitles(layout)
         with replacing(output, subtitles) as draft:
             _join(layout, segments, sound, subtitles, workspace, draft)
@@ -56,6 +56,18 @@ def render(timeline: Timeline, output: Place, farm: Farm | None) -> Film:
         duration_seconds=layout.seconds(layout.frames),
         has_caption_track=layout.look.captions == "track",
     )
+
+
+def _encode_somehow(layout: Layout, workspace: Workspace, farm: Farm | None) -> tuple[list[Path], Path]:
+    """Segments from two encoders cannot be joined, so if the GPU's fails, all are encoded again without it."""
+    try:
+        return _encode_all(layout, workspace, farm)
+    except PlotreelError as error:
+        if codec_for(layout) is not NVENC or error.reason not in ("BAD_MEDIA", "FFMPEG"):
+            raise
+    tasks.notify("Encoding on the GPU failed, so the film is being encoded on the CPU.")
+    layout.may_use_gpu = False
+    return _encode_all(layout, workspace, None)
 
 
 def _encode_all(layout: Layout, workspace: Workspace, farm: Farm | None) -> tuple[list[Path], Path]:

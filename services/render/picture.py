@@ -1,7 +1,7 @@
 """Encoding one segment of the picture."""
 
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import astuple
 from functools import cache
 from pathlib import Path
@@ -17,7 +17,6 @@ from plotreel.media.probing import Media
 from plotreel.runtime.settings import settings
 from plotreel.storage.cache import name_for
 from plotreel.storage.places import place, stamp
-from plotreel.v1.timeline_pb2 import RenderSettings
 
 from .fitting import fitted
 from .push_in import push_in
@@ -36,6 +35,8 @@ X264 = X264_DRAFT | {"preset": "superfast", "crf": 21, "x264-params": "stitchabl
 NVENC = {"vcodec": "h264_nvenc", "preset": "p4", "rc": "vbr", "cq": 23, "b:v": 0}
 # Shared by all the films that this process is rendering.
 _encoders = threading.Semaphore(settings().threads)
+# A consumer card allows about eight at once, to all the programs on the machine together.
+_nvenc_sessions = threading.Semaphore(4)
 
 
 @cache
@@ -51,15 +52,11 @@ def nvenc_works() -> bool:
     return True
 
 
-def codec_for(look: RenderSettings) -> dict[str, Any]:
-    if (
-        settings().device != "cpu"
-        and min(look.width, look.height) >= 256
-        and max(look.width, look.height) <= 4096
-        and nvenc_works()
-    ):
+def codec_for(canvas: Canvas) -> dict[str, Any]:
+    suits_nvenc = min(canvas.size) >= 256 and max(canvas.size) <= 4096
+    if canvas.may_use_gpu and settings().device != "cpu" and suits_nvenc and nvenc_works():
         return NVENC
-    return X264_DRAFT if look.draft else X264
+    return X264_DRAFT if canvas.look.draft else X264
 
 
 def moving(segment: Segment, canvas: Canvas, skip: int, frames: int, feeds: ExitStack, threads: int) -> Stream:
@@ -99,7 +96,7 @@ def name_of(segment: Segment, canvas: Canvas) -> str:
         look.fps,
         look.fit,
         look.font and stamp(place(look.font)),
-        codec_for(look),
+        codec_for(canvas),
     )
     # As floats, which is how another replica is told them.
     text_lines = [(text_line.text, *map(float, astuple(text_line)[1:])) for text_line in segment.text_lines]
@@ -160,7 +157,8 @@ def write(segment: Segment, canvas: Canvas, target: Path, threads: int, options:
 
 def encode(segment: Segment, canvas: Canvas, workspace: Workspace, threads: int) -> Path:
     def make(target: Path) -> None:
-        with _encoders:
-            write(segment, canvas, target, threads, codec_for(canvas.look))
+        codec = codec_for(canvas)
+        with _nvenc_sessions if codec is NVENC else nullcontext(), _encoders:
+            write(segment, canvas, target, threads, codec)
 
     return workspace.cached(name_of(segment, canvas), make)

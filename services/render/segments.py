@@ -50,10 +50,11 @@ class Canvas:
         self.timescale = self.rate.numerator * math.ceil(10_000 / self.rate.numerator)
         # What is drawn, which is smaller than the film in a preview. All is still laid out for the film.
         self.size = look.width, look.height
+        self.may_use_gpu = True
 
     def scaled_to(self, width: int, height: int) -> Canvas:
         canvas = Canvas(self.look)
-        canvas.size = width, height
+        canvas.size, canvas.may_use_gpu = (width, height), False
         return canvas
 
     def seconds(self, frames: int) -> float:

@@ -5,6 +5,7 @@ import grpc
 
 from plotreel.errors import BadInput, NotFound, Refused, within
 from plotreel.models.catalogue import ENCODERS
+from plotreel.models.device import ctranslate2_options
 from plotreel.models.encoder import encoder
 from plotreel.presets import with_preset
 from plotreel.rpc import access
@@ -63,6 +64,8 @@ class Retrieval(Service, rpc.RetrievalServiceServicer):
         for name, graph in ENCODERS:
             encoder(getattr(settings(), name), graph)
         new_names("", "Warm")
+        # A pod that is to use a GPU, and cannot, must not become ready.
+        ctranslate2_options("int8")
 
     def register(self, server: grpc.Server) -> None:
         rpc.add_RetrievalServiceServicer_to_server(self, server)

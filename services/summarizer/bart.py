@@ -5,7 +5,7 @@ from typing import Any
 import ctranslate2
 from tokenizers import Tokenizer
 
-from plotreel.models.device import ctranslate2_device
+from plotreel.models.device import ctranslate2_options
 from plotreel.models.hub import converted
 from plotreel.runtime.batching import Batcher, Row
 from plotreel.runtime.loading import load_once
@@ -23,9 +23,7 @@ ctranslate2.set_log_level(40)
 @load_once
 def load(precision: str) -> tuple[Any, Tokenizer]:
     folder = converted(settings().summarizer, precision)
-    model = ctranslate2.Translator(
-        str(folder), ctranslate2_device(), compute_type=precision, intra_threads=settings().threads
-    )
+    model = ctranslate2.Translator(str(folder), intra_threads=settings().threads, **ctranslate2_options(precision))
     return model, Tokenizer.from_file(str(folder / "tokenizer.json"))
 
 

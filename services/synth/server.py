@@ -2,6 +2,7 @@ import grpc
 
 from plotreel.errors import within
 from plotreel.models import trained
+from plotreel.models.device import on_gpu
 from plotreel.rpc.service import Service
 from plotreel.v1 import synth_pb2 as pb
 from plotreel.v1 import synth_pb2_grpc as rpc
@@ -13,6 +14,8 @@ MAX_BEATS, MAX_CHARACTERS, MAX_SECONDS = 1000, 2000, 300
 
 class Synth(Service, rpc.SynthServiceServicer):
     def preload(self) -> None:
+        # A pod that is to use a GPU, and cannot, must not become ready.
+        on_gpu()
         if trained.latest("synth"):
             load(find_model(""))
 

@@ -3,9 +3,11 @@
 import json
 import os
 import secrets
+import signal
 import socket
 import subprocess
 import urllib.request
+from contextlib import contextmanager
 
 from helpers import ROOT, eventually
 
@@ -62,15 +64,31 @@ def control_plane(stack, folder):
 
 
 def postgres(stack, folder, password):
+    """Returns a way to have it down for the length of a block."""
     # It refuses to run as root.
     user = ["unshare", "--user", "--map-user=1000"] if os.geteuid() == 0 else []
     (folder / "password").write_text(password)
     initdb = "initdb --no-sync -D data -U plotreel --pwfile=password --auth=scram-sha-256 -E UTF8".split()
     subprocess.run([*user, *initdb], cwd=folder, check=True, capture_output=True)
-    stack.callback(start(stack, folder, *user, "postgres", "-D", "data", "-h", DATABASE, "-k", "").terminate)
+    command = *user, "postgres", "-D", "data", "-h", DATABASE, "-k", ""
+    stack.callback((server := start(stack, folder, *command)).terminate)
     create = ["createdb", "-h", DATABASE, "-U", "plotreel", "plotreel"]
     environment = os.environ | {"PGPASSWORD": password}
     eventually(lambda: not subprocess.run(create, env=environment, capture_output=True).returncode)
+
+    @contextmanager
+    def outage():
+        nonlocal server
+        # This ends its sessions too.
+        server.send_signal(signal.SIGINT)
+        server.wait()
+        try:
+            yield
+        finally:
+            stack.callback((server := start(stack, folder, *command)).terminate)
+            eventually(lambda: listens(DATABASE, 5432))
+
+    return outage
 
 
 def seaweedfs(stack, folder):

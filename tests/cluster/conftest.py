@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -8,7 +9,7 @@ from pathlib import Path
 import backends
 import pytest
 from helpers import ROOT, eventually, settings_from
-from pods import HOSTS, Pod, get, secret
+from pods import HOSTS, Pod, get, kubectl, secret
 
 from plotreel import Client
 from plotreel.media.sample.videos import build_videos
@@ -34,14 +35,26 @@ def deploy(stack, keys, tmp_path_factory):
     storage = backends.seaweedfs(stack, tmp_path_factory.mktemp("s3"))
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
-    def run(overlay):
-        environment = os.environ | storage | {"IMAGE": "plotreel:test", "OVERLAY": overlay, "KEYS": str(keys), "PATH": path}  # fmt: skip
+    for name, provisioner in {"disks": "ebs.csi.aws.com", "shared": "nfs.csi.k8s.io"}.items():
+        is_default = {"storageclass.kubernetes.io/is-default-class": str(name == "shared").lower()}
+        described = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "provisioner": provisioner}
+        kubectl(
+            "apply", "-f", "-", input=json.dumps(described | {"metadata": {"name": name, "annotations": is_default}})
+        )
+
+    def run(overlay, **more):
+        chosen = {"IMAGE": "plotreel:test", "OVERLAY": overlay, "DISK_CLASS": "disks", "SHARED_CLASS": "shared"}
+        environment = os.environ | storage | chosen | {"KEYS": str(keys), "PATH": path} | more
         done = subprocess.run([ROOT / "deploy/deploy.sh"], env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
 
     run("cpu")
-    backends.postgres(stack, tmp_path_factory.mktemp("postgres"), secret("plotreel-postgres")["password"])
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def database_outage(stack, deploy, tmp_path_factory):
+    return backends.postgres(stack, tmp_path_factory.mktemp("postgres"), secret("plotreel-postgres")["password"])
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,14 @@
 import json
 import os
 import subprocess
+from importlib.metadata import version
 from pathlib import Path
 
 import backends
 import pytest
 from helpers import PLOTREEL, ROOT, cli, eventually, srt
 from pods import Pod, get, kubectl, secret
+from qdrant_client.common.version_check import is_compatible
 
 
 @pytest.fixture(scope="module")
@@ -19,14 +21,33 @@ def submitter(deploy):
 def test_the_gpu_overlay_puts_the_model_services_on_the_pool_and_keeps_the_secrets(deploy):
     before = secret("plotreel-database"), secret("plotreel-tokens")
     deploy("gpu")
-    kubectl("apply", "--validate=strict", "--warnings-as-errors", "-f", ROOT / "deploy/k8s/ingress.example.yaml")
+    kubectl("apply", "--dry-run=server", "--validate=strict", "-f", ROOT / "deploy/k8s/writer.example.yaml")
     specs = {item["metadata"]["name"]: item["spec"]["template"]["spec"] for item in get("deployments")["items"]}
     specs["plotreel-batch"] = get("cronjob", "plotreel-batch")["spec"]["jobTemplate"]["spec"]["template"]["spec"]
     on_gpu = {name for name, spec in specs.items() if "nvidia.com/gpu" in spec["containers"][0]["resources"]["limits"]}
     assert on_gpu == {f"plotreel-{name}" for name in ("plotgen", "retrieval", "summarizer", "synth", "batch")}
     assert all(specs[name]["nodeSelector"] and specs[name]["tolerations"] for name in on_gpu)
+    assert all({"name": "PLOTREEL_DEVICE", "value": "cuda"} in specs[name]["containers"][0]["env"] for name in on_gpu)
     assert all(spec["serviceAccountName"] == name for name, spec in specs.items())
     assert before == (secret("plotreel-database"), secret("plotreel-tokens"))
+
+
+def test_qdrant_is_kept_off_a_shared_file_system_and_skips_no_version(deploy):
+    claims = [
+        get("statefulset", f"plotreel-{name}")["spec"]["volumeClaimTemplates"][0] for name in ("qdrant", "postgres")
+    ]
+    assert [claim["spec"]["storageClassName"] for claim in claims] == ["disks", "disks"]
+    assert get("pvc", "plotreel-models")["spec"]["storageClassName"] == "shared"
+    with pytest.raises(AssertionError, match="shared file system"):
+        deploy("cpu", DISK_CLASS="")
+    image = get("statefulset", "plotreel-qdrant")["spec"]["template"]["spec"]["containers"][0]["image"]
+    assert is_compatible(version("qdrant-client"), image.partition(":v")[2])
+    kubectl("set", "image", "statefulset/plotreel-qdrant", "qdrant=qdrant/qdrant:v1.16.0-unprivileged")
+    try:
+        with pytest.raises(AssertionError, match="one minor version at a time"):
+            deploy("cpu")
+    finally:
+        kubectl("set", "image", "statefulset/plotreel-qdrant", f"qdrant={image}")
 
 
 def test_budgets_and_autoscalers_each_hold_their_own_workload(deploy):
@@ -50,6 +71,7 @@ def test_an_index_runs_in_shards_and_says_why_it_waits(submitter, reach, tmp_pat
         srt(tmp_path / "$(HOME)" / name, f"This is {name}, and it is about the harbour.")
     folder = cli("upload", tmp_path / "$(HOME)", **reach).stdout.strip()
     running, job = submitted(submitter, "index", folder, "--library", "talks", "--shards", "2", "--no-transcribe")
+    assert get("job", job)["spec"]["backoffLimitPerIndex"] == 4
     assert any("A pod has no node: no nodes available" in line for line in running.stderr)
     for pod in eventually(lambda: (found := get("pods", "-l", f"job-name={job}")["items"])[1:] and found):
         # With no Qdrant server, the shards take turns at one embedded index.

@@ -3,6 +3,7 @@ import os
 import shutil
 import ssl
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPSConnection
@@ -106,6 +107,21 @@ def test_a_job_survives_a_killed_service(pods, remote, footage, service, tmp_pat
     eventually((victim.start() if service == "orchestrator" else victim).is_ready)
 
 
+def test_an_outage_of_the_database_repeats_no_step(pods, remote, footage, database_outage, tmp_path):
+    [plotgen] = pods["plotgen"]
+
+    def plots_written():
+        return plotgen.metric("plotreel_calls_total", method="WritePlots")
+
+    before, job = plots_written(), submit(remote, 9)
+    at_work([plotgen], "plotgen")
+    with database_outage():
+        time.sleep(12)
+        eventually(lambda: plots_written() > before)
+    check_one_film(remote, job, tmp_path)
+    assert plots_written() == before + 1
+
+
 def test_sigterm_loses_no_request_in_flight(pods, remote):
     [pod] = pods["plotgen"]
     with ThreadPoolExecutor() as pool:
@@ -128,7 +144,9 @@ def test_a_node_client_made_from_the_protos_makes_and_downloads_a_film(pods, rea
     assert frames(folder / "film.mp4").shape[1:] == (720, 1280, 3)
 
 
-def test_the_studio_passes_its_probe_needs_a_token_and_keeps_projects_in_s3(stack, pods, reach, remote, tmp_path):
+def test_the_studio_passes_its_probe_needs_a_token_and_keeps_projects_in_s3(
+    stack, pods, reach, remote, footage, tmp_path
+):
     pod = Pod(get("deployment", "plotreel-studio")["spec"]["template"], f"{NETWORK}.60", tmp_path).start()
     stack.callback(pod.process.kill)
     trust = ssl.create_default_context(cafile=reach["PLOTREEL_TLS_CA"])
@@ -147,3 +165,12 @@ def test_the_studio_passes_its_probe_needs_a_token_and_keeps_projects_in_s3(stac
     saved = json.loads(ask(save, {"project": {"name": "One"}}, token)[1])
     assert [ask(save, {"project": saved | {"name": name}}, token)[0] for name in "AAB"] == [200, 200, 409]
     assert len(in_s3(f"{remote.info().folder_uri}/projects/{saved['id']}")) == 2
+
+    def change(**asked):
+        return json.loads(ask(f"/projects/{saved['id']}", asked or {"request_id": ""}, token)[1])["project"]
+
+    change(library="sample")
+    change(script={"after": "A cat is watching."})
+    remote.wait(change(plan={})["planning_job"])
+    status, piece = ask(f"/projects/{saved['id']}/{change()['cut']}/picture/0", token=token)
+    assert status == 200 and b"moof" in piece

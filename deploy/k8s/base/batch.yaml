@@ -16,7 +16,11 @@ spec:
     spec:
       completionMode: Indexed
       completions: 1
-      backoffLimit: 4
+      # One limit for the whole Job would let a few unlucky shards fail all the others.
+      backoffLimitPerIndex: 4
+      podFailurePolicy:
+        rules:
+          - {action: Ignore, onPodConditions: [{type: DisruptionTarget, status: "True"}]}
       # Without it, a Job whose pods are refused would run for ever.
       activeDeadlineSeconds: 172800
       ttlSecondsAfterFinished: 86400

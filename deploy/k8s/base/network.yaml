@@ -5,7 +5,7 @@ spec:
   podSelector: {}
   policyTypes: [Ingress]
 ---
-# Label the namespaces of your clients, and of your ingress controller.
+# Label the namespaces of your clients, and of your gateway.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: plotreel-clients}
@@ -39,9 +39,10 @@ apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: plotreel-render}
 spec:
+  # Render shares out scenes, and asks what is banned when it collects footage.
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/component, operator: In, values: [render]}
+      - {key: app.kubernetes.io/component, operator: In, values: [render, retrieval]}
   ingress:
     - ports: [{port: 50050}]
       from:
@@ -49,7 +50,7 @@ spec:
             matchExpressions:
               - {key: app.kubernetes.io/component, operator: In, values: [render]}
 ---
-# Retrieval has removed footage wiped from the jobs, and render has timelines made exact.
+# Retrieval has removed footage wiped from the jobs, render has timelines made exact, and a project starts jobs.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: {name: plotreel-orchestrator}
@@ -61,7 +62,7 @@ spec:
       from:
         - podSelector:
             matchExpressions:
-              - {key: app.kubernetes.io/component, operator: In, values: [retrieval, render]}
+              - {key: app.kubernetes.io/component, operator: In, values: [retrieval, render, orchestrator]}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -50,10 +50,12 @@ spec:
             matchLabels: {app.kubernetes.io/component: qdrant}
       containers:
         - name: qdrant
-          image: qdrant/qdrant:v1.16.0-unprivileged
+          # Within one minor version of qdrant-client. deploy.sh checks that an upgrade skips none.
+          image: qdrant/qdrant:v1.20.2-unprivileged
           command: [bash, -c]
           args:
             - |
+              ulimit -n "$(ulimit -Hn)"
               own=http://$HOSTNAME.plotreel-qdrant-peers:6335
               first=http://plotreel-qdrant-0.plotreel-qdrant-peers:6335
               if [ $own = $first ]; then exec ./qdrant --uri $own; fi
@@ -62,6 +64,7 @@ spec:
             - {name: QDRANT__CLUSTER__ENABLED, value: "true"}
             - {name: QDRANT__TELEMETRY_DISABLED, value: "true"}
             - {name: QDRANT__STORAGE__COLLECTION__REPLICATION_FACTOR, value: "2"}
+            - {name: QDRANT__STORAGE__SNAPSHOTS_PATH, value: /qdrant/storage/snapshots}
             - name: QDRANT__SERVICE__API_KEY
               valueFrom:
                 secretKeyRef: {name: plotreel-qdrant, key: PLOTREEL_QDRANT_API_KEY}

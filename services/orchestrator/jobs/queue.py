@@ -29,6 +29,7 @@ from plotreel.v1 import orchestrator_pb2 as pb
 
 from .attempt import FORMAT_VERSION, Checkpoint, Document, Run, new_job
 from .records import (
+    SILENT_SECONDS,
     UNFINISHED,
     database_url,
     facts_of,
@@ -42,6 +43,7 @@ from .records import (
 )
 
 BEAT_SECONDS, EXPIRY_SECONDS = 0.5, 600
+OUTAGE_SECONDS, LONGEST_RETURN_SECONDS = 4, 100
 MAX_LISTED = 1000
 # A job that kills its orchestrator this often is given up.
 MAX_RECOVERIES = 20
@@ -76,6 +78,9 @@ class Jobs:
         self.adopts = False
         self._runs: dict[str, Run] = {}
         self._lock, self._starting = threading.Lock(), 0
+        # The jobs that other replicas were running at the last beat.
+        self._elsewhere: set[str] = set()
+        self._last_beat = self._trusted_from = time.monotonic()
         DBOS(
             config={
                 "name": "plotreel",
@@ -111,6 +116,9 @@ class Jobs:
     def submit(self, request: pb.SubmitJobRequest) -> pb.Job:
         caller, kind = access.caller(), request.WhichOneof("work") or ""
         job_id = id_prefix(caller.account) + hashed(request.request_id or uuid.uuid4().hex)[:14]
+        if job_id not in self._runs and job_id not in self._elsewhere:
+            # Before the database is asked anything, so that a flood is refused quickly.
+            self._require_room(len(self._elsewhere) + self._running_here())
         digest = hashlib.sha256(request.SerializeToString(deterministic=True)).hexdigest()
         job = new_job(job_id, request)
         output = getattr(getattr(request, kind), "output_uri", "")
@@ -131,17 +139,22 @@ class Jobs:
     def _unfinished(self) -> list[WorkflowStatus]:
         return DBOS.list_workflows(status=UNFINISHED, load_input=False, load_output=False)
 
+    def _running_here(self) -> int:
+        return self._starting + sum(not run.ended.is_set() for run in [*self._runs.values()])
+
+    def _require_room(self, running: int) -> None:
+        if running >= settings().max_jobs:
+            raise Exhausted(
+                f"{settings().max_jobs} jobs are running already. Try again when one has ended.", "OVERLOADED"
+            )
+
     @contextmanager
     def _room(self) -> Iterator[None]:
-        full = Exhausted(f"{settings().max_jobs} jobs are running already. Try again when one has ended.", "OVERLOADED")
-        # What this replica knows comes first, so that a flood is refused without waiting for the database.
         with self._lock:
-            if self._starting + sum(not run.ended.is_set() for run in [*self._runs.values()]) >= settings().max_jobs:
-                raise full
+            self._require_room(self._running_here())
             self._starting += 1
         try:
-            if sum(not is_stranded(status) for status in self._unfinished()) >= settings().max_jobs:
-                raise full
+            self._require_room(sum(not is_stranded(status) for status in self._unfinished()))
             yield
         finally:
             with self._lock:
@@ -199,8 +212,20 @@ class Jobs:
             run.task.cancel()
             run.ended.wait()
 
+    def _trusts_silence(self) -> bool:
+        """While the database is away nobody can beat, and a job that was taken over then would repeat a step."""
+        now = time.monotonic()
+        return now >= self._trusted_from and now - self._last_beat < OUTAGE_SECONDS
+
+    def _note_beat(self) -> None:
+        now = time.monotonic()
+        if settings().database_url and (outage := now - self._last_beat) >= OUTAGE_SECONDS:
+            # The others wait longer between tries the longer that it has been away.
+            self._trusted_from = now + min(2 * outage + SILENT_SECONDS, LONGEST_RETURN_SECONDS)
+        self._last_beat = now
+
     def _hand_on(self, stranded: WorkflowStatus) -> None:
-        if not stranded.executor_id or stranded.executor_id == DBOS.executor_id:
+        if not stranded.executor_id or stranded.executor_id == DBOS.executor_id or not self._trusts_silence():
             return
         # DBOS resumes all of an executor's jobs together.
         for status in self._unfinished():
@@ -242,6 +267,7 @@ class Jobs:
     def _beat(self) -> None:
         runs = dict(self._runs)
         unfinished = {status.workflow_id: status for status in self._unfinished()} if runs or self.adopts else {}
+        self._note_beat()
         for job_id, run in runs.items():
             status = unfinished.pop(job_id, None)
             if run.ended.is_set():
@@ -253,6 +279,8 @@ class Jobs:
             else:
                 # It was cancelled, or taken over, through another replica.
                 run.task.cancel()
+        others = (status for status in unfinished.values() if status.executor_id != DBOS.executor_id)
+        self._elsewhere = {status.workflow_id for status in others if not is_stranded(status)}
         for status in filter(is_stranded, unfinished.values() if self.adopts else []):
             self._hand_on(status)
 

@@ -9,6 +9,7 @@ from typing import Any
 import xllamacpp
 
 from plotreel.errors import BadInput
+from plotreel.models.device import device_unless, wants_cuda
 from plotreel.models.hub import announce
 from plotreel.runtime.settings import settings
 
@@ -21,6 +22,17 @@ BATCH_TOKENS = 128
 PROMPT_CACHE_MIB = 256
 # A token is never drawn if it is this much less likely than the best.
 MIN_P = 0.1
+
+
+def _uses_gpu() -> bool:
+    if settings().device == "cpu":
+        return False
+    kinds = xllamacpp.ggml_backend_dev_type
+    if any(device["type"] == kinds.GGML_BACKEND_DEVICE_TYPE_GPU for device in xllamacpp.get_device_info()):
+        return True
+    if wants_cuda():
+        device_unless("the writer's xllamacpp is not a CUDA build, as docs/settings.md describes")
+    return False
 
 
 class LocalChat:
@@ -37,7 +49,7 @@ class LocalChat:
         # Only so are its sums the same however a prompt was batched, and a seed's story the same whatever came before.
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_ENABLED
         params.cache_type_k = params.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
-        if settings().device == "cpu":
+        if not _uses_gpu():
             params.n_gpu_layers = 0
         # It insists on listening. It gets a socket in a private folder, which is gone before anything could use it.
         with tempfile.TemporaryDirectory(dir="/tmp") as folder, announce("Loading the writer"):

@@ -12,7 +12,7 @@ from plotreel.errors import BadInput
 from plotreel.media.onsets import has_pulse
 from plotreel.media.probing import Media
 from plotreel.media.signals import Signal, blocks, mixed, samples
-from plotreel.models.device import ctranslate2_device
+from plotreel.models.device import ctranslate2_options
 from plotreel.models.encoder import Floats
 from plotreel.models.hub import converted
 from plotreel.runtime import tasks
@@ -37,7 +37,7 @@ TRAILING_SECONDS = 0.6
 @load_once
 def _whisper() -> WhisperModel:
     folder = converted(settings().transcriber, "int8")
-    return WhisperModel(str(folder), ctranslate2_device(), compute_type="int8", cpu_threads=settings().threads)
+    return WhisperModel(str(folder), cpu_threads=settings().threads, **ctranslate2_options("int8"))
 
 
 def _has_sound(sound: Floats) -> bool:

@@ -24,6 +24,5 @@ def open_store() -> Store:
             settings().qdrant_url,
             api_key=key.get_secret_value() if key else None,
             timeout=60,
-            check_compatibility=False,
         )
     )

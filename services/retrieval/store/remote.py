@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from qdrant_client import QdrantClient, models
+from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from plotreel.errors import Refused, Unavailable
@@ -13,15 +14,18 @@ from plotreel.models.encoder import Floats
 from .base import DENSE, EVERYWHERE, SPARSE, Point, Where, Words, filter_of, from_record, vectors_of
 
 PAGE = 500
-
-
-def _filter(where: Where) -> Any:
-    return filter_of(where, models, models.Range)
+# A server in strict mode filters only by fields that have an index.
+INDEXES = {
+    "source": models.PayloadSchemaType.INTEGER,
+    "start": models.PayloadSchemaType.FLOAT,
+    "end": models.PayloadSchemaType.FLOAT,
+}
 
 
 class RemoteStore:
     def __init__(self, client: QdrantClient) -> None:
         self._client = client
+        self._indexed: set[str] = set()
 
     @contextmanager
     def _qdrant(self) -> Iterator[QdrantClient]:
@@ -30,11 +34,25 @@ class RemoteStore:
         except ResponseHandlingException as error:
             message = "The Qdrant server does not answer. Start it, or correct PLOTREEL_QDRANT_URL."
             raise Unavailable(message, "QDRANT_DOWN") from error
+        except ResourceExhaustedResponse as error:
+            raise Unavailable("The Qdrant server said 429. Try again.", "QDRANT_DOWN") from error
         except UnexpectedResponse as error:
-            if (error.status_code or 0) >= 500:
+            if (error.status_code or 0) >= 500 or error.status_code in (408, 429):
                 raise Unavailable(f"The Qdrant server said {error.status_code}. Try again.", "QDRANT_DOWN") from error
             answer = f"{error.status_code} {error.content[:200].decode(errors='replace')}"
             raise Refused(f"The Qdrant server said {answer}. Check its URL and API key.", "QDRANT") from error
+
+    def _index(self, collection: str) -> None:
+        with self._qdrant() as qdrant:
+            for name in INDEXES.keys() - qdrant.get_collection(collection).payload_schema.keys():
+                qdrant.create_payload_index(collection, name, INDEXES[name])
+        self._indexed.add(collection)
+
+    def _filter(self, collection: str, where: Where) -> Any:
+        if where.span and collection not in self._indexed:
+            # An earlier release made its collections without some.
+            self._index(collection)
+        return filter_of(where, models, models.Range)
 
     def collections(self) -> list[str]:
         with self._qdrant() as qdrant:
@@ -46,12 +64,13 @@ class RemoteStore:
         with self._qdrant() as qdrant:
             if not qdrant.collection_exists(collection):
                 try:
-                    qdrant.create_collection(collection, {DENSE: dense}, {SPARSE: sparse})
+                    # Each shard counts how rare a word is for itself, so with more their scores would not compare.
+                    qdrant.create_collection(collection, {DENSE: dense}, {SPARSE: sparse}, shard_number=1)
                 except UnexpectedResponse:
                     # Another shard of the run may have been first.
                     if not qdrant.collection_exists(collection):
                         raise
-                qdrant.create_payload_index(collection, "source", models.PayloadSchemaType.INTEGER)
+                self._index(collection)
 
     def drop(self, collection: str) -> None:
         with self._qdrant() as qdrant:
@@ -71,7 +90,7 @@ class RemoteStore:
 
     def delete(self, collection: str, where: Where) -> None:
         with self._qdrant() as qdrant:
-            qdrant.delete(collection, _filter(where) or models.Filter())
+            qdrant.delete(collection, self._filter(collection, where) or models.Filter())
 
     def get(self, collection: str, ids: Sequence[int]) -> list[Point]:
         with self._qdrant() as qdrant:
@@ -81,7 +100,7 @@ class RemoteStore:
         offset = None
         while True:
             with self._qdrant() as qdrant:
-                records, offset = qdrant.scroll(collection, _filter(where), PAGE, offset=offset)
+                records, offset = qdrant.scroll(collection, self._filter(collection, where), PAGE, offset=offset)
             yield from map(from_record, records)
             if offset is None:
                 return
@@ -98,7 +117,7 @@ class RemoteStore:
                 collection,
                 vector,
                 SPARSE if sparse else DENSE,
-                query_filter=_filter(where),
+                query_filter=self._filter(collection, where),
                 limit=limit,
                 with_payload=False,
             )
