@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from plotreel.errors import Unavailable
 from plotreel.storage.files import hidden_name
@@ -16,7 +17,7 @@ from . import tasks
 from .extras import needing
 from .settings import settings
 
-SILENT_SECONDS = 60
+SILENT_SECONDS, CHECK_SECONDS = 60, 1
 
 _held_here: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -35,21 +36,37 @@ def _lock_in_postgres(url: str, name: str, stage: str, shared: bool, held: ExitS
     function = b"pg_try_advisory_lock_shared" if shared else b"pg_try_advisory_lock"
     task, released = tasks.current(), threading.Event()
 
+    def connect() -> Any:
+        options = f"-c idle_session_timeout={SILENT_SECONDS}s"
+        return psycopg.connect(url, autocommit=True, connect_timeout=10, options=options)
+
+    def take(database: Any) -> bool:
+        return bool(database.execute(b"SELECT %s(hashtext(%%s))" % function, [name]).fetchall()[0][0])
+
     def hold() -> None:
-        """Work stops if the lock is lost. A holder that goes silent loses it."""
-        while not released.wait(SILENT_SECONDS / 6):
-            try:
-                database.execute("SELECT 1")
-            except psycopg.Error:
-                if not released.is_set():
+        """A holder that goes silent loses it. After an outage it is taken again, and work stops if it cannot be."""
+        nonlocal database
+        while not released.wait(CHECK_SECONDS):
+            with suppress(psycopg.Error), in_use:
+                if released.is_set():
+                    return
+                if not database.closed:
+                    database.execute("SELECT 1")
+                    continue
+                database = connect()
+                if not take(database):
                     task.cancel()
-                return
+                    return
+
+    def release() -> None:
+        released.set()
+        with in_use:
+            database.close()
 
     try:
-        options = f"-c idle_session_timeout={SILENT_SECONDS}s"
-        database = held.enter_context(psycopg.connect(url, autocommit=True, connect_timeout=10, options=options))
-        _wait_for(lambda: database.execute(b"SELECT %s(hashtext(%%s))" % function, [name]).fetchall()[0][0], stage)
-        held.callback(released.set)
+        database, in_use = connect(), threading.Lock()
+        held.callback(release)
+        _wait_for(lambda: take(database), stage)
         threading.Thread(target=hold, daemon=True).start()
     except psycopg.OperationalError as error:
         raise Unavailable("PostgreSQL does not answer. Check PLOTREEL_DATABASE_URL.", "DATABASE_DOWN") from error

@@ -91,6 +91,8 @@ class Pod:
         machine = {
             k: v for k, v in os.environ.items() if re.match("(?i)HF_|OMP_|SSL_|REQUESTS_|PYTHONPATH|\\w+_proxy", k)
         }
+        # The tests' small models.
+        machine |= {name: os.environ[name] for name in ("PLOTREEL_WRITER", "PLOTREEL_DESCRIBER")}
         environment = machine | {"PATH": str(Path(sys.executable).parent)} | self.environment
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, cwd=self.folder)
