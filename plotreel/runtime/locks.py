@@ -34,7 +34,8 @@ def _lock_in_postgres(url: str, name: str, stage: str, shared: bool, held: ExitS
         import psycopg
 
     function = b"pg_try_advisory_lock_shared" if shared else b"pg_try_advisory_lock"
-    task, released = tasks.current(), threading.Event()
+    task, released, in_use = tasks.current(), threading.Event(), threading.Lock()
+    database: Any = None
 
     def connect() -> Any:
         options = f"-c idle_session_timeout={SILENT_SECONDS}s"
@@ -64,7 +65,7 @@ def _lock_in_postgres(url: str, name: str, stage: str, shared: bool, held: ExitS
             database.close()
 
     try:
-        database, in_use = connect(), threading.Lock()
+        database = connect()
         held.callback(release)
         _wait_for(lambda: take(database), stage)
         threading.Thread(target=hold, daemon=True).start()
