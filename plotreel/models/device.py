@@ -16,10 +16,8 @@ from plotreel.runtime.settings import settings
 CUBLAS = "libcublas.so.12"
 
 
-def device_unless(obstacle: str) -> str:
-    """The GPU, if there is no obstacle. If there is, "auto" takes the CPU and says why, and "cuda" stops."""
-    if not obstacle:
-        return "cuda"
+def cpu_because(obstacle: str) -> str:
+    """Where the GPU cannot be used, "auto" takes the CPU and says why, and "cuda" stops."""
     if settings().device == "cuda":
         raise Refused(f"PLOTREEL_DEVICE is cuda, but {obstacle}. Unset it to use the CPU.", "NO_GPU")
     log.warning(f"Using the CPU, since {obstacle}")
@@ -33,7 +31,7 @@ def wants_cuda() -> bool:
         return False
     found: bool = ctranslate2.get_cuda_device_count() > 0
     if settings().device == "cuda" and not found:
-        device_unless("no GPU was found, or its driver is not on the library path")
+        cpu_because("no GPU was found, or its driver is not on the library path")
     return found
 
 
@@ -45,7 +43,7 @@ def _torch_gpu() -> str:
         # A card that torch has no code for counts as available, and fails only when it is used.
         (torch.ones(2, 2, device="cuda") @ torch.ones(2, 2, device="cuda")).sum().item()
     except (RuntimeError, AssertionError) as error:
-        return device_unless(f"torch {torch.__version__} cannot use the GPU ({str(error).splitlines()[0][:200]})")
+        return cpu_because(f"torch {torch.__version__} cannot use the GPU ({str(error).splitlines()[0][:200]})")
     return "cuda"
 
 
@@ -63,7 +61,7 @@ def _ctranslate2_gpu() -> str:
     try:
         ctypes.CDLL(str(packaged) if packaged.exists() else CUBLAS)
     except OSError:
-        return device_unless(f"CTranslate2 finds no {CUBLAS}, which the extra gpu installs")
+        return cpu_because(f"CTranslate2 finds no {CUBLAS}, which the extra gpu installs")
     return "cuda"
 
 

@@ -16,7 +16,7 @@ from plotreel.timeline.clips import played_clips, span_of
 from plotreel.timeline.files import MAX_SCENES
 from plotreel.v1.projects_pb2 import Outline, Project
 
-# Format 1 is JSON. Format 2 is binary, which is read and written in a hundredth of the time.
+# Format 1 is JSON. Format 2 is binary, which is quicker to read and write.
 FORMAT_VERSION = 2
 KEPT_REVISIONS = 5
 LONGEST_OPENING = 120

@@ -9,7 +9,7 @@ from typing import Any
 import xllamacpp
 
 from plotreel.errors import BadInput
-from plotreel.models.device import device_unless, wants_cuda
+from plotreel.models.device import cpu_because, wants_cuda
 from plotreel.models.hub import announce
 from plotreel.runtime.settings import settings
 
@@ -31,7 +31,7 @@ def _uses_gpu() -> bool:
     if any(device["type"] == kinds.GGML_BACKEND_DEVICE_TYPE_GPU for device in xllamacpp.get_device_info()):
         return True
     if wants_cuda():
-        device_unless("the writer's xllamacpp is not a CUDA build, as docs/settings.md describes")
+        cpu_because("the writer's xllamacpp is not a CUDA build, as docs/settings.md describes")
     return False
 
 
