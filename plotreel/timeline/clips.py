@@ -6,6 +6,8 @@ from plotreel.v1.timeline_pb2 import Clip, Scene, Span, Timeline
 
 # The end of a span that runs to the end of its source.
 WHOLE = 10**7
+# Times that differ by less than this were only rounded.
+SAME_SECONDS = 0.005
 
 
 def clips_of(scene: Scene) -> list[Clip]:
@@ -65,4 +67,4 @@ def overlap(a: Clip | Span, b: Clip | Span) -> bool:
 
 def runs_on(before: Clip, after: Clip) -> bool:
     """One starts where the other ends in the same source, but for rounding."""
-    return before.path == after.path and abs(before.end_seconds - after.start_seconds) < 0.005
+    return before.path == after.path and abs(before.end_seconds - after.start_seconds) < SAME_SECONDS

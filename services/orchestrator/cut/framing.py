@@ -7,7 +7,7 @@ from itertools import batched
 from plotreel.errors import Refused, Unavailable
 from plotreel.rpc.stubs import Stubs
 from plotreel.runtime import tasks
-from plotreel.timeline.clips import clips_of, runs_on
+from plotreel.timeline.clips import SAME_SECONDS, clips_of, runs_on
 from plotreel.timeline.framing import Frame
 from plotreel.timeline.sources import is_offline, media_of
 from plotreel.v1.retrieval_pb2 import FindFramingRequest, Shot
@@ -16,8 +16,8 @@ from plotreel.v1.timeline_pb2 import Clip, Framing, RenderSettings, Scene, Span,
 from .footage import subject_of
 
 SHOTS_A_CALL = 20
-# Times that differ by less than this were only rounded, and a shot may grow by this much and not be looked at again.
-SAME_SECONDS, SLACK_SECONDS = 0.005, 0.5
+# A shot may grow by this much and not be looked at again.
+SLACK_SECONDS = 0.5
 SPEAKER = "the face of a person who is speaking"
 
 

@@ -4,12 +4,9 @@ import hashlib
 from collections.abc import Iterable
 from itertools import count
 
-from plotreel.timeline.clips import clips_of, overlap, span_of
+from plotreel.timeline.clips import SAME_SECONDS, clips_of, overlap, span_of
 from plotreel.v1.orchestrator_pb2 import MakeRequest
 from plotreel.v1.timeline_pb2 import ChosenScene, Clip, Origin, Scene, Span, Timeline
-
-# Times that differ by less than this were only rounded.
-SAME_SECONDS = 0.005
 
 
 def new_id(text: str, taken: set[str]) -> str:
